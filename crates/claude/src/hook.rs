@@ -1,0 +1,108 @@
+//! The payload that a hook gets on stdin.
+
+use std::io::BufRead;
+
+use serde_json::Value;
+use status_model::{
+    Ask, AskKind, Context, Digest, Event, Failure, Happening, Line, SessionId, Tasks, ToolCall,
+};
+
+use crate::json::{Fields, read_object};
+use crate::{failure, tool};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Payload {
+    pub id: SessionId,
+    pub event: Event,
+    pub context: Context,
+}
+
+/// `None` for input that is not an event, and for an event that has no bearing on the state.
+/// `variable` looks up the hook's environment.
+pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> Option<Payload> {
+    let json = read_object(input, &["tool_input", "background_tasks", "session_crons"])?;
+    let context = Context {
+        cwd: variable("CLAUDE_PROJECT_DIR").or_else(|| json.text("cwd").map(str::to_owned)),
+        transcript: json.text("transcript_path").map(str::to_owned),
+        account: variable("CLAUDE_CONFIG_DIR").filter(|folder| folder.starts_with('/')),
+        entrypoint: variable("CLAUDE_CODE_ENTRYPOINT").map(Line::from),
+        unattended: variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0"),
+        custom_title: json.line("session_title"),
+    };
+    Some(Payload {
+        id: json.text("session_id")?.to_owned().try_into().ok()?,
+        event: Event { happening: happening(&json)?, subagent: json.line("agent_id") },
+        context,
+    })
+}
+
+fn happening(json: &Value) -> Option<Happening> {
+    Some(match json.text("hook_event_name")? {
+        "SessionStart" => match json.text("source") {
+            Some("compact") => return None,
+            source => Happening::SessionStarted { replaced: matches!(source, Some("clear" | "resume")) },
+        },
+        "SessionEnd" => Happening::SessionEnded,
+        "UserPromptSubmit" => {
+            let text = Digest::of(json.text("prompt").unwrap_or_default());
+            Happening::Submitted { turn: json.text("prompt_id").map_or(text, Digest::of), text }
+        }
+        "PreToolUse" => Happening::ToolStarting(call(json).0),
+        "PostToolUse" | "PostToolUseFailure" => Happening::ToolDone(call(json).0),
+        "PermissionRequest" => {
+            let (call, ask) = call(json);
+            Happening::PermissionRequested(call, ask)
+        }
+        "Elicitation" => Happening::Elicited(Ask {
+            kind: AskKind::Question,
+            tool: json.line("mcp_server_name"),
+            detail: json.line("message"),
+        }),
+        "ElicitationResult" => Happening::ElicitationAnswered,
+        "Notification" => match json.text("notification_type")? {
+            "permission_prompt" => Happening::PromptReminder(Ask::bare(AskKind::Permission)),
+            "elicitation_dialog" => Happening::PromptReminder(Ask::bare(AskKind::Question)),
+            "agent_needs_input" => {
+                Happening::PromptReminder(Ask { detail: json.line("message"), ..Ask::bare(AskKind::Dialog) })
+            }
+            "elicitation_response" => Happening::ElicitationAnswered,
+            "idle_prompt" => Happening::IdleReminder,
+            _ => return None,
+        },
+        "PreCompact" => Happening::Compacting,
+        "PostCompact" => Happening::Compacted { manual: json.text("trigger") == Some("manual") },
+        "SubagentStop" => Happening::SubagentStopped,
+        "Stop" => Happening::Stopped {
+            tasks: json["background_tasks"].as_array().map(|list| tasks(list)),
+            wakeups: json
+                .list("session_crons")
+                .iter()
+                .map(|cron| Digest::of(cron.text("prompt").unwrap_or_default()))
+                .collect(),
+        },
+        "StopFailure" => Happening::Failed(Failure {
+            cause: failure::cause(json.text("error")),
+            detail: json.line("last_assistant_message"),
+            resets_at: None,
+        }),
+        _ => return None,
+    })
+}
+
+fn call(json: &Value) -> (ToolCall, Ask) {
+    let tool = json.line("tool_name").unwrap_or_default();
+    let ask = tool::ask(&tool, &json["tool_input"]);
+    let subject = Digest::of(ask.detail.as_deref().unwrap_or_default());
+    (ToolCall { id: json.line("tool_use_id"), subagent: json.line("agent_id"), tool, subject }, ask)
+}
+
+fn tasks(list: &[Value]) -> Tasks {
+    let running = |kind: &'static str| {
+        let is_running = |task: &&Value| matches!(task.text("status"), None | Some("running" | "pending"));
+        list.iter().filter(is_running).filter(move |task| task.text("type") == Some(kind))
+    };
+    Tasks {
+        subagents: running("subagent").map(|task| task.line("id").unwrap_or_default()).collect(),
+        shell: running("shell").next().is_some(),
+    }
+}

@@ -1,0 +1,79 @@
+//! Our hook registration, from `hooks/events.json`.
+//!
+//! The list is fixed. An event name that a version does not know stops its start-up at a dialog, and
+//! makes old versions skip the whole settings file.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Version;
+
+/// The first version known to accept the whole list. Older ones get the events that 2.0.71 knows.
+pub const KNOWS_ALL: Version = Version(2, 1, 133);
+
+#[derive(Deserialize)]
+struct List {
+    command: String,
+    /// In seconds.
+    timeout: u32,
+    events: Vec<Event>,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    name: String,
+    /// False for the last events of a run: `claude -p` kills async hooks when it exits.
+    #[serde(rename = "async")]
+    in_background: bool,
+    in_old_versions: bool,
+}
+
+static LIST: LazyLock<List> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../hooks/events.json")).expect("the embedded list is valid")
+});
+
+/// One hook as `settings.json` spells it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hook {
+    #[serde(skip)]
+    pub event: &'static str,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    command: &'static str,
+    timeout: u32,
+    #[serde(rename = "async", skip_serializing_if = "std::ops::Not::not")]
+    in_background: bool,
+}
+
+/// The same on every machine, wherever the binary is installed, and silent where it is not.
+pub fn command() -> &'static str {
+    &LIST.command
+}
+
+/// Whether `command` only runs our hook, as any release or a user might have written it.
+pub fn is_ours(command: &str) -> bool {
+    let command =
+        command.trim().trim_end_matches("|| true").trim_end().trim_end_matches("2>/dev/null").trim_end();
+    let program = command.strip_suffix(" hook").map(|program| program.trim_end_matches(['"', '\'']));
+    let folder = program.and_then(|program| program.strip_suffix("claude-code-status"));
+    folder.is_some_and(|folder| {
+        (folder.is_empty() || folder.ends_with(['/', ' ', '"', '\'']))
+            && !folder.contains([';', '&', '|', '\n'])
+    })
+}
+
+/// The hooks to register for a Claude Code of `version`, if that is known.
+pub fn hooks_for(version: Option<Version>) -> Vec<Hook> {
+    let old = version.is_some_and(|version| version < KNOWS_ALL);
+    let events = LIST.events.iter().filter(|event| event.in_old_versions || !old);
+    events
+        .map(|event| Hook {
+            event: &event.name,
+            kind: "command",
+            command: command(),
+            timeout: LIST.timeout,
+            in_background: event.in_background && !old,
+        })
+        .collect()
+}

@@ -1,0 +1,26 @@
+//! What a tool call would ask of the user.
+
+use serde_json::Value;
+use status_model::{Ask, AskKind, Line};
+
+use crate::json::Fields;
+
+/// The input fields that say what a call is about. None of them holds a prompt, a plan or a file's contents.
+const SUBJECTS: [&str; 7] = ["command", "file_path", "notebook_path", "url", "path", "pattern", "query"];
+
+pub(crate) fn ask(tool: &str, input: &Value) -> Ask {
+    let (kind, detail) = match tool {
+        "AskUserQuestion" => (AskKind::Question, input["questions"][0].line("question")),
+        "ExitPlanMode" => (AskKind::Plan, None),
+        _ => (
+            AskKind::Permission,
+            SUBJECTS.iter().find_map(|field| input.line(field)).or_else(|| Line::visible(tool)),
+        ),
+    };
+    Ask { kind, tool: Line::visible(tool), detail }
+}
+
+/// While one of these runs, a prompt is the sub-agent's, and the parent's transcript does not say which.
+pub(crate) fn runs_subagent(tool: &str) -> bool {
+    matches!(tool, "Agent" | "Task")
+}

@@ -1,0 +1,104 @@
+//! What one transcript record says about the turn.
+
+use serde_json::Value;
+use status_model::{Ending, Failure, Note, SECOND, Time};
+
+use crate::json::Fields;
+use crate::{failure, tool};
+
+/// The nested members that are read here.
+pub(super) const WANTED: &[&str] = &["message", "call", "quotaLimits", "compactMetadata"];
+
+/// How the user's own slash commands and `!` commands appear. They begin no turn by themselves.
+const LOCAL: [&str; 3] = ["<command-", "<local-command", "<bash-"];
+
+pub(super) fn of(record: &Value) -> Vec<Note> {
+    let note = match record.text("type") {
+        _ if record.flag("isSidechain") => None,
+        Some("user") => return user(record),
+        Some("assistant") => return assistant(record),
+        Some("system") => system(record),
+        Some("api-request") => {
+            let source = record.text("querySource").unwrap_or_default();
+            (source.starts_with("repl_main_thread") || source == "sdk").then_some(Note::Request)
+        }
+        Some("call-started") => record.line("toolUseId").map(Note::CallAnswered),
+        Some("declined-call") => record["call"].line("id").map(Note::CallAnswered),
+        Some("custom-title") => record.line("customTitle").map(Note::CustomTitle),
+        Some("ai-title") => record.line("aiTitle").map(Note::GeneratedTitle),
+        _ => None,
+    };
+    note.into_iter().collect()
+}
+
+fn blocks<'a>(record: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    record["message"].list("content").iter().filter(move |block| block.text("type") == Some(kind))
+}
+
+fn text(record: &Value) -> &str {
+    record["message"]
+        .text("content")
+        .or_else(|| blocks(record, "text").next()?.text("text"))
+        .unwrap_or_default()
+}
+
+fn user(record: &Value) -> Vec<Note> {
+    let results = blocks(record, "tool_result").filter_map(|block| block.line("tool_use_id"));
+    let mut notes: Vec<_> = results.map(Note::CallAnswered).collect();
+    let text = text(record);
+    let last = if text.starts_with("[Request interrupted by user") {
+        Some(Note::Ended(Ending::Interrupted))
+    } else if !notes.is_empty() {
+        Some(Note::Working)
+    } else if record.text("turnOrigin") == Some("scheduled") {
+        Some(Note::Submitted { scheduled: true })
+    } else if record.flag("isMeta") {
+        text.starts_with("Stop hook feedback").then_some(Note::StopRefused)
+    } else {
+        let local = record.flag("isCompactSummary") || LOCAL.iter().any(|tag| text.starts_with(tag));
+        (!local).then_some(Note::Submitted { scheduled: false })
+    };
+    notes.extend(last);
+    notes
+}
+
+fn assistant(record: &Value) -> Vec<Note> {
+    if record.flag("isApiErrorMessage") {
+        let resets_at = record["quotaLimits"]["resetsAt"].as_i64();
+        return vec![Note::Ended(Ending::Failed(Failure {
+            cause: failure::cause(record.text("error")),
+            detail: status_model::Line::visible(text(record)),
+            resets_at: resets_at.and_then(|seconds| Time::plausible(seconds.checked_mul(SECOND)?)),
+        }))];
+    }
+    // Claude Code's own filler, written when a session is resumed.
+    if record["message"].text("model") == Some("<synthetic>") || record.flag("isMeta") {
+        return Vec::new();
+    }
+    let mut notes = Vec::new();
+    for block in blocks(record, "tool_use") {
+        let (name, input) = (block.text("name").unwrap_or_default(), &block["input"]);
+        let ask = (!tool::runs_subagent(name)).then(|| tool::ask(name, input));
+        notes.push(Note::Call { id: block.line("id").unwrap_or_default(), ask });
+        notes.extend((name == "ScheduleWakeup").then(|| Note::Wakeup(!input.flag("stop"))));
+    }
+    if notes.is_empty() {
+        let goes_on = record["message"].text("stop_reason") == Some("tool_use") || text(record).is_empty();
+        notes.push(if goes_on || record.flag("isAbortedMidStream") { Note::Working } else { Note::Reply });
+    }
+    notes
+}
+
+fn system(record: &Value) -> Option<Note> {
+    match record.text("subtype")? {
+        "stop_hook_summary" => Some(Note::StopHooksRan),
+        "turn_duration" => {
+            Some(Note::TurnOver { subagents: record["pendingBackgroundAgentCount"].as_u64() > Some(0) })
+        }
+        "informational" if record.flag("preventContinuation") => Some(Note::Ended(Ending::Rejected)),
+        "compact_boundary" if record["compactMetadata"].text("trigger") == Some("manual") => {
+            Some(Note::Ended(Ending::Finished))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,140 @@
+//! The command line. `--help`, the man page and the completions all come from here.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use status_model::State;
+
+const AFTER_HELP: &str = "\
+SESSION is a key, an id, a unique prefix of one, or a unique name, as `status` shows them.
+
+States, most urgent first:
+  blocked  cannot go on without you: a prompt, a question or a failure
+  waiting  the turn is over
+  busy     working
+  idle     nothing asked, dismissed or expired
+
+Exit status: 0 on success, 1 on a fault, 2 on a usage error. See also `wait --help`.";
+
+/// Shows which Claude Code session is waiting for you, and takes you there
+#[derive(Parser)]
+#[command(name = crate::NAME, version, after_help = AFTER_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the sessions, the one that needs you first
+    Status {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the sessions, and again at each change
+    Watch {
+        /// Print one JSON object per line
+        #[arg(long, conflicts_with = "waybar")]
+        json: bool,
+        /// Print lines for a Waybar custom module with "return-type": "json"
+        #[arg(long)]
+        waybar: bool,
+    },
+    /// Wait until a session needs you, and print it
+    #[command(after_help = "Exit status: 0 once it does, 124 on time-out, 3 if SESSION ends first.")]
+    Wait(Wait),
+    /// Put the keyboard in a session's pane, and print what was reached
+    #[command(after_help = "Exit status: 1 if nothing was reached.")]
+    Focus {
+        /// The session [default: the first]
+        session: Option<String>,
+    },
+    /// Make a blocked or waiting session idle until it next needs you
+    Dismiss(Dismiss),
+    /// Show the evidence behind a state. The output holds no prompt or reply
+    Explain {
+        /// The session [default: all, with those that have no row]
+        session: Option<String>,
+    },
+    /// Set everything up for this user. Run it again to upgrade
+    Install(Install),
+    /// Undo `install`, in every account
+    Uninstall {
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Check every link of the chain, and name the fix for each fault
+    #[command(after_help = "Exit status: 1 if there is a fault.")]
+    Doctor {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Record one Claude Code event from stdin. Always silent, always exits 0
+    Hook,
+    /// Run the helper. D-Bus activation starts it when the panel asks
+    Daemon,
+    /// Write the files of a system package, binary aside, below ROOT
+    #[command(hide = true)]
+    Stage { root: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Wait {
+    /// The session [default: any]
+    pub session: Option<String>,
+    /// The states to wait for: blocked, waiting, busy or idle
+    #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting")]
+    pub states: Vec<State>,
+    /// Give up after this long, such as 30s, 5m or 1h30m
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Print the session as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("which").required(true))]
+pub struct Dismiss {
+    /// The session
+    #[arg(group = "which")]
+    pub session: Option<String>,
+    /// Every session whose turn is over
+    #[arg(long, group = "which", conflicts_with = "undo")]
+    pub finished: bool,
+    /// Every session that has failed, as at a usage limit
+    #[arg(long, group = "which", conflicts_with = "undo")]
+    pub failed: bool,
+    /// Bring a dismissed session back
+    #[arg(long)]
+    pub undo: bool,
+}
+
+#[derive(Args)]
+pub struct Install {
+    /// Leave settings.json alone, now and in later upgrades, and rely on Claude Code's registry
+    #[arg(long, conflicts_with = "hooks")]
+    pub no_hooks: bool,
+    /// Register every hook, also those that were turned off or removed
+    #[arg(long)]
+    pub hooks: bool,
+    /// A further account: a folder that you use as CLAUDE_CONFIG_DIR. May be repeated
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    pub config_dir: Vec<PathBuf>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let with_units = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    seconds.or_else(with_units).ok_or("expected a duration such as 30s, 5m or 1h30m")
+}

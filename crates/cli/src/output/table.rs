@@ -1,0 +1,101 @@
+//! The aligned table of `status` and `watch`.
+
+use std::io::{self, IsTerminal};
+
+use status_model::{Board, Row, State};
+use unicode_width::UnicodeWidthStr;
+
+use super::{age, particulars, summary, symbol};
+use crate::clock;
+
+const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
+/// The widest that each column may be on a terminal.
+const WIDEST: [usize; 6] = [28, 32, 12, 8, 36, usize::MAX];
+const TITLE: usize = 4;
+/// On a narrow terminal the title gives way, so that this much of the detail shows.
+const DETAIL_ROOM: usize = 24;
+const GAP: &str = "  ";
+
+#[derive(Clone, Copy)]
+pub struct Look {
+    colour: bool,
+    /// `None` off a terminal, where nothing is cut.
+    columns: Option<usize>,
+}
+
+impl Look {
+    pub fn of_stdout() -> Self {
+        let terminal = io::stdout().is_terminal();
+        let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+        Self {
+            colour: terminal && !plain,
+            columns: size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0),
+        }
+    }
+}
+
+fn cells(row: &Row) -> [String; 6] {
+    let now = clock::now();
+    [
+        format!("{} {}", symbol(&row.verdict), summary(&row.verdict)),
+        row.name.to_string(),
+        age(row.verdict.since, now),
+        row.id.as_str().chars().take(8).collect(),
+        row.title.as_deref().filter(|title| **title != *row.name).unwrap_or_default().to_owned(),
+        particulars(row, Some(now)),
+    ]
+}
+
+pub fn row(row: &Row) -> String {
+    cells(row).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(GAP)
+}
+
+pub fn board(board: &Board, look: Look) -> String {
+    if board.sessions.is_empty() {
+        return "No Claude Code session is running.".to_owned();
+    }
+    let rows = board.sessions.iter().map(|row| (colour_of(row), cells(row)));
+    let lines: Vec<_> = [("2", HEADINGS.map(str::to_owned))].into_iter().chain(rows).collect();
+    let mut widths: [usize; 6] =
+        std::array::from_fn(|column| lines.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0));
+    if let Some(columns) = look.columns {
+        widths = std::array::from_fn(|column| widths[column].min(WIDEST[column]));
+        let before: usize = widths[..TITLE].iter().map(|width| width + GAP.len()).sum();
+        widths[TITLE] = widths[TITLE]
+            .min(columns.saturating_sub(before + GAP.len() + DETAIL_ROOM).max(HEADINGS[TITLE].len()));
+    }
+
+    let draw = |(colour, cells): &(&str, [String; 6])| {
+        let padded = cells.iter().zip(widths).map(|(cell, width)| {
+            let cell = cut(cell, width);
+            format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
+        });
+        let line = cut(padded.collect::<Vec<_>>().join(GAP).trim_end(), look.columns.unwrap_or(usize::MAX));
+        match line.strip_prefix(&cells[0]) {
+            Some(rest) if look.colour => format!("\x1b[{colour}m{}\x1b[0m{rest}", cells[0]),
+            _ => line,
+        }
+    };
+    lines.iter().map(draw).collect::<Vec<_>>().join("\n")
+}
+
+/// As an SGR parameter.
+fn colour_of(row: &Row) -> &'static str {
+    match row.verdict.state {
+        State::Blocked => "1;33",
+        State::Waiting => "1",
+        State::Busy => "0",
+        State::Idle => "2",
+    }
+}
+
+/// To at most `width` columns.
+fn cut(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let ends = text.char_indices().map(|(end, _)| end).take_while(|end| text[..*end].width() < width);
+    format!("{}…", &text[..ends.last().unwrap_or(0)])
+}

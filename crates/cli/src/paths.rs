@@ -1,0 +1,77 @@
+//! Where everything of ours is.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::NAME;
+
+#[derive(Clone)]
+pub struct Paths {
+    pub home: PathBuf,
+}
+
+/// An empty or relative value counts as unset.
+pub fn folder_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+impl Paths {
+    pub fn find() -> Result<Self> {
+        Ok(Self {
+            home: env::home_dir()
+                .filter(|home| home.is_absolute())
+                .context("HOME is not set to an absolute path")?,
+        })
+    }
+
+    /// Where a hook with this environment puts its records.
+    pub fn state(&self) -> PathBuf {
+        folder_variable("XDG_STATE_HOME").map_or_else(|| self.default_state(), |folder| folder.join(NAME))
+    }
+
+    /// The one folder that a terminal and the desktop session agree on, whichever has `XDG_STATE_HOME`.
+    pub fn default_state(&self) -> PathBuf {
+        self.home.join(".local/state").join(NAME)
+    }
+
+    /// Settings, dismissals and the like.
+    pub fn kept(&self) -> PathBuf {
+        self.default_state().join("kept")
+    }
+
+    /// Holds a link to each other state folder in use.
+    pub fn state_links(&self) -> PathBuf {
+        self.default_state().join("elsewhere")
+    }
+
+    pub fn state_folders(&self) -> Vec<PathBuf> {
+        let links = std::fs::read_dir(self.state_links()).into_iter().flatten().flatten();
+        let linked = links
+            .filter_map(|link| std::fs::read_link(link.path()).ok())
+            .filter(|folder| folder.ends_with(NAME));
+        let mut folders: Vec<_> = linked.chain([self.default_state(), self.state()]).collect();
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+
+    pub fn data(&self) -> PathBuf {
+        folder_variable("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
+    }
+
+    pub fn binary(&self) -> PathBuf {
+        self.home.join(".local/bin").join(NAME)
+    }
+
+    pub fn default_account(&self) -> PathBuf {
+        self.home.join(".claude")
+    }
+
+    /// The account that `claude` would use in this environment.
+    pub fn account(&self) -> PathBuf {
+        let chosen = env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| std::path::absolute(folder).ok());
+        chosen.map_or_else(|| self.default_account(), |folder| folder.components().collect())
+    }
+}

@@ -1,0 +1,42 @@
+//! Putting the product in place for one user, checking it, and taking it away again.
+
+mod account;
+mod assets;
+pub mod doctor;
+mod gnome;
+mod install;
+mod receipt;
+mod report;
+mod settings_io;
+mod uninstall;
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+pub use assets::{completions, stage};
+pub use install::install;
+pub use receipt::Receipt;
+pub use uninstall::uninstall;
+
+const UUID: &str = "claude-code-status@local";
+
+/// The stdout of a program that must succeed within ten seconds.
+async fn run(command: &mut tokio::process::Command) -> Result<String> {
+    let name = command.as_std().get_program().display().to_string();
+    let output = tokio::time::timeout(
+        Duration::from_secs(10),
+        command.stdin(Stdio::null()).kill_on_drop(true).output(),
+    )
+    .await;
+    let output = output
+        .with_context(|| format!("{name} does not answer"))?
+        .with_context(|| format!("cannot run {name}"))?;
+    ensure!(output.status.success(), "{name} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// Of the `claude` on `PATH`.
+async fn claude_version() -> Option<status_claude::Version> {
+    status_claude::Version::parse(&run(tokio::process::Command::new("claude").arg("--version")).await.ok()?)
+}

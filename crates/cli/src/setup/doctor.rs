@@ -1,0 +1,133 @@
+//! `doctor`: checks every link of the chain, and names the fix for each fault.
+
+mod desktop;
+mod hooks;
+mod problems;
+mod sessions;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use status_process::Process;
+
+use super::Receipt;
+use crate::engine::Witnesses;
+use crate::kept::Kept;
+use crate::output::say;
+use crate::paths::Paths;
+use crate::{NAME, bus, hook};
+pub use problems::Problems;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Ok,
+    /// Worth knowing, and nothing to mend.
+    Note,
+    Fault,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Finding {
+    /// The link of the chain.
+    check: &'static str,
+    level: Level,
+    /// Names the fault.
+    code: Option<&'static str>,
+    message: String,
+    fix: Option<String>,
+    /// The fix, where one command does it.
+    command: Option<String>,
+}
+
+impl Finding {
+    fn ok(check: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            check,
+            level: Level::Ok,
+            code: None,
+            message: message.into().replace(char::is_control, " "),
+            fix: None,
+            command: None,
+        }
+    }
+
+    fn note(check: &'static str, message: impl Into<String>) -> Self {
+        Self { level: Level::Note, ..Self::ok(check, message) }
+    }
+
+    fn fault(
+        check: &'static str,
+        code: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self { level: Level::Fault, code: Some(code), fix: Some(fix.into()), ..Self::ok(check, message) }
+    }
+
+    fn mended_by(
+        check: &'static str,
+        code: &'static str,
+        message: impl Into<String>,
+        command: String,
+    ) -> Self {
+        Self {
+            command: Some(command.clone()),
+            ..Self::fault(check, code, message, format!("Run: {command}"))
+        }
+    }
+
+    fn is_fault(&self) -> bool {
+        self.level == Level::Fault
+    }
+}
+
+fn install_command(arguments: &str) -> String {
+    format!("{NAME} install {arguments}").trim_end().to_owned()
+}
+
+pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
+    let receipt = Receipt::load(paths);
+    let running: Vec<_> =
+        Process::all().filter(|process| hook::is_claude(process) && is_this_users(process, paths)).collect();
+    let mut accounts = Witnesses::new(paths.clone()).read().accounts;
+    accounts.extend(running.iter().filter_map(|process| Some(process.variable("CLAUDE_CONFIG_DIR")?.into())));
+    accounts.retain(|account| {
+        account.is_absolute() && account.exists()
+            || *account == paths.account() && receipt.accounts.is_empty()
+    });
+
+    let version = super::claude_version().await;
+    let mut findings = vec![hooks::binary(paths)];
+    findings.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, version)));
+    if !findings[0].is_fault() {
+        findings.push(hooks::round_trip(paths).await);
+    }
+    findings.extend(sessions::registry(&accounts));
+    findings.push(sessions::inotify(crate::engine::can_watch().is_ok()));
+    let bus = bus::connect(bus::TIMEOUT).await.ok();
+    findings.push(desktop::helper(bus.as_ref()).await);
+    findings.push(desktop::extension(paths, bus.as_ref()).await);
+    findings.extend(sessions::jumps(paths).await?);
+
+    let healthy = !findings.iter().any(Finding::is_fault);
+    if json {
+        say(serde_json::json!({"version": 1, "ok": healthy, "findings": findings}))?;
+    } else {
+        for finding in &findings {
+            let level = match finding.level {
+                Level::Ok => "ok",
+                Level::Note => "note",
+                Level::Fault => "FAULT",
+            };
+            say(format!("{level:<6}{:<11}{}", finding.check, finding.message))?;
+            finding.fix.iter().try_for_each(|fix| say(format!("{:17}{fix}", "")))?;
+        }
+    }
+    Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn is_this_users(process: &Process, paths: &Paths) -> bool {
+    process.variable("HOME").is_some_and(|home| home == paths.home)
+}

@@ -1,0 +1,82 @@
+//! Checks what is seen of the live sessions, and how far each can be jumped to.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use status_claude::registry;
+use status_model::Status;
+
+use super::Finding;
+use crate::engine::Engine;
+use crate::paths::Paths;
+use crate::{clock, store};
+
+pub fn registry(accounts: &BTreeSet<PathBuf>) -> Vec<Finding> {
+    let check = |account: &PathBuf| {
+        let folder = registry::folder(account);
+        let fault = |message: String| {
+            let fix = "The hooks decide meanwhile, less exactly. Upgrade Claude Code Status, or report this with the output of `explain`";
+            Finding::fault("registry", "registry-changed", message, fix)
+        };
+        let files = match std::fs::read_dir(&folder) {
+            Ok(files) => files.flatten(),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                let message = "does not exist: Claude Code has not run yet, or is older than 2.1.133 and then Esc can go unseen";
+                return Finding::note("registry", format!("{} {message}", folder.display()));
+            }
+            Err(error) => {
+                return Finding::fault(
+                    "registry",
+                    "registry-unreadable",
+                    format!("{}: {error}", folder.display()),
+                    "Make the folder readable",
+                );
+            }
+        };
+        let mut count = 0;
+        for file in files {
+            let pid = file.file_name().to_str().and_then(registry::pid_of);
+            let Some(pid) = pid.filter(|pid| status_process::Process::find(*pid).is_some()) else { continue };
+            let bytes = store::read(&file.path(), store::MAX_BYTES).unwrap_or_default();
+            match registry::parse(&bytes, pid, account, clock::now()).map(|entry| entry.status) {
+                Ok(Status::Unknown(word)) => {
+                    return fault(format!("{} has the unknown status \"{word}\"", file.path().display()));
+                }
+                Ok(_) => count += 1,
+                Err(cause) => return fault(format!("{}: {cause}", file.path().display())),
+            }
+        }
+        Finding::ok("registry", format!("{} is understood; live entries: {count}", folder.display()))
+    };
+    accounts.iter().map(check).collect()
+}
+
+pub fn inotify(available: bool) -> Finding {
+    if available {
+        return Finding::ok("inotify", "files can be watched");
+    }
+    let command = "sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024";
+    Finding::mended_by(
+        "inotify",
+        "inotify-limit",
+        "no inotify watch is left, so the helper polls twice a second",
+        command.to_owned(),
+    )
+}
+
+pub async fn jumps(paths: &Paths) -> Result<Vec<Finding>> {
+    let rows = Engine::once(paths).await?.board.sessions;
+    let findings = rows.iter().map(|row| {
+        let place = row.place.text.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        if row.place.reachable {
+            Finding::ok(
+                "jump",
+                format!("{}{place}: reaches {}", row.name, status_jump::reach_in(row.place.host.as_deref())),
+            )
+        } else {
+            Finding::note("jump", format!("{}{place}: cannot be jumped to", row.name))
+        }
+    });
+    Ok(findings.collect())
+}

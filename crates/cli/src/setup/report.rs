@@ -1,0 +1,36 @@
+//! Tells the user each step of `install` and `uninstall`. A step that fails does not stop the others.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use crate::output::{complain, say};
+
+pub struct Report {
+    pub dry_run: bool,
+    failed: bool,
+}
+
+impl Report {
+    pub fn new(dry_run: bool) -> Self {
+        Self { dry_run, failed: false }
+    }
+
+    /// A closed pipe must not leave the work half done.
+    pub fn note(&self, line: impl Display) {
+        let _ = say(line);
+    }
+
+    /// `done` in the past tense, `plan` as in "Would ...".
+    pub fn step(&self, done: &str, plan: &str, what: impl Display) {
+        self.note(if self.dry_run { format!("Would {plan} {what}") } else { format!("{done} {what}") });
+    }
+
+    pub fn check<T>(&mut self, result: anyhow::Result<T>) -> Option<T> {
+        self.failed |= result.is_err();
+        result.inspect_err(|error| complain(format_args!("{error:#}"))).ok()
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        if self.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}

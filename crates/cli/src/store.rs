@@ -1,0 +1,174 @@
+//! Our own files: versioned JSON, private to the user, changed under `flock` and replaced by rename.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The format version of every file here. A file with a later one is neither read nor replaced.
+const VERSION: u32 = 1;
+/// A larger record or registry entry is refused unread.
+pub const MAX_BYTES: u64 = 1024 * 1024;
+/// How long a writer waits for another. Each holds the lock for well under a millisecond.
+pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const LOCK_SUFFIX: &str = ".lock";
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    version: u32,
+    #[serde(flatten)]
+    contents: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+pub enum Change<T> {
+    Keep,
+    Write(T),
+    Delete,
+}
+
+/// Never blocks on a FIFO, and refuses all but a regular file.
+pub fn open(path: &Path) -> io::Result<(File, fs::Metadata)> {
+    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidData, "not a regular file"));
+    }
+    Ok((file, metadata))
+}
+
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, metadata) = open(path)?;
+    if metadata.len() > limit {
+        return Err(io::Error::new(ErrorKind::InvalidData, format!("larger than {} kB", limit / 1024)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The error for a later format version is `Unsupported`.
+pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+    let bytes = read(path, MAX_BYTES)?;
+    // serde's messages can quote the file, and these errors are logged.
+    let broken = |_| io::Error::new(ErrorKind::InvalidData, "not in our format");
+    let Header { version } = serde_json::from_slice(&bytes).map_err(broken)?;
+    if version > VERSION {
+        return Err(io::Error::new(
+            ErrorKind::Unsupported,
+            format!("in format {version}, from a later release"),
+        ));
+    }
+    serde_json::from_slice(&bytes).map_err(broken)
+}
+
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// `decide` gets `None` for a missing or broken file. It is asked first without the lock, so that keeping
+/// a file as it is writes nothing at all.
+pub fn update<T>(
+    path: &Path,
+    patience: Duration,
+    mut decide: impl FnMut(Option<T>) -> Change<T>,
+) -> io::Result<()>
+where
+    T: Serialize + DeserializeOwned,
+{
+    let mut look = || match load(path) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Err(error),
+        loaded => Ok(decide(loaded.ok())),
+    };
+    if let Change::Keep = look()? {
+        return Ok(());
+    }
+    let mut lock = Lock::take(path, patience)?;
+    match look()? {
+        Change::Keep => Ok(()),
+        Change::Delete => fs::remove_file(path),
+        Change::Write(contents) => {
+            lock.replace(path, &serde_json::to_vec(&Versioned { version: VERSION, contents: &contents })?)
+        }
+    }
+}
+
+/// Removes the lock file that a killed writer left beside `path`.
+pub fn clear_lock(path: &Path) -> io::Result<()> {
+    Lock::take(path, Duration::ZERO).map(drop)
+}
+
+/// The lock file is also the draft, and the rename that publishes it takes it away: none is left behind.
+struct Lock {
+    file: File,
+    path: Option<PathBuf>,
+}
+
+impl Lock {
+    fn take(target: &Path, patience: Duration) -> io::Result<Self> {
+        let path = target.with_added_extension(&LOCK_SUFFIX[1..]);
+        let deadline = Instant::now() + patience;
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+        loop {
+            let file = options.open(&path).or_else(|error| {
+                match error.kind() {
+                    ErrorKind::NotFound => create_private_folder(path.parent().unwrap_or(&path))?,
+                    _ if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) => {
+                        remove_stray(&path)?
+                    }
+                    _ => return Err(error),
+                }
+                options.open(&path)
+            })?;
+            match file.try_lock() {
+                // The last holder renamed or removed the file that we opened, unless the path still names it.
+                Ok(())
+                    if fs::symlink_metadata(&path).map(|named| named.ino()).ok()
+                        == Some(file.metadata()?.ino()) =>
+                {
+                    return Ok(Self { file, path: Some(path) });
+                }
+                Err(TryLockError::Error(error)) => return Err(error),
+                _ if Instant::now() >= deadline => {
+                    return Err(io::Error::new(ErrorKind::TimedOut, "another process holds its lock"));
+                }
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+
+    fn replace(&mut self, target: &Path, bytes: &[u8]) -> io::Result<()> {
+        let Some(draft) = &self.path else { return Ok(()) };
+        self.file.write_all(bytes)?;
+        self.file.set_len(bytes.len() as u64)?;
+        fs::rename(draft, target).or_else(|error| match error.kind() {
+            ErrorKind::IsADirectory => remove_stray(target).and_then(|()| fs::rename(draft, target)),
+            _ => Err(error),
+        })?;
+        self.path = None;
+        Ok(())
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if let Some(path) = &self.path {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// A folder goes only if it is empty.
+fn remove_stray(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|_| fs::remove_dir(path))
+}

@@ -1,0 +1,159 @@
+//! zellij: finds a server's present name, its clients and its layout, and has the client steered.
+
+mod dump;
+mod layout;
+mod steer;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Output;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use status_process::{Process, UnixSockets};
+use tokio::process::Command;
+
+use crate::Shortfall;
+use crate::background::with_variables_of;
+use crate::command::run;
+use crate::multiplexer::{Pane, Switched, shortfall_of};
+use crate::survey::Tabs;
+use layout::Layout;
+use steer::{Remote, Target};
+
+/// With other values than the server's, a command looks for the session in the wrong folder.
+const SOCKET_VARIABLES: [&str; 4] = ["ZELLIJ_SOCKET_DIR", "XDG_RUNTIME_DIR", "TMPDIR", "HOME"];
+
+struct Server<'a> {
+    process: &'a Process,
+    sockets: UnixSockets,
+    /// After a rename, only the socket file has the new name.
+    name: OsString,
+    /// The socket's folder: `0.43.1`, or `contract_version_1` from 0.44 on.
+    edition: OsString,
+}
+
+pub(crate) fn is_server(process: &Process) -> bool {
+    !process.is_shell()
+        && process.arguments().get(1).is_some_and(|flag| flag == "--server")
+        && is_zellij(process)
+}
+
+fn is_zellij(process: &Process) -> bool {
+    // A client that we attached after an update has replaced the binary was run as `/proc/PID/exe`.
+    let named =
+        |path: PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("zellij"));
+    process.name.contains("zellij") || process.name == "exe" || named(process.exe())
+}
+
+pub(crate) async fn switch(pane: &Pane) -> Result<Switched> {
+    let server = Server::of(pane)?;
+    let clients = server.clients();
+    // Actions hang on a detached session, or are forgotten at the next attach.
+    if clients.is_empty() {
+        let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
+        command.extend([server.process.exe().into(), "attach".into(), "--".into(), server.name]);
+        return Ok(Switched::Detached(command));
+    }
+    let missed = match steer::steer(&server, &target(pane)?).await {
+        Ok(landed) => (!landed).then_some(Shortfall::NoPane),
+        Err(error) => Some(shortfall_of(&error)),
+    };
+    Ok(Switched::Attached { clients, missed })
+}
+
+pub(crate) async fn switch_once_attached(pane: &Pane) -> Result<Switched> {
+    loop {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        let server = Server::of(pane)?;
+        // A client connects some time before the server counts it as attached.
+        if !server.clients().is_empty() && !steer::focused_panes(&server).await?.is_empty() {
+            return switch(pane).await;
+        }
+    }
+}
+
+pub(crate) async fn tabs(panes: &[Pane]) -> Result<Tabs> {
+    let server = Server::of(&panes[0])?;
+    let detached = server.clients().is_empty();
+    let targets = panes.iter().map(|pane| target(pane).ok());
+    let layout = match server.metadata().await {
+        None if server.lists_panes() => steer::listed_layout(&server).await.ok(),
+        layout => layout,
+    };
+    let names = match layout {
+        Some(layout) => targets.map(|target| Some(layout.pane(target?.pane)?.tab_name.clone())).collect(),
+        None if detached => Vec::new(),
+        None => {
+            let dump = steer::dumped_layout(&server).await?;
+            targets.map(|target| Some(dump.only_tab_with(&target?.cwd?)?.1.name.clone())).collect()
+        }
+    };
+    Ok(Tabs { names, detached })
+}
+
+fn target(pane: &Pane) -> Result<Target> {
+    let id = pane.variable("ZELLIJ_PANE_ID").context("the pane has no ZELLIJ_PANE_ID")?.parse()?;
+    // zellij reports the folder of the process that it started.
+    Ok(Target { pane: layout::PaneId::Terminal(id), cwd: pane.processes[0].cwd() })
+}
+
+impl<'a> Server<'a> {
+    fn of(pane: &'a Pane) -> Result<Self> {
+        let sockets = UnixSockets::of(&pane.server)?;
+        let socket = sockets.listening_file().context("the zellij server's socket is gone")?;
+        let name = socket.file_name().unwrap_or_default().to_owned();
+        let edition = socket.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_owned();
+        Ok(Self { process: &pane.server, sockets, name, edition })
+    }
+
+    fn clients(&self) -> Vec<Process> {
+        let is_command =
+            |process: &Process| process.arguments().iter().any(|word| word == "action" || word == "pipe");
+        let candidates =
+            Process::all().filter(|process| process.pty().is_some() && process.pid != self.process.pid);
+        candidates
+            .filter(|process| is_zellij(process) && self.sockets.is_client(process) && !is_command(process))
+            .collect()
+    }
+}
+
+impl Remote for Server<'_> {
+    fn lists_panes(&self) -> bool {
+        self.edition.as_encoded_bytes().starts_with(b"contract_version")
+    }
+
+    async fn act(&self, arguments: &[&str]) -> Result<Output> {
+        let variables = SOCKET_VARIABLES.iter().filter_map(|name| Some((name, self.process.variable(name)?)));
+        let mut session = OsString::from("--session=");
+        session.push(&self.name);
+        run(Command::new(self.process.exe_link())
+            .env_clear()
+            .envs(variables)
+            .arg(session)
+            .arg("action")
+            .args(arguments))
+        .await
+    }
+
+    async fn metadata(&self) -> Option<Layout> {
+        let variable =
+            |name| self.process.variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
+        let file = cache
+            .join("zellij")
+            .join(&self.edition)
+            .join("session_info")
+            .join(&self.name)
+            .join("session-metadata.kdl");
+        // It is rewritten in place, so a read can find it empty or cut short.
+        for _ in 0..3 {
+            let text = file.is_file().then(|| std::fs::read_to_string(&file).ok()).flatten()?;
+            if let Some(layout) = Layout::from_metadata(&text) {
+                return Some(layout);
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        None
+    }
+}

@@ -1,0 +1,368 @@
+//! The second witness: what one process's hook events add up to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Ask, AskKind, Ending, Failure, Line, SECOND, Time};
+
+/// The most calls, prompts, sub-agents or wake-ups kept for one process. The oldest make way.
+const MAX_KEPT: usize = 32;
+/// Claude Code reminds after 60 s at rest, so a reminder this soon after activity is about an earlier turn.
+const REMINDER_DELAY: i64 = 55 * SECOND;
+
+/// Recognises a text again without storing it: 32 bits of FNV-1a.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest(u32);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
+        Self(bytes.as_ref().iter().fold(0x811c_9dc5, mix))
+    }
+}
+
+impl std::fmt::Display for Digest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:08x}", self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub happening: Happening,
+    /// The sub-agent that it came from.
+    pub subagent: Option<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Happening {
+    /// `replaced`: by `/clear` or `/resume`, in a process that may have been running for long.
+    SessionStarted {
+        replaced: bool,
+    },
+    SessionEnded,
+    /// `turn` tells a new message from a replayed event; `text` is compared with the pending wake-ups.
+    Submitted {
+        turn: Digest,
+        text: Digest,
+    },
+    ToolStarting(ToolCall),
+    ToolDone(ToolCall),
+    /// The call has no id here.
+    PermissionRequested(ToolCall, Ask),
+    Elicited(Ask),
+    ElicitationAnswered,
+    /// Comes 6 s into a prompt, and says less than the event that opened it.
+    PromptReminder(Ask),
+    IdleReminder,
+    Compacting,
+    Compacted {
+        manual: bool,
+    },
+    SubagentStopped,
+    /// `tasks` is `None` in versions that do not list them.
+    Stopped {
+        tasks: Option<Tasks>,
+        wakeups: Vec<Digest>,
+    },
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: Option<Line>,
+    pub subagent: Option<Line>,
+    pub tool: Line,
+    /// Of the command, path or question.
+    pub subject: Digest,
+}
+
+impl ToolCall {
+    fn uses_same_tool(&self, other: &Self) -> bool {
+        self.subagent == other.subagent && self.tool == other.tool
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (&self.id, &other.id) {
+            (Some(id), Some(other)) => id == other,
+            _ => self.uses_same_tool(other) && self.subject == other.subject,
+        }
+    }
+}
+
+/// Work that outlives a turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tasks {
+    pub subagents: Vec<Line>,
+    pub shell: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub ask: Ask,
+    pub at: Time,
+    pub subagent: Option<Line>,
+    /// `None` for an elicitation, and for a prompt known only from its reminder.
+    pub call: Option<ToolCall>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Fresh,
+    Working,
+    Ended(Ending),
+    /// Kept for a while, so that a late event cannot bring the session back.
+    Closed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hooks {
+    pub phase: Phase,
+    pub since: Time,
+    pub changed_at: Time,
+    /// When the session started in this process, if a hook saw that.
+    pub started_at: Option<Time>,
+    pub turn_began: Option<Time>,
+    /// The start of the latest turn that was also seen to end.
+    pub whole_turn_began: Option<Time>,
+    turn: Option<Digest>,
+    /// No Stop hook can still continue the turn.
+    pub confirmed: bool,
+    pub compacting: bool,
+    /// A schedule began the turn.
+    pub scheduled: bool,
+    pub wakeups: Vec<Digest>,
+    pub tasks: Tasks,
+    /// `tasks` comes from Claude Code's list, and not from sub-agents' own events.
+    tasks_listed: bool,
+    calls: Vec<ToolCall>,
+    /// Oldest first.
+    pub prompts: Vec<Prompt>,
+}
+
+impl Hooks {
+    /// The state after `event`, or `None` if it changes nothing.
+    pub fn after(&self, event: &Event, at: Time) -> Option<Self> {
+        let mut next = self.clone();
+        next.apply(event, at);
+        (next != *self).then_some(Self { changed_at: at, ..next })
+    }
+
+    pub fn new(at: Time) -> Self {
+        Self { since: at, changed_at: at, ..Self::default() }
+    }
+
+    /// Whether `event` is about a call that is still running. Calls overlap, so such an event holds
+    /// even when another call's newer event got here first.
+    pub(crate) fn awaits(&self, event: &Event) -> bool {
+        match &event.happening {
+            Happening::PermissionRequested(call, _) | Happening::ToolDone(call) => {
+                self.calls.iter().any(|running| running.is_same(call))
+            }
+            _ => false,
+        }
+    }
+
+    fn apply(&mut self, event: &Event, at: Time) {
+        let subagent = &event.subagent;
+        match &event.happening {
+            Happening::SessionStarted { replaced } => self.start(*replaced, at),
+            _ if self.phase == Phase::Closed => {}
+            Happening::ToolStarting(call) => {
+                self.note_work(subagent, at);
+                if !self.calls.contains(call) {
+                    push_bounded(&mut self.calls, call.clone());
+                }
+            }
+            Happening::ToolDone(call) => {
+                self.note_work(subagent, at);
+                self.calls.retain(|running| !running.is_same(call));
+                // A prompt without a call can only be known to be over once its asker has nothing running.
+                let idle = !self.calls.iter().any(|running| running.subagent == *subagent);
+                self.close_prompts(at, |prompt| match &prompt.call {
+                    Some(asked) => asked.is_same(call),
+                    None => prompt.subagent == *subagent && idle,
+                });
+            }
+            Happening::PermissionRequested(call, ask) => {
+                self.note_work(subagent, at);
+                self.request_permission(call, ask, at);
+            }
+            Happening::Elicited(ask) => {
+                self.note_work(subagent, at);
+                if !self.prompts.iter().any(|prompt| prompt.call.is_none() && prompt.ask == *ask) {
+                    self.open_prompt(ask, subagent, None, at);
+                }
+            }
+            Happening::ElicitationAnswered => {
+                self.close_prompts(at, |prompt| {
+                    prompt.call.is_none() && prompt.ask.kind == AskKind::Question
+                });
+            }
+            Happening::PromptReminder(ask) => {
+                // The agents view sends a dialog's reminder on behalf of other sessions too.
+                let ours = ask.kind != AskKind::Dialog || self.phase == Phase::Working;
+                if ours && self.prompts.is_empty() {
+                    self.open_prompt(ask, subagent, None, at);
+                }
+            }
+            Happening::SubagentStopped => self.stop_subagent(subagent, at),
+            Happening::Failed(_) | Happening::Stopped { .. } if subagent.is_some() => {
+                self.forget(subagent, at)
+            }
+            _ if subagent.is_some() => {}
+            Happening::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
+            Happening::Submitted { turn, text } => self.submit(*turn, *text, at),
+            Happening::IdleReminder => self.remind_idle(at),
+            Happening::Compacting => {
+                if !self.compacting {
+                    self.begin_turn(at);
+                }
+                self.compacting = true;
+            }
+            Happening::Compacted { manual } => {
+                self.compacting = false;
+                if *manual {
+                    self.end_turn(Ending::Finished, at);
+                    self.confirmed = true;
+                }
+            }
+            Happening::Stopped { tasks, wakeups } => {
+                self.end_turn(Ending::Finished, at);
+                self.wakeups = wakeups.iter().copied().take(MAX_KEPT).collect();
+                if let Some(tasks) = tasks {
+                    self.list_tasks(tasks, at);
+                }
+            }
+            Happening::Failed(failure) => self.end_turn(Ending::Failed(failure.clone()), at),
+        }
+    }
+
+    fn start(&mut self, replaced: bool, at: Time) {
+        // At start-up the first message's hook can overtake this one.
+        let reset = match self.phase {
+            Phase::Fresh => self.started_at.is_none(),
+            Phase::Closed => true,
+            Phase::Working | Phase::Ended(_) => replaced,
+        };
+        if reset {
+            *self = Self { started_at: Some(at), ..Self::new(at) };
+        }
+    }
+
+    fn submit(&mut self, turn: Digest, text: Digest, at: Time) {
+        if self.phase == Phase::Working && self.turn == Some(turn) && self.prompts.is_empty() {
+            return;
+        }
+        self.forget(&None, at);
+        self.begin_turn(at);
+        self.turn = Some(turn);
+        self.scheduled = self.wakeups.contains(&text);
+        if !self.tasks_listed {
+            self.tasks = Tasks::default();
+        }
+    }
+
+    fn begin_turn(&mut self, at: Time) {
+        self.phase = Phase::Working;
+        self.since = at;
+        self.turn_began = Some(at);
+        self.confirmed = false;
+        self.compacting = false;
+    }
+
+    fn end_turn(&mut self, ending: Ending, at: Time) {
+        if self.phase == Phase::Working {
+            self.whole_turn_began = self.turn_began;
+        }
+        self.forget(&None, at);
+        self.compacting = false;
+        let phase = Phase::Ended(ending);
+        if self.phase != phase {
+            self.phase = phase;
+            self.since = at;
+        }
+    }
+
+    fn remind_idle(&mut self, at: Time) {
+        if self.phase == Phase::Working && self.prompts.is_empty() && at - self.changed_at >= REMINDER_DELAY {
+            self.end_turn(Ending::Interrupted, at);
+        }
+        self.confirmed |= matches!(self.phase, Phase::Ended(_));
+    }
+
+    /// A tool event revokes an earlier ending. A sub-agent's does not: it may run in the background.
+    fn note_work(&mut self, subagent: &Option<Line>, at: Time) {
+        match subagent {
+            None if self.phase == Phase::Working => self.compacting = false,
+            None => self.begin_turn(at),
+            Some(id) if !self.tasks_listed && !self.tasks.subagents.contains(id) => {
+                push_bounded(&mut self.tasks.subagents, id.clone());
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// Finds the running call that the request is about, to learn its id.
+    fn request_permission(&mut self, request: &ToolCall, ask: &Ask, at: Time) {
+        let asked = |call: &ToolCall| {
+            self.prompts.iter().filter_map(|prompt| prompt.call.as_ref()).any(|open| open.is_same(call))
+        };
+        let unasked = || self.calls.iter().rev().filter(|call| !asked(call));
+        let call = match unasked().find(|call| call.is_same(request)) {
+            Some(call) => call,
+            None if asked(request) => return,
+            // Another hook may have rewritten the input in between.
+            None => unasked().find(|call| call.uses_same_tool(request)).unwrap_or(request),
+        };
+        let call = ToolCall { id: call.id.clone(), ..request.clone() };
+        self.open_prompt(ask, &request.subagent, Some(call), at);
+    }
+
+    fn open_prompt(&mut self, ask: &Ask, subagent: &Option<Line>, call: Option<ToolCall>, at: Time) {
+        push_bounded(&mut self.prompts, Prompt { ask: ask.clone(), at, subagent: subagent.clone(), call });
+    }
+
+    fn close_prompts(&mut self, at: Time, is_over: impl Fn(&Prompt) -> bool) {
+        let before = self.prompts.len();
+        self.prompts.retain(|prompt| !is_over(prompt));
+        if self.prompts.len() < before && self.phase == Phase::Working {
+            self.since = at;
+        }
+    }
+
+    /// Drops the calls and prompts of one sub-agent, or of the main thread.
+    fn forget(&mut self, subagent: &Option<Line>, at: Time) {
+        self.calls.retain(|call| call.subagent != *subagent);
+        self.close_prompts(at, |prompt| prompt.subagent == *subagent);
+    }
+
+    fn stop_subagent(&mut self, subagent: &Option<Line>, at: Time) {
+        let Some(id) = subagent else { return };
+        self.forget(subagent, at);
+        let was_last = self.tasks.subagents == std::slice::from_ref(id);
+        self.tasks.subagents.retain(|running| running != id);
+        if was_last && self.phase == Phase::Ended(Ending::Finished) {
+            self.since = at;
+        }
+    }
+
+    fn list_tasks(&mut self, tasks: &Tasks, at: Time) {
+        self.tasks = tasks.clone();
+        self.tasks.subagents.truncate(MAX_KEPT);
+        self.tasks_listed = true;
+        if tasks.subagents.is_empty() {
+            self.calls.clear();
+            self.close_prompts(at, |_| true);
+        }
+    }
+}
+
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    if list.len() >= MAX_KEPT {
+        list.remove(0);
+    }
+    list.push(item);
+}

@@ -1,0 +1,141 @@
+//! The file that the hook keeps for a session: one entry for each process that has it open.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, Hooks, Line, Time};
+
+/// The most processes that one record lists. The one heard from longest ago makes way.
+const MAX_ENTRIES: usize = 8;
+
+/// Safe as a file name and as an argument: up to 128 ASCII letters, digits, `-` and `_`, not led by `-`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct SessionId(String);
+
+impl SessionId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for SessionId {
+    type Error = &'static str;
+
+    fn try_from(id: String) -> Result<Self, Self::Error> {
+        let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+        let valid = plain && (1..=128).contains(&id.len()) && !id.starts_with('-');
+        valid.then_some(Self(id)).ok_or("not a session id")
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// A process. A pid alone names none: it is reused, and counts differently in each namespace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Owner {
+    pub boot: String,
+    pub namespace: u64,
+    pub pid: u32,
+    pub start: u64,
+}
+
+/// When a hook began, by the boot clock, which nobody can set back. Payloads carry no time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub boot: String,
+    pub nanos: u64,
+}
+
+/// Where the session runs, as its hook sees it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// The folder that the session started in.
+    pub cwd: Option<String>,
+    pub transcript: Option<String>,
+    /// `CLAUDE_CONFIG_DIR`.
+    pub account: Option<String>,
+    pub entrypoint: Option<Line>,
+    pub unattended: bool,
+    pub custom_title: Option<Line>,
+}
+
+impl Context {
+    fn updated_by(&self, new: &Self) -> Self {
+        Self {
+            cwd: self.cwd.clone().or_else(|| new.cwd.clone()),
+            transcript: new.transcript.clone().or_else(|| self.transcript.clone()),
+            custom_title: new.custom_title.clone().or_else(|| self.custom_title.clone()),
+            ..new.clone()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// `None` where the hook could not tell which process called it.
+    pub owner: Option<Owner>,
+    pub stamp: Stamp,
+    pub context: Context,
+    pub hooks: Hooks,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub id: SessionId,
+    pub entries: Vec<Entry>,
+}
+
+impl Record {
+    pub fn new(id: SessionId) -> Self {
+        Self { id, entries: Vec::new() }
+    }
+
+    /// Folds an event into its process's entry, and says whether the record changed.
+    pub fn hear(
+        &mut self,
+        owner: Option<&Owner>,
+        context: &Context,
+        event: &Event,
+        stamp: &Stamp,
+        at: Time,
+    ) -> bool {
+        let Some(entry) = self.entries.iter_mut().find(|entry| entry.owner.as_ref() == owner) else {
+            if self.entries.len() >= MAX_ENTRIES {
+                self.entries.sort_by_key(|entry| std::cmp::Reverse(entry.hooks.changed_at));
+                self.entries.truncate(MAX_ENTRIES - 1);
+            }
+            let hooks = Hooks::new(at);
+            let hooks = hooks.after(event, at).unwrap_or(hooks);
+            self.entries.push(Entry {
+                owner: owner.cloned(),
+                stamp: stamp.clone(),
+                context: context.clone(),
+                hooks,
+            });
+            return true;
+        };
+
+        let late = stamp.boot == entry.stamp.boot && stamp.nanos < entry.stamp.nanos;
+        if late && !entry.hooks.awaits(event) {
+            return false;
+        }
+        let context = entry.context.updated_by(context);
+        match entry.hooks.after(event, at) {
+            Some(hooks) => entry.hooks = hooks,
+            None if context == entry.context => return false,
+            None => {}
+        }
+        entry.context = context;
+        if !late {
+            entry.stamp = stamp.clone();
+        }
+        true
+    }
+}

@@ -1,0 +1,65 @@
+//! The first witness: a process's entry in Claude Code's own registry.
+
+use std::path::PathBuf;
+
+use crate::{AskKind, Hooks, Line, SECOND, SessionId, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Registration {
+    pub id: SessionId,
+    pub pid: u32,
+    /// Field 22 of `/proc/PID/stat`.
+    pub start: Option<u64>,
+    /// The inode of the pid namespace in which `pid` counts.
+    pub namespace: Option<u64>,
+    /// The configuration folder that holds the entry.
+    pub account: PathBuf,
+    pub cwd: Option<String>,
+    pub version: Option<Line>,
+    pub entrypoint: Option<Line>,
+    /// Set for a background session: the name that `claude attach` takes.
+    pub job: Option<SessionId>,
+    /// A pre-started process, or one whose session has moved to the background.
+    pub vacant: bool,
+    pub custom_title: Option<Line>,
+    pub generated_title: Option<Line>,
+    pub status: Status,
+    /// When `status` was last written. A menu or `/rename` rewrites it too.
+    pub status_at: Time,
+    /// Older versions stay `busy` for as long as a background shell runs.
+    pub shells_count_as_busy: bool,
+    pub started_at: Option<Time>,
+    pub prompted_at: Option<Time>,
+    pub written_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Busy,
+    Asking(Wanted),
+    AtRest {
+        background_shell: bool,
+    },
+    /// As for the first moments of a process.
+    Absent,
+    Unknown(Line),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wanted {
+    Answer(AskKind),
+    /// Either a menu that the user opened, or a dialog that holds up the turn.
+    MenuOrDialog,
+}
+
+impl Registration {
+    /// Whether the hooks saw a whole turn that left this entry untouched.
+    pub fn is_frozen(&self, hooks: &Hooks) -> bool {
+        // A turn's first hook may run a moment after the entry went busy for that same turn.
+        let margin = if self.status == Status::Busy { SECOND } else { 0 };
+        // An entry that predates the clock being set back looks newer than it is, and stays trusted.
+        hooks
+            .whole_turn_began
+            .is_some_and(|began| began > self.status_at + margin && began <= hooks.changed_at)
+    }
+}

@@ -1,0 +1,14 @@
+//! What makes a pid and a start time mean something: this boot, and our pid namespace.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
+/// Empty without `/proc`.
+pub fn boot_id() -> String {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+}
+
+/// The namespace's inode, as in `pid:[4026531836]`. Zero without `/proc`.
+pub fn pid_namespace() -> u64 {
+    fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
+}

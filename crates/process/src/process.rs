@@ -1,0 +1,163 @@
+//! One process of our pid namespace.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use procfs::FromRead;
+use procfs::process::Stat;
+
+/// A bound on a walk up the parents, which can loop if pids are reused meanwhile.
+const MAX_ANCESTORS: usize = 64;
+
+const SHELLS: [&str; 10] = ["sh", "dash", "bash", "zsh", "fish", "ksh", "tcsh", "nu", "busybox", "env"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunState {
+    Running,
+    Stopped,
+}
+
+/// A snapshot. `pid` and `start` together name the process for the rest of this boot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process {
+    pub pid: u32,
+    /// In clock ticks since boot.
+    pub start: u64,
+    pub parent: u32,
+    /// Cut at 15 bytes by the kernel.
+    pub name: String,
+    pub state: RunState,
+    tty: (i32, i32),
+}
+
+impl Process {
+    /// `None` once it has exited, even while a zombie remains.
+    pub fn find(pid: u32) -> Option<Self> {
+        let mut bytes = [0; 2048];
+        let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut bytes).ok()?;
+        let stat = Stat::from_read(&bytes[..length]).ok()?;
+        let state = match stat.state {
+            'Z' | 'X' => return None,
+            'T' => RunState::Stopped,
+            _ => RunState::Running,
+        };
+        Some(Self {
+            pid,
+            start: stat.starttime,
+            parent: stat.ppid as u32,
+            tty: stat.tty_nr(),
+            name: stat.comm,
+            state,
+        })
+    }
+
+    /// `None` also where the pid now belongs to another process.
+    pub fn find_exactly(pid: u32, start: u64) -> Option<Self> {
+        Self::find(pid).filter(|process| process.start == start)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| Self::find(entry.file_name().to_str()?.parse().ok()?))
+    }
+
+    /// This process, then its parent, and so on.
+    pub fn lineage(self) -> impl Iterator<Item = Self> {
+        let (mut first, mut parent) = (Some(self), 0);
+        let next = move || {
+            let process = first.take().or_else(|| Self::find(parent))?;
+            parent = process.parent;
+            Some(process)
+        };
+        std::iter::from_fn(next).take(MAX_ANCESTORS)
+    }
+
+    /// Milliseconds from boot to its start.
+    pub fn start_ms(&self) -> u64 {
+        self.start * 1000 / procfs::ticks_per_second()
+    }
+
+    pub fn is_shell(&self) -> bool {
+        SHELLS.contains(&self.name.as_str())
+    }
+
+    /// Whether it is one of those that orphans are handed to.
+    pub fn is_init(&self) -> bool {
+        self.pid == 1 || self.name == "systemd"
+    }
+
+    /// Its controlling terminal, if that is a pseudo-terminal.
+    pub fn pty(&self) -> Option<PathBuf> {
+        let (major, minor) = self.tty;
+        (136..=143).contains(&major).then(|| format!("/dev/pts/{}", (major - 136) * 256 + minor).into())
+    }
+
+    pub fn arguments(&self) -> Vec<OsString> {
+        self.strings("cmdline")
+    }
+
+    /// From the environment that it was started with.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.strings("environ").into_iter().find_map(|entry| {
+            let value = entry.as_encoded_bytes().strip_prefix(name.as_bytes())?.strip_prefix(b"=")?;
+            (!value.is_empty()).then(|| OsString::from_vec(value.to_vec()))
+        })
+    }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        fs::read_link(self.entry("cwd")).ok()
+    }
+
+    /// Runs the very binary that it runs, even one that an update has replaced.
+    pub fn exe_link(&self) -> PathBuf {
+        self.entry("exe")
+    }
+
+    /// Its binary by its own name, where that still exists.
+    pub fn exe(&self) -> PathBuf {
+        fs::read_link(self.exe_link()).ok().filter(|path| path.exists()).unwrap_or_else(|| self.exe_link())
+    }
+
+    pub fn socket_inodes(&self) -> Vec<u32> {
+        let links = fs::read_dir(self.entry("fd")).into_iter().flatten().flatten();
+        let inode =
+            |target: PathBuf| target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
+        links.filter_map(|link| inode(fs::read_link(link.path()).ok()?)).collect()
+    }
+
+    fn entry(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.pid).into()
+    }
+
+    /// procfs refuses arguments that are not UTF-8, and paths need not be.
+    fn strings(&self, name: &str) -> Vec<OsString> {
+        let bytes = fs::read(self.entry(name)).unwrap_or_default();
+        let parts = bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|byte| *byte == 0);
+        parts.map(|part| OsString::from_vec(part.to_vec())).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::ExitNotice;
+
+    #[tokio::test]
+    async fn a_process_is_found_until_it_exits_and_a_zombie_is_not() {
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let process = Process::find(child.id()).unwrap();
+        assert_eq!(process.clone().lineage().nth(1).unwrap().pid, std::process::id());
+        assert_eq!(Process::find_exactly(process.pid, process.start + 1), None);
+
+        let notice = ExitNotice::new(&process).unwrap();
+        child.kill().unwrap();
+        notice.exited().await;
+        assert_eq!(Process::find(child.id()), None);
+        child.wait().unwrap();
+    }
+}
