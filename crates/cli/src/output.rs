@@ -31,7 +31,7 @@ pub fn one_line(board: &Board) -> String {
 
 fn symbol(verdict: &Verdict) -> char {
     match verdict.state {
-        State::Blocked if verdict.is_failure() => '⊘',
+        State::Blocked if verdict.is_failure() => '⊗',
         State::Blocked => '◉',
         State::Waiting => '●',
         State::Busy => '○',

@@ -1,0 +1,51 @@
+//! The transcript is read from its end, at a cost that does not depend on its length.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+
+use serde_json::json;
+use status_claude::transcript;
+use status_model::{Ending, Progress, Time};
+
+/// Counts the bytes read.
+struct Metered<'a>(Cursor<&'a [u8]>, usize);
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|length| self.1 += length)
+    }
+}
+
+impl Seek for Metered<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
+fn read(text: &str) -> (Progress, usize) {
+    let mut file = Metered(Cursor::new(text.as_bytes()), 0);
+    (transcript::read(&mut file, Time(0)).unwrap().progress, file.1)
+}
+
+fn line(kind: &str, text: &str) -> String {
+    format!("{}\n", json!({"type": kind, "message": {"content": text}}))
+}
+
+#[test]
+fn a_long_transcript_costs_what_a_short_one_does() {
+    let turn = line("user", "go") + &line("assistant", &"x".repeat(2000));
+    assert_eq!(read(&turn.repeat(10_000)), read(&turn.repeat(100)));
+}
+
+#[test]
+fn the_last_message_is_found_behind_bulk_and_a_half_written_record() {
+    let interrupted = line("user", &format!("[Request interrupted by user]{}", "x".repeat(3_000_000)));
+    let text = interrupted
+        + &line("attachment", &"y".repeat(126_000)).repeat(3)
+        + "garbage\n\n{\"type\":\"user\",\"mess";
+    assert_eq!(read(&text).0, Progress::Ended(Ending::Interrupted));
+}
+
+#[test]
+fn a_file_without_line_ends_is_given_up_at_the_limit() {
+    assert_eq!(read(&"x".repeat(40 << 20)), (Progress::Empty, 16 << 20));
+}

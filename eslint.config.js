@@ -1,0 +1,17 @@
+import js from '@eslint/js';
+
+const GJS = ['console', 'global', 'logError', 'setTimeout', 'TextDecoder'];
+
+export default [
+    js.configs.recommended,
+    {
+        languageOptions: {globals: Object.fromEntries(GJS.map(name => [name, 'readonly']))},
+        rules: {
+            eqeqeq: 'error',
+            'no-shadow': ['error', {allow: ['_']}],
+            'no-unused-vars': ['error', {argsIgnorePattern: '^_'}],
+            'no-var': 'error',
+            'prefer-const': 'error',
+        },
+    },
+];

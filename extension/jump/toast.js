@@ -1,0 +1,31 @@
+// One line on the screen for a moment, in the style of the volume display. Not a notification.
+import St from 'gi://St';
+
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+import {Timer} from '../timer.js';
+
+const SHOWN_MS = 3000;
+
+export class Toast {
+    /** @type {St.Label | null} */
+    _label = null;
+    _timer = new Timer();
+
+    /** @param {string} text */
+    show(text) {
+        this.destroy();
+        const label = new St.Label({style_class: 'osd-window claude-status-toast', text});
+        Main.uiGroup.add_child(label);
+        const {x, y, width} = global.display.get_monitor_geometry(global.display.get_current_monitor());
+        label.set_position(Math.round(x + (width - label.width) / 2), y + 2 * Main.panel.height);
+        this._label = label;
+        this._timer.start(SHOWN_MS, () => this.destroy());
+    }
+
+    destroy() {
+        this._timer.stop();
+        this._label?.destroy();
+        this._label = null;
+    }
+}

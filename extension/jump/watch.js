@@ -1,0 +1,104 @@
+// Waits for one thing to happen in the Shell, for a bounded time.
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+import {Timer} from '../timer.js';
+
+/** @typedef {import('gi://Meta').default.Window} Window */
+/** @typedef {{windows?: Window[], text?: string}} Answer */
+
+/** A watch ends by itself after this long, also if the helper dies in the middle of a jump. */
+const LIFETIME_MS = 2000;
+
+export class Watch {
+    /** @type {Set<any>} */
+    _emitters = new Set();
+    _lifetime = new Timer();
+    _patience = new Timer();
+    /** @type {(answer: Answer) => void} */
+    _resolve = () => {};
+    /** @type {Promise<Answer>} */
+    _answer = new Promise(resolve => {
+        this._resolve = resolve;
+    });
+
+    /**
+     * @param {any} emitter
+     * @param {string} signal
+     * @param {(...values: any[]) => void} handler
+     */
+    on(emitter, signal, handler) {
+        emitter.connectObject(signal, handler, this);
+        this._emitters.add(emitter);
+        this._lifetime.start(LIFETIME_MS, () => this.stop());
+    }
+
+    /** @param {Answer} answer */
+    stop(answer = {}) {
+        this._emitters.forEach(emitter => emitter.disconnectObject(this));
+        this._emitters.clear();
+        this._lifetime.stop();
+        this._patience.stop();
+        this._resolve(answer);
+    }
+
+    /**
+     * Empty after `milliseconds`. The watch goes on, to swallow a notification that comes late.
+     *
+     * @param {number} milliseconds
+     */
+    answer(milliseconds) {
+        if (this._emitters.size > 0) this._patience.start(milliseconds, () => this._resolve({}));
+        else this.stop();
+        return this._answer;
+    }
+}
+
+/** @param {(window: Window) => boolean} isWanted */
+export function watchFocus(isWanted) {
+    const watch = new Watch();
+    const check = () => {
+        const window = global.display.focus_window;
+        if (window && isWanted(window)) watch.stop({windows: [window]});
+    };
+    watch.on(global.display, 'notify::focus-window', check);
+    check();
+    return watch;
+}
+
+/**
+ * It listens and does not look, since the program in the terminal may set its own title again at once.
+ *
+ * @param {Window[]} windows
+ * @param {string} marker
+ */
+export function watchTitles(windows, marker) {
+    const watch = new Watch();
+    for (const window of windows) {
+        watch.on(window, 'notify::title', () => {
+            if (window.title?.includes(marker)) watch.stop({windows: [window]});
+        });
+    }
+    return watch;
+}
+
+/**
+ * Answers with the id of the application's next notification, which is never shown.
+ *
+ * @param {string | null} application
+ */
+export function watchNotifications(application) {
+    const watch = new Watch();
+    const swallow = async (/** @type {unknown} */ _source, /** @type {any} */ notification) => {
+        notification.acknowledged = true;
+        watch.stop({text: notification.id ?? ''});
+        // Its source is still in the middle of adding it.
+        await watch.answer(0);
+        notification.destroy();
+    };
+    const follow = (/** @type {any} */ source) => {
+        if (source.policy.id === application) watch.on(source, 'notification-added', swallow);
+    };
+    Main.messageTray.getSources().forEach(follow);
+    watch.on(Main.messageTray, 'source-added', (_tray, source) => follow(source));
+    return watch;
+}

@@ -1,0 +1,142 @@
+// A session in the user's language.
+import Clutter from 'gi://Clutter';
+import GLib from 'gi://GLib';
+
+import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
+
+/** @typedef {import('../helper.js').Session} Session */
+
+export const MINUTE_MS = 60 * 1000;
+const FILE_TOOLS = ['Edit', 'MultiEdit', 'NotebookEdit', 'Write'];
+
+/** @param {Session} session */
+export const needsUser = ({state}) => state === 'blocked' || state === 'waiting';
+/** @param {Session} session */
+export const hasFailed = ({reason = ''}) => ['rate_limit', 'auth', 'error'].includes(reason);
+/** @param {Session} session */
+export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
+
+/**
+ * Keeps a session's text from reordering the words around it, where their directions differ.
+ *
+ * @param {string} text
+ */
+function isolated(text) {
+    const mixed = Clutter.get_default_text_direction() === Clutter.TextDirection.RTL || /[\u0590-\u08ff]/.test(text);
+    return mixed ? `\u2068${text}\u2069` : text;
+}
+
+/** @param {string} since */
+export function age(since) {
+    const total = Math.max(0, Math.floor((Date.now() - Date.parse(since)) / MINUTE_MS));
+    const [days, hours, minutes] = [Math.floor(total / 1440), Math.floor(total / 60) % 24, total % 60];
+    const parts = [
+        days && ngettext('%d d', '%d d', days).format(days),
+        hours && ngettext('%d h', '%d h', hours).format(hours),
+        !days && minutes && ngettext('%d min', '%d min', minutes).format(minutes),
+    ];
+    return parts.filter(Boolean).join(' ') || _('now');
+}
+
+/** @param {Session} session */
+function stateName(session) {
+    if (hasFailed(session)) return _('Failed');
+    return {blocked: _('Blocked'), waiting: _('Waiting'), busy: _('Busy'), idle: _('Idle')}[session.state];
+}
+
+/**
+ * What the session wants, or is doing.
+ *
+ * @param {Session} session
+ * @param {boolean} hideDetails
+ * @returns {string}
+ */
+export function wanted(session, hideDetails) {
+    const detail = hideDetails || !session.detail ? '' : isolated(session.detail);
+    switch (session.reason) {
+        case 'permission':
+            return detail ? permission(session, detail) : _('Needs permission');
+        case 'question':
+            return detail ? _('Asks: %s').format(detail) : _('Has a question');
+        case 'plan':
+            return _('Has a plan for you to approve');
+        case 'dialog':
+            return detail || _('Stopped at a dialog');
+        case 'rate_limit':
+            return session.resets_at ? usageLimit(session.resets_at) : detail || _('Usage limit reached');
+        case 'auth':
+            return detail || _('Needs you to log in');
+        case 'error':
+            return detail || _('Failed with an error');
+        case 'finished':
+            return session.background_shell ? _('Finished, with a shell still running') : _('Finished');
+        case 'interrupted':
+            return session.background_shell ? _('Interrupted, with a shell still running') : _('Interrupted');
+        case 'suspended':
+            return _('Suspended');
+        case 'compacting':
+            return _('Compacting');
+        case 'subagents':
+            return _('Sub-agents are working');
+        case 'stalled':
+            return _('No activity for %s').format(age(session.quiet_since ?? session.since));
+        case 'scheduled':
+            return _('Will continue on its schedule');
+        case 'dismissed':
+            return _('Dismissed');
+        case 'expired':
+            return _('Left for a long time');
+        case 'unknown':
+            return _('State unknown');
+        default:
+            return session.state === 'busy' ? _('Working') : stateName(session);
+    }
+}
+
+/**
+ * @param {Session} session
+ * @param {string} detail
+ */
+function permission({tool = '', detail: subject}, detail) {
+    if (tool === 'Bash') return _('Wants to run: %s').format(detail);
+    if (FILE_TOOLS.includes(tool)) return _('Wants to edit: %s').format(detail);
+    if (tool === 'Read') return _('Wants to read: %s').format(detail);
+    // Translators: a tool's name, then what it is used on.
+    return tool && tool !== subject
+        ? _('Wants to use %s: %s').format(tool, detail)
+        : _('Wants to use %s').format(detail);
+}
+
+/** @param {string} resetsAt */
+function usageLimit(resetsAt) {
+    const time = Date.parse(resetsAt);
+    const soon = Math.abs(time - Date.now()) < 20 * 60 * MINUTE_MS;
+    // Translators: these are strftime formats, for a time within a day and for a later one.
+    const format = soon ? _('%H:%M') : _('%a %H:%M');
+    return _('Usage limit reached, resets %s').format(
+        GLib.DateTime.new_from_unix_local(Math.floor(time / 1000)).format(format),
+    );
+}
+
+/**
+ * Where the session is, or nothing.
+ *
+ * @param {Session} session
+ * @param {boolean} hideDetails
+ */
+export function place({host = '', tab, detached}, hideDetails) {
+    let text = {background: _('background session'), container: _('container'), ssh: _('SSH')}[host] ?? host;
+    if (tab && !hideDetails)
+        text = (host === 'tmux' ? _('%s window “%s”') : _('%s tab “%s”')).format(host, isolated(tab));
+    return detached ? _('%s, no terminal attached').format(text) : text;
+}
+
+/**
+ * For a screen reader.
+ *
+ * @param {Session} session
+ */
+export function spoken(session) {
+    // Translators: a state, a session's name and its age, as in "Waiting: web, 5 min".
+    return _('%s: %s, %s').format(stateName(session), session.name, age(session.since));
+}

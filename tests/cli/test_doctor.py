@@ -1,0 +1,111 @@
+"""Each fault that `doctor` can name without a Shell, staged. It names that one, and its fix works."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from support.bus import NAME
+from support.doctor import faults
+from support.processes import until
+
+OLD_HELPER = f"""
+from gi.repository import Gio, GLib
+xml = '<node><interface name="{NAME}1"><property name="Version" type="s" access="read"/></interface></node>'
+bus = Gio.bus_get_sync(Gio.BusType.SESSION)
+interface = Gio.DBusNodeInfo.new_for_xml(xml).interfaces[0]
+bus.register_object("/{NAME.replace(".", "/")}", interface, None, lambda *_: GLib.Variant("s", "0.0.1"), None)
+Gio.bus_own_name_on_connection(bus, "{NAME}", 0, None, None)
+GLib.MainLoop().run()
+"""
+
+
+def edit_settings(user, edit):
+    settings = json.loads(user.settings.read_text())
+    edit(settings)
+    user.settings.write_text(json.dumps(settings))
+
+
+def stop_helper(bus):
+    os.kill(bus.helper_pid(), signal.SIGKILL)
+    until(bus.helper_pid, None)
+
+
+def second_account(user, _bus):
+    (user.home / "other account").mkdir()
+    (user.home / "claude").symlink_to("/bin/sleep")
+    user.spawn(user.home / "claude", "infinity", env={"CLAUDE_CONFIG_DIR": str(user.home / "other account")})
+
+
+def old_claude(user, _bus):
+    (user.home / "claude").write_text("#!/bin/sh\necho '2.1.59 (Claude Code)'")
+    (user.home / "claude").chmod(0o755)
+    user.env["PATH"] += f":{user.home}"
+
+
+def no_activation(user, bus):
+    (user.home / f".local/share/dbus-1/services/{NAME}.service").unlink()
+    stop_helper(bus)
+
+
+def old_helper(user, bus):
+    stop_helper(bus)
+    user.spawn("python3", "-c", OLD_HELPER)
+    until(bus.helper_pid)
+
+
+def stale_path(settings):
+    settings["hooks"]["Stop"][0]["hooks"][0]["command"] = "/old/claude-code-status hook"
+
+
+STAGED = [
+    ("binary-missing", lambda user, _: (user.home / ".local/bin/claude-code-status").unlink()),
+    ("hooks-missing", lambda user, _: user.settings.write_text("{}")),
+    ("hooks-missing", lambda user, _: edit_settings(user, lambda settings: settings["hooks"].pop("Stop"))),
+    ("hooks-missing", second_account),
+    ("hooks-stale", lambda user, _: edit_settings(user, stale_path)),
+    ("hooks-disabled", lambda user, _: edit_settings(user, lambda settings: settings.update(disableAllHooks=True))),
+    ("event-too-new", old_claude),
+    ("event-too-new", lambda user, _: edit_settings(user, lambda s: s["hooks"].update(Interrupt=s["hooks"]["Stop"]))),
+    ("settings-invalid", lambda user, _: user.settings.write_text("{,}")),
+    ("round-trip", lambda user, _: user.state.chmod(0o500)),
+    ("registry-changed", lambda user, _: user.session().register("pondering")),
+    ("registry-unreadable", lambda user, _: (user.account / "sessions").mkdir(0)),
+    ("helper-missing", no_activation),
+    ("helper-version", old_helper),
+    ("extension-missing", lambda user, _: next(user.home.rglob("metadata.json")).unlink()),
+]
+
+
+@pytest.mark.parametrize(("code", "stage"), STAGED, ids=[code for code, _ in STAGED])
+def test_a_staged_fault_is_named_with_its_fix(user, bus, code, stage):
+    user.run("install")
+    assert faults(user) == {}
+    stage(user, bus)
+    found = faults(user)
+    assert list(found) == [code]
+    assert found[code]["fix"] in user.run("doctor", check=False).stdout
+    if found[code]["command"] and code != "helper-version":  # a stranger that holds the name is not ours to stop
+        user.call("sh", "-c", f"/mnt/bin/{found[code]['command']}")
+        assert faults(user) == {}
+
+
+def test_the_helper_tells_the_panel_of_a_broken_set_up(user, bus):
+    user.run("install")
+    assert bus.get("Problems") == []
+    (user.home / ".local/bin/claude-code-status").unlink()
+    user.settings.write_text("{}")
+    until(lambda: [problem["code"] for problem in bus.get("Problems")], ["binary-missing", "hooks-missing"])
+    user.run("install", "--hooks")
+    until(lambda: bus.get("Problems"), [])
+
+
+def test_it_says_how_far_each_session_can_be_jumped_to_and_leaves_no_file(user):
+    user.run("install")
+    user.session("nowhere", "busy")
+    user.session("job", "busy").register(kind="bg", jobId="job1")
+    before = user.files()
+    text = user.run("doctor").stdout
+    assert "nowhere: cannot be jumped to" in text and "reaches a terminal running `claude attach`" in text
+    assert user.files() == before

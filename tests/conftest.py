@@ -1,0 +1,43 @@
+"""Fixtures for the end-to-end tests, which run only inside tests/rig/enter."""
+
+import os
+
+import pytest
+
+from support import processes
+from support.bus import Bus
+from support.desktop import Desktop
+from support.user import User
+
+if not os.path.exists("/etc/rig-suite"):
+    pytest.exit("these tests empty the home folder: run them through tests/run or tests/rig/enter", returncode=2)
+processes.adopt_orphans()
+
+
+@pytest.fixture
+def user():
+    """An empty home folder, with no session bus."""
+    user = User()
+    yield user
+    user.leave()
+
+
+@pytest.fixture
+def bus(user):
+    """A session bus of the user's own, with no GNOME on it."""
+    return Bus(user)
+
+
+@pytest.fixture
+def desktop(user, request):
+    """A user who can log in. Any JavaScript error or warning of the Shell fails the test."""
+    desktop = Desktop(user, request.node.name)
+    yield desktop
+    desktop.check_log()
+
+
+@pytest.fixture
+def panel(desktop):
+    """Installed, and logged in."""
+    desktop.user.run("install")
+    return desktop.log_in()

@@ -1,0 +1,187 @@
+"""Runs one scenario. Started by run.py inside private namespaces, where /home is a scratch dir."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import mock_api
+import product
+import watchers
+
+HOME, RAW, HERE = "/home/user", "/home/raw", "/home/harness"
+PROJECT = HOME + "/project"
+KEY = "sk-ant-dummy-00000000000000000000"
+REGISTRATION = Path(__file__).with_name("events.json")
+EVENTS = os.environ.get("HOOK_EVENTS", "").split() or [
+    event["name"] for event in json.loads(REGISTRATION.read_text())["events"]
+]
+LOG = HERE + "/log-hook.sh"
+
+
+def hook(command=LOG, **extra):
+    return {"hooks": [{"type": "command", "command": command, **extra}]}
+
+
+def write(path, data, mode=0o644):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path + ".new", "w") as f:
+        f.write(data if isinstance(data, str) else json.dumps(data, indent=1))
+    os.chmod(path + ".new", mode)
+    os.rename(path + ".new", path)
+
+
+class Session:
+    """Scenarios edit .script, .settings, .config and .env, then call start() and send keys."""
+
+    def __init__(self):
+        self.out = Path(RAW, "events.jsonl").open("w", buffering=1)  # noqa: SIM115
+        self.lock, self.tmux_lock = threading.Lock(), threading.Lock()
+        self.script, self.screen, self.state, self.pid, self.ctl = {}, "", None, None, None
+        self.alive, self.rows = True, []
+        self.config_dir = HOME + "/.claude"
+        self.settings = {"hooks": {e: [hook()] for e in EVENTS}, "permissions": {"allow": ["Bash(./allowed.sh:*)"]}}
+        self.config = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
+            "projects": {PROJECT: {"hasTrustDialogAccepted": True, "hasCompletedProjectOnboarding": True}},
+        }
+        self.env = {
+            "HOME": HOME,
+            "PATH": "/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TERM": "tmux-256color",
+            "SHELL": "/bin/bash",
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{mock_api.PORT}",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+        }
+
+    def emit(self, kind, **data):
+        with self.lock:
+            self.out.write(json.dumps({"at": time.time(), "kind": kind, **data}) + "\n")
+
+    def tmux(self, command):
+        with self.tmux_lock:
+            self.ctl.stdin.write(command + "\n")
+            self.ctl.stdin.flush()
+            lines = None
+            for line in self.ctl.stdout:
+                if re.match(r"%begin \d+ \d+ 1", line):
+                    lines = []
+                elif lines is not None and re.match(r"%(end|error) \d+ \d+ 1", line):
+                    return "".join(lines)
+                elif lines is not None:
+                    lines.append(line)
+            return ""
+
+    def setup(self):
+        write(self.config_dir + "/settings.json", self.settings)
+        write(self.env.get("CLAUDE_CONFIG_DIR", HOME) + "/.claude.json", self.config)
+        for name in ("allowed.sh", "job.sh"):
+            write(f"{PROJECT}/{name}", '#!/bin/sh\nsleep "$1"; echo finished; exit ${2:-0}\n', 0o755)
+        write(PROJECT + "/notes.txt", "hello\n")
+        env = " ".join(shlex.quote(f"{k}={v}") for k, v in self.env.items())
+        env += " ${TMUX:+TMUX=$TMUX TMUX_PANE=$TMUX_PANE}"
+        write(
+            "/home/bin/claude",
+            f'#!/bin/sh\n[ -n "$SIDE" ] || echo $$ > {RAW}/pid\nexec env -i {env} {os.environ["CLAUDE_BIN"]} "$@"\n',
+            0o755,
+        )
+        mock_api.serve(self.script, lambda label, status, _body: self.emit("api", request=label, status=status))
+        if os.path.exists(product.BIN):
+            product.start(self, os.environ["WITHOUT"])
+        base = ["tmux", "-u", "-S", "/home/tmux.sock", "-f", "/dev/null"]
+        subprocess.run(
+            base + ["new", "-d", "-x", "120", "-y", "50", "-c", PROJECT, "PS1='$ ' PATH=/home/bin:$PATH bash --norc"],
+            check=True,
+        )
+        self.ctl = subprocess.Popen(
+            base + ["-C", "attach", "-f", "no-output,ignore-size"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        )
+        for target in (watchers.watch_screen, watchers.watch_files):
+            threading.Thread(target=target, args=[self], daemon=True).start()
+
+    # What scenarios call
+    def start(self, args="", until=("idle", "waiting")):
+        if not self.ctl:
+            self.setup()
+        self.state = None
+        if "--permission-mode" not in args:
+            args = "--permission-mode default " + args
+        self.type("clear; claude " + args)
+        if until:
+            time.sleep(1)
+            self.wait(*until, timeout=25)
+            time.sleep(2)
+
+    def type(self, text, enter=True):
+        self.tmux("send-keys -H " + " ".join(f"{b:x}" for b in text.encode()))
+        if enter:
+            time.sleep(0.6)
+            self.tmux("send-keys Enter")
+        self.emit("user", text=text, **({"keys": "Enter"} if enter else {}))
+
+    def key(self, keys):
+        self.emit("user", keys=keys)
+        self.tmux("send-keys " + keys)
+
+    def until(self, test, what, timeout):
+        end = time.time() + timeout
+        while not test():
+            if time.time() > end:
+                raise TimeoutError(f"no {what}; rows: {self.rows}; screen:\n{self.screen.rstrip()}")
+            time.sleep(0.02)
+
+    def wait(self, *states, timeout=30):
+        self.until(lambda: self.state in states, states, timeout)
+
+    def see(self, pattern, timeout=30):
+        self.until(lambda: re.search(pattern, self.screen), pattern, timeout)
+
+    def expect(self, state, reason=None, timeout=3):
+        """With a product: its one row must soon be in this state, or the scenario fails."""
+        if os.path.exists(product.BIN):
+            self.until(
+                lambda: [(row["state"], row["reason"]) for row in self.rows] == [(state, reason)],
+                f"{state} row",
+                timeout,
+            )
+
+    def gone(self, timeout=60):
+        self.until(lambda: not self.alive, "exit", timeout)
+
+    def sleep(self, seconds):
+        time.sleep(seconds)
+
+    def signal(self, sig):
+        self.emit("user", signal=sig.name)
+        os.kill(self.pid, sig)
+
+
+if __name__ == "__main__":
+    import scenarios
+
+    session, code = Session(), 0
+    try:
+        scenarios.ALL[sys.argv[1]](session)
+    except Exception:
+        traceback.print_exc()
+        code = 1
+    session.emit("end", ok=not code)
+    sys.stderr.flush()
+    os._exit(code)  # leaving the PID namespace ends everything the scenario started

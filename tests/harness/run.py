@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Runs a real Claude Code against a mock API, to record traces or to judge the product.
+
+Each scenario has its own network, pid and mount namespaces, a scratch /home, an empty environment and a
+dummy key. It reaches nothing but the mock, and never sees your own ~/.claude. Needs tmux and iproute2, and
+root or unprivileged user namespaces. Build nothing meanwhile: busy cores distort the timing.
+"""
+
+import argparse
+import fnmatch
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import judge  # noqa: E402
+import scenarios  # noqa: E402
+import traces  # noqa: E402
+
+ENTER = """set -e; ip link set lo up
+mount --bind "$2" "$1/dist"; mount --rbind "$1" /home; cd /home
+for folder in /tmp /run /root; do mount -n -t tmpfs none $folder; done
+/usr/bin/python3 /home/harness/recorder.py "$3"; exit $?"""
+STARTING = threading.Lock()
+
+
+def record(name, options, scratch):
+    with STARTING:
+        time.sleep(1.5)  # start-ups side by side distort the timing
+    box = scratch / name
+    for folder in ("raw", "dist", "user", "product"):
+        (box / folder).mkdir(parents=True)
+    shutil.copytree(Path(__file__).parent, box / "harness")
+    if options.product:
+        shutil.copy(options.product, box / "product/claude-code-status")
+    claude = options.claude.resolve()
+    env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8", "HOME": "/home/user"}
+    env.update(CLAUDE_BIN=f"/home/dist/{claude.name}", WITHOUT=options.without, HOOK_EVENTS=options.events)
+    isolate = ["unshare", *(["-r"] if os.geteuid() else []), "-n", "-p", "-m", "-f", "--mount-proc", "--kill-child"]
+    command = [*isolate, "bash", "-c", ENTER, "-", box, claude.parent, name]
+    result = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    trace = options.out / f"{name}.jsonl"
+    if (box / "raw/events.jsonl").exists():
+        traces.build(box / "raw", trace)
+    faults = judge.faults(trace) if options.product or result.returncode else []
+    print(f"{name:36}{', '.join(faults) or 'ok'}\n{result.stderr if faults else ''}", end="", flush=True)
+    return not faults
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", default=["*"], metavar="GLOB", help="scenarios (default: all)")
+    parser.add_argument("--claude", type=Path, required=True, help="the Claude Code executable")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for the traces")
+    parser.add_argument("--product", help="a claude-code-status binary to install, follow and judge")
+    parser.add_argument("--without", choices=["hooks", "registry"], default="", help="a witness to take from it")
+    parser.add_argument("--events", default="", help="the hook events to log, for a version that knows fewer")
+    parser.add_argument("-j", type=int, default=4, help="scenarios at a time")
+    options = parser.parse_args()
+    names = [name for name in scenarios.ALL if any(fnmatch.fnmatch(name, glob) for glob in options.names)]
+    if not names:
+        parser.error("no scenario matches")
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.j) as pool:
+        right = sum(pool.map(lambda name: record(name, options, Path(scratch)), names))
+    print(f"scenarios: {right} passed, {len(names) - right} failed")
+    return right == len(names)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

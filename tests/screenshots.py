@@ -1,0 +1,123 @@
+"""Takes the screenshots, in a real Shell. tests/screenshots runs it, and copies the README's into docs/."""
+
+from support import processes
+from support.desktop import BUTTON, UUID, Desktop
+from support.multiplexers import Tmux, Zellij
+from support.processes import until
+from support.user import User
+
+# Project, title, state, age in minutes, and for a prompt its detail and tool.
+SESSIONS = [
+    ("billing-api", "Fix the refund race", "blocked", 12, "cargo test --workspace", "Bash"),
+    ("docs", "Rewrite the install page", "failed", 3),
+    ("web", "Dark mode toggle", "waiting", 65),
+    ("infra", "Upgrade Postgres", "busy", 4),
+    ("scratch", None, "idle", 26),
+    ("mobile-app", "Offline sync for drafts", "blocked", 7, "Keep both copies, or the newer one?", "AskUserQuestion"),
+    ("search-indexer", "Rebuild the shards without downtime", "blocked", 1, "/home/tester/search/src/shard.rs", "Edit"),
+    ("design-system", "Audit the contrast of every button", "waiting", 190),
+    ("work/api", "Paginate the orders endpoint", "waiting", 31),
+    ("oss/api", "Review the rate limiter", "waiting", 9),
+    ("data-pipeline", "Backfill December", "busy", 24),
+    ("auth-service", "Rotate the signing keys", "busy", 2),
+    ("a-project-with-a-needlessly-long-folder-name", "Shorten everything that can be shortened at all", "busy", 1),
+    ("dotfiles", "Move to fish", "waiting", 2900),
+    ("notes", "סיכום הפגישה 📝", "waiting", 5),
+]
+THEMES = {"dark": "prefer-dark", "light": "prefer-light"}
+
+
+def start(user, tmux, zellij, index):
+    project, title, state, minutes, *prompt = SESSIONS[index % len(SESSIONS)]
+    project += f"-{index}" if index >= len(SESSIONS) else ""
+    pid = zellij.new_tab(f"s{index}", "review").pid if index == 2 else tmux.new_window(f"s{index}", project[:7]).pid
+    user.session(project, pid=pid).register(name=title, nameSource="auto").show(state, minutes, *prompt)
+
+
+def menu_area(desktop):
+    left, bottom = desktop.js(
+        f"const box = {BUTTON}.menu.box.get_transformed_extents(); return [box.get_x(), box.get_y() + box.get_height()]"
+    )
+    width, height = desktop.js("[global.stage.width, global.stage.height]")
+    return [round(left) - 24, 0, width - round(left) + 24, min(height, round(bottom) + 24)]
+
+
+def shoot_menu(desktop, name):
+    desktop.js(f"{BUTTON}.menu.open(); await rig.sleep(500)")
+    desktop.shot(f"{name}.png", menu_area(desktop))
+    desktop.js(f"{BUTTON}.menu.close()")
+
+
+def set_look(desktop, schema, key, value):
+    desktop.user.call("gsettings", "set", f"org.gnome.desktop.{schema}", key, value)
+    desktop.js("rig.sleep(700)")
+
+
+def menus(desktop):
+    user = desktop.user
+    tmux, zellij = Tmux(user).attach(), Zellij(user).attach()
+    started = 0
+    for count in (0, 1, 5, 15, 40):
+        for index in range(started, count):
+            start(user, tmux, zellij, index)
+        started = count
+        until(lambda: len(desktop.bus.get("Sessions")), count)
+        for theme, scheme in THEMES.items():
+            set_look(desktop, "interface", "color-scheme", scheme)
+            shoot_menu(desktop, f"menu-{count}-{theme}")
+        if count == 5:
+            set_look(desktop, "a11y.interface", "high-contrast", "true")
+            set_look(desktop, "interface", "text-scaling-factor", "1.25")
+            shoot_menu(desktop, "menu-5-high-contrast-large-text")
+            set_look(desktop, "a11y.interface", "high-contrast", "false")
+            set_look(desktop, "interface", "text-scaling-factor", "1.0")
+
+
+def icons(desktop):
+    desktop.js(f"""
+        const {{dir}} = Main.extensionManager.lookup('{UUID}');
+        for (const name of ['blocked', 'failed', 'waiting', 'busy', 'idle', 'broken']) {{
+            const gicon = new Gio.FileIcon({{file: dir.resolve_relative_path(`icons/${{name}}-symbolic.svg`)}});
+            const child = new St.Icon({{gicon, style_class: 'system-status-icon'}});
+            Main.panel._leftBox.add_child(new St.Bin({{style_class: 'panel-button', child}}));
+        }}""")
+    for scale in (1, 2):
+        desktop.js(f"St.ThemeContext.get_for_stage(global.stage).scale_factor = {scale}")
+        for theme, scheme in THEMES.items():
+            set_look(desktop, "interface", "color-scheme", scheme)
+            desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, 400 * scale, 32 * scale])
+
+
+def settings(desktop):
+    desktop.user.call("gnome-extensions", "prefs", UUID)
+    desktop.until("global.display.focus_window?.title === 'Claude Code Status'", seconds=60)
+    for page in ("panel", "jumping", "set-up"):
+        desktop.keys(f"alt+{page[0]}")
+        area = desktop.js(
+            "await rig.sleep(2000); const r = global.display.focus_window.get_frame_rect(); return [r.x, r.y, r.width, r.height]"
+        )
+        desktop.shot(f"settings-{page}.png", area)
+
+
+def broken(desktop):
+    desktop.user.settings.write_text("{}")
+    until(lambda: desktop.bus.get("Problems"))
+    shoot_menu(desktop, "menu-broken")
+
+
+def right_to_left(desktop):
+    tmux = Tmux(desktop.user).attach()
+    for index in (0, 1, 3, 14):
+        start(desktop.user, tmux, None, index)
+    until(lambda: len(desktop.bus.get("Sessions")), 4)
+    shoot_menu(desktop, "menu-right-to-left")
+
+
+processes.adopt_orphans()
+for scene in (menus, icons, settings, broken, right_to_left):
+    user = User()
+    desktop = Desktop(user, "screenshots")
+    user.run("install")
+    scene(desktop.log_in("1280x900", env={"CLUTTER_TEXT_DIRECTION": "rtl" if scene is right_to_left else "ltr"}))
+    desktop.check_log()
+    user.leave()

@@ -1,0 +1,128 @@
+"""The menu, with real clicks and keys."""
+
+import os
+import signal
+
+from support.desktop import BUTTON, ROWS
+from support.processes import until
+from support.session import millis
+
+FOCUSED = "global.stage.get_key_focus().accessible_name"
+
+
+def test_rows_say_what_is_wanted(panel, user):
+    user.session("run").register(name="Fix the race", nameSource="auto").show("blocked", 12)
+    user.session("edit").show("blocked", 11, "/src/a.rs", "Edit")
+    user.session("ask").show("blocked", 10, "Which?", "AskUserQuestion")
+    limited = {"isApiErrorMessage": True, "error": "rate_limit", "quotaLimits": {"resetsAt": 4_102_477_200}}
+    user.session("limit").show("failed", 9).write("assistant", "Limit", 9, **limited)
+    user.session("server").show("waiting", 8).register("shell", 8)
+    user.session("slow").show("busy", 14)
+    user.session("job").register(kind="bg", jobId="j").show("busy", 3)
+    until(lambda: len(panel.bus.get("Sessions")), 7)
+    panel.open_menu()
+    until(panel.rows, [
+        ["run", "Fix the race", "12 min", "Wants to run: cargo test"],
+        ["edit", "11 min", "Wants to edit: /src/a.rs"],
+        ["ask", "10 min", "Asks: Which?"],
+        ["limit", "9 min", "Usage limit reached, resets Fri 09:00"],
+        ["server", "8 min", "Finished, with a shell still running"],
+        ["slow", "14 min", "No activity for 14 min"],
+        ["job", "3 min", "Working", " · background session, no terminal attached"],
+    ])  # fmt: skip
+
+
+def test_dismiss_and_undo_by_click_and_by_key_and_across_a_restart(panel, user):
+    user.session("first").show("waiting", 2)
+    user.session("second").show("waiting", 1)
+    panel.shows("waiting", "first", "+1")
+    panel.open_menu()
+    panel.click("Dismiss first")
+    panel.shows("waiting", "second")
+    panel.click("Bring back first")
+    panel.shows("waiting", "first", "+1")
+    panel.keys("Escape", "super+shift+j")
+    assert panel.js(FOCUSED).startswith("Waiting: first, 2 min. Finished")
+    panel.keys("Down", "Delete")
+    panel.shows("waiting", "first")
+    panel.keys("Delete")
+    panel.shows("waiting", "first", "+1")
+    panel.keys("Up", "Delete", "Escape")
+    panel.shows("waiting", "second")
+
+    killed = panel.bus.helper_pid()
+    os.kill(killed, signal.SIGKILL)
+    until(lambda: panel.bus.helper_pid() not in (None, killed))
+    panel.shows("waiting", "second")
+
+
+def test_one_action_dismisses_all_failed_or_all_finished_sessions(panel, user):
+    for index in range(3):
+        user.session(f"failed{index}").show("failed", 9 - index)
+    user.session("prompt", "blocked")
+    user.session("done", "waiting")
+    panel.shows("failed", "failed0", "+3")
+    panel.open_menu()
+    panel.click("Dismiss 3 Failed Sessions")
+    panel.shows("blocked", "prompt")
+    panel.click("Undo Dismissing 3 Sessions")
+    panel.shows("failed", "failed0", "+3")
+    panel.click("Dismiss 1 Finished Session")
+    until(lambda: user.states()[-1], ("done", "idle", "dismissed"))
+
+
+def test_rows_do_not_move_while_the_menu_is_open(panel, user):
+    first, second = user.session("a-long-first-name").show("waiting", 1), user.session("second", "busy")
+    until(lambda: len(panel.bus.get("Sessions")), 2)
+    panel.open_menu()
+    corners = f"{ROWS}.slice(0, 2).map(row => [...row.get_transformed_position(), row.height])"
+    before = panel.js(corners)
+    second.show("blocked")
+    first.kill()
+    user.session("new").show("blocked", 5)
+    until(
+        lambda: [(row[0], row[-1]) for row in panel.rows()],
+        [("a-long-first-name", "Ended"), ("second", "Wants to run: cargo test"), ("new", "Wants to run: cargo test")],
+    )
+    assert panel.js(corners) == before
+    panel.keys("Escape")
+    panel.open_menu()
+    assert [row[0] for row in panel.rows()] == ["new", "second"]
+
+
+def test_an_age_ticks_while_it_is_visible(panel, user):
+    user.session().register("busy", statusUpdatedAt=millis(1) + 5000)
+    panel.shows("busy", "project")
+    panel.open_menu()
+    until(panel.rows, [["project", "1 min", "Working"]])
+
+
+def test_a_long_list_scrolls_by_wheel_and_by_keyboard(panel, user):
+    for index in range(40):
+        user.session(f"p{index}").show("waiting", 50 - index)
+    panel.shows("waiting", "p0", "+39")
+    last_shows = f"""const [row, view] = [{ROWS}.at(-1), {ROWS}[0].get_parent().get_parent()].map(a => a.get_transformed_extents());
+        return row.get_y() + row.get_height() <= view.get_y() + view.get_height() + 1"""
+    panel.open_menu()
+    assert not panel.js(last_shows) and panel.js(
+        "rig.find('Settings').get_transformed_position()[1] < global.stage.height"
+    )
+    panel.js(f"const {{x, y}} = {ROWS}[2].get_transformed_extents().get_center(); await rig.scrollAt(x, y, 40)")
+    panel.until(last_shows)
+    panel.keys("Escape")
+    panel.js("rig.scrollAt(100, 400, 0)")
+    panel.keys("super+shift+j")
+    assert not panel.js(last_shows)
+    panel.keys("Up", "Up", "Up")
+    assert "p39" in panel.js(FOCUSED)
+    panel.until(last_shows)
+
+
+def test_a_row_that_leads_nowhere_is_inert_and_looks_it(panel, user):
+    user.session(state="waiting")
+    panel.shows("waiting", "project")
+    panel.click_row("project")
+    assert panel.js(f"[{BUTTON}.menu.isOpen, {ROWS}[0].has_style_class_name('claude-status-inert')]") == [True, True]
+    assert panel.js(f"{ROWS}[0].accessible_name").endswith("Cannot be jumped to")
+    panel.keys("super+j")
+    until(panel.toast, "No session that can be reached needs you")

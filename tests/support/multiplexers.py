@@ -1,0 +1,105 @@
+"""Real tmux and zellij servers on private sockets, with real clients on ptys."""
+
+import contextlib
+import fcntl
+import json
+import os
+import pty
+import struct
+import termios
+import threading
+
+from support.occupants import OCCUPANT, await_occupant, who_gets_keys
+from support.processes import until
+
+ZELLIJ = "/mnt/bin/zellij"
+
+
+class Terminal:
+    """A pty with a command in it, as in a terminal window."""
+
+    def __init__(self, user, *command, env=None, cwd=None, columns=160):
+        self.user, self.output = user, b""
+        self.master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 50, columns, 0, 0))
+        options = {"stdin": slave, "stdout": slave, "stderr": slave, "cwd": cwd or user.home}
+        self.process = user.spawn(
+            "setsid", "--ctty", *command, env={"TERM": "xterm-256color", **(env or {})}, **options
+        )
+        os.close(slave)
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while data := os.read(self.master, 65536):
+                self.output = self.output[-500_000:] + data
+
+    def send(self, keys):
+        os.write(self.master, keys.encode())
+
+    def who_gets_keys(self):
+        return who_gets_keys(self.user, lambda line: self.send(line + "\r"))
+
+
+class Tmux:
+    def __init__(self, user, socket="tmux, socket"):
+        self.user = user
+        self.command = ["tmux", "-u", "-f", "/dev/null", "-S", str(user.home / socket)]
+        self("new-session", "-d", "-s", "work", "-x", "160", "-y", "50", "cat")
+
+    def __call__(self, *arguments):
+        return self.user.call(*self.command, *arguments).stdout.strip()
+
+    def attach(self, session="work"):
+        before = self("list-clients").count("\n") + bool(self("list-clients"))
+        self.terminal = Terminal(self.user, *self.command, "attach", "-t", session)
+        until(lambda: len(self("list-clients").splitlines()), before + 1)
+        return self
+
+    def start(self, verb, name, *options, folder=()):
+        pane = self(verb, "-d", "-P", "-F", "#{pane_id}", *options, "env", OCCUPANT, name, *folder)
+        occupant = await_occupant(self.user, name)
+        occupant.pane = pane
+        return occupant
+
+    def new_window(self, name, title="window", *options):
+        return self.start("new-window", name, "-t", "work:", "-n", title, *options)
+
+
+def occupied(name, attributes="", folder=None):
+    """A zellij layout's pane."""
+    arguments = " ".join(json.dumps(str(word)) for word in [name, *([folder] if folder else [])])
+    return f'pane command="{OCCUPANT}" {attributes} {{ args {arguments}; }}\n'
+
+
+class Zellij:
+    def __init__(self, user, tabs='tab name="start" { pane command="cat"; }', config="", name="work"):
+        self.user, self.name = user, name
+        user.env["ZELLIJ_SOCKET_DIR"] = str(user.home / "zellij sockets")
+        folder = user.home / ".config/zellij"
+        (folder / "layouts").mkdir(parents=True, exist_ok=True)
+        (folder / "config.kdl").write_text(f"show_startup_tips false\nshow_release_notes false\n{config}\n")
+        (folder / f"layouts/{name}.kdl").write_text(f"layout {{\n{tabs}\n}}\n")
+        self.command = [ZELLIJ, "--session", name, "--new-session-with-layout", name]
+
+    def __call__(self, *arguments, check=True):
+        return self.user.call(ZELLIJ, f"--session={self.name}", "action", *arguments, check=check, timeout=10).stdout
+
+    def attach(self, command=None):
+        self.terminal = Terminal(self.user, *(command or self.command))
+        return self.await_client()
+
+    def await_client(self):
+        until(lambda: "terminal_" in self("list-clients", check=False), seconds=30)
+        return self
+
+    def detach(self):
+        self.terminal.process.kill()
+        until(lambda: "terminal_" in self("list-clients"), False)
+
+    def new_tab(self, name, title):
+        layout = self.user.home / f"{name}.kdl"
+        layout.write_text(f"layout {{\n{occupied(name)}}}\n")
+        self("new-tab", f"--name={title}", "--layout", layout)
+        return await_occupant(self.user, name)

@@ -1,0 +1,29 @@
+#!/usr/bin/python3
+"""Sits in a pane or tab as a waiting session named NAME, and notes in ~/typed each line that reaches it.
+
+Usage: occupant.py NAME [FOLDER]    (FOLDER: change to it first, as Claude Code can)
+"""
+
+import json
+import os
+import sys
+import uuid
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, "/mnt/tests")
+from support.session import millis, registry_entry  # noqa: E402
+
+name, home = sys.argv[1], Path.home()
+if sys.argv[2:]:
+    os.chdir(sys.argv[2])
+print(f"\033]0;Claude Code\007{name}", flush=True)
+entry = registry_entry(os.getpid(), str(uuid.uuid4()), Path.cwd())
+entry.update(name=name, nameSource="user", status="idle", statusUpdatedAt=millis(), promptedAt=millis())
+for folder in (".claude/sessions", "occupants"):
+    (home / folder).mkdir(parents=True, exist_ok=True)
+(home / f".claude/sessions/{os.getpid()}.json").write_text(json.dumps(entry))
+(home / "occupants" / name).symlink_to(str(os.getpid()))
+for line in sys.stdin:
+    with (home / "typed").open("a") as typed:
+        typed.write(f"{name} {line}")

@@ -1,0 +1,61 @@
+"""Waiting for conditions, and keeping track of the processes that a test starts."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import time
+from pathlib import Path
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def until(probe, expected=True, seconds=15):
+    """Polls until `probe` gives `expected` (for True: anything truthy), and returns what it gave."""
+    deadline = time.monotonic() + seconds
+    while True:
+        value = probe()
+        if value == expected or (expected is True and value):
+            return value
+        assert time.monotonic() < deadline, f"after {seconds} s: {value!r}, and not {expected!r}"
+        time.sleep(0.02)
+
+
+def stat(pid):
+    """The fields of /proc/PID/stat from the state on, so that field N is at N - 3."""
+    return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b") ", 1)[1].decode().split()
+
+
+def children(parent):
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError):
+            if int(stat(name)[1]) == parent:
+                found.append(int(name))
+    return found
+
+
+def adopt_orphans():
+    """Daemons that our children start then become our children, and can be ended by id."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_descendants():
+    while pids := children(os.getpid()):
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+        for pid in pids:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(pid, 0)
+
+
+def status_field(pid, name):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(name + ":"))
+
+
+def wakeups(pid):
+    """How often any of its threads has gone to sleep or been preempted."""
+    threads = [f"{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
+    kinds = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
+    return sum(status_field(thread, kind) for thread in threads for kind in kinds)

@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2034
+# What the tests install, and where. Source it from the checkout's root.
+
+CLAUDE_VERSION=2.1.358
+ZELLIJ_VERSION=0.43.1
+PYTHON_TOOLS=(ruff==0.17.8)
+SHEXLI=shexli==0.2.1
+# The Debian suite that has each GNOME Shell.
+declare -A SUITES=([48]=trixie [51]=sid)
+
+if [ "$(id -u)" = 0 ]; then
+    CACHE=${CLAUDE_CODE_STATUS_TEST_CACHE:-/var/cache/claude-code-status-tests}
+else
+    CACHE=${CLAUDE_CODE_STATUS_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/claude-code-status-tests}
+fi
+CLAUDE_BIN=${CLAUDE_BIN:-$CACHE/claude-$CLAUDE_VERSION/node_modules/@anthropic-ai/claude-code-linux-x64/claude}
+BINARY=${CARGO_TARGET_DIR:-$PWD/target}/release/claude-code-status
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 2
+}
