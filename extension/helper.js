@@ -26,6 +26,7 @@ const HEALTHY_MS = 2000;
  * @property {string} [reason]
  * @property {string} since
  * @property {string} name
+ * @property {string} cwd
  * @property {string} [title]
  * @property {string} [detail]
  * @property {string} [tool]

@@ -14,7 +14,14 @@ SESSIONS = [
     ("infra", "Upgrade Postgres", "busy", 4),
     ("scratch", None, "idle", 26),
     ("mobile-app", "Offline sync for drafts", "blocked", 7, "Keep both copies, or the newer one?", "AskUserQuestion"),
-    ("search-indexer", "Rebuild the shards without downtime", "blocked", 1, "/home/tester/search/src/shard.rs", "Edit"),
+    (
+        "search-indexer",
+        "Rebuild the shards without downtime",
+        "blocked",
+        1,
+        "/home/tester/search-indexer/src/shard.rs",
+        "Edit",
+    ),
     ("design-system", "Audit the contrast of every button", "waiting", 190),
     ("work/api", "Paginate the orders endpoint", "waiting", 31),
     ("oss/api", "Review the rate limiter", "waiting", 9),
@@ -30,7 +37,11 @@ THEMES = {"dark": "prefer-dark", "light": "prefer-light"}
 def start(user, tmux, zellij, index):
     project, title, state, minutes, *prompt = SESSIONS[index % len(SESSIONS)]
     project += f"-{index}" if index >= len(SESSIONS) else ""
-    pid = zellij.new_tab(f"s{index}", "review").pid if index == 2 else tmux.new_window(f"s{index}", project[:7]).pid
+    pid = (
+        zellij.new_tab(f"s{index}", "review").pid
+        if index == 2
+        else tmux.new_window(f"s{index}", project.split("/")[0].split("-")[0]).pid
+    )
     user.session(project, pid=pid).register(name=title, nameSource="auto").show(state, minutes, *prompt)
 
 
@@ -81,11 +92,11 @@ def icons(desktop):
             const child = new St.Icon({{gicon, style_class: 'system-status-icon'}});
             Main.panel._leftBox.add_child(new St.Bin({{style_class: 'panel-button', child}}));
         }}""")
-    for scale in (1, 2):
-        desktop.js(f"St.ThemeContext.get_for_stage(global.stage).scale_factor = {scale}")
-        for theme, scheme in THEMES.items():
-            set_look(desktop, "interface", "color-scheme", scheme)
-            desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, 400 * scale, 32 * scale])
+    scale = desktop.js("St.ThemeContext.get_for_stage(global.stage).scale_factor * global.stage.get_resource_scale()")
+    for theme, scheme in THEMES.items():
+        set_look(desktop, "interface", "color-scheme", scheme)
+        height = desktop.js("Main.panel.height")
+        desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, height * 12, height])
 
 
 def settings(desktop):
@@ -114,10 +125,12 @@ def right_to_left(desktop):
 
 
 processes.adopt_orphans()
-for scene in (menus, icons, settings, broken, right_to_left):
+for scene, scale in [(menus, 1), (icons, 1), (icons, 2), (settings, 1), (broken, 1), (right_to_left, 1)]:
     user = User()
     desktop = Desktop(user, "screenshots")
+    user.call("gsettings", "set", "org.gnome.desktop.interface", "scaling-factor", str(scale))
     user.run("install")
-    scene(desktop.log_in("1280x900", env={"CLUTTER_TEXT_DIRECTION": "rtl" if scene is right_to_left else "ltr"}))
+    direction = {"CLUTTER_TEXT_DIRECTION": "rtl" if scene is right_to_left else "ltr"}
+    scene(desktop.log_in(f"{1440 * scale}x{1000 * scale}", env=direction))
     desktop.check_log()
     user.leave()

@@ -35,7 +35,8 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         this._title = label('');
         this._age = label('claude-status-small claude-status-figure', Pango.EllipsizeMode.NONE);
         this._wanted = label('claude-status-small');
-        this._place = label('claude-status-small');
+        this._place = label('claude-status-small claude-status-row-place');
+        this._place.set({x_expand: true, x_align: Clutter.ActorAlign.FILL});
         this._title.x_expand = true;
         this._text = column(
             '',
@@ -86,7 +87,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         this._title.text = title;
         this._age.set({text: words.age(session.since), opacity: dimmed()});
         this._wanted.set({text: wanted, opacity: session.state === 'blocked' ? 255 : dimmed()});
-        this._place.set({text: place && ` · ${place}`, opacity: dimmed()});
+        this._place.set({text: ` · ${place}`, visible: place !== '', opacity: dimmed()});
 
         this._dismissed = session.reason === 'dismissed';
         this._buttonIcon.icon_name = this._dismissed ? 'edit-undo-symbolic' : 'window-close-symbolic';
@@ -101,7 +102,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         this._icon.gicon = iconFor(this._folder, 'idle');
         this._wanted.text = why;
         this._age.text = '';
-        this._place.text = '';
+        this._place.hide();
         this.accessible_name = `${this._name.text}. ${why}`;
         this._enable(false, false);
     }

@@ -52,7 +52,7 @@ function stateName(session) {
  * @returns {string}
  */
 export function wanted(session, hideDetails) {
-    const detail = hideDetails || !session.detail ? '' : isolated(session.detail);
+    const detail = hideDetails || !session.detail ? '' : isolated(withinProject(session));
     switch (session.reason) {
         case 'permission':
             return detail ? permission(session, detail) : _('Needs permission');
@@ -91,6 +91,16 @@ export function wanted(session, hideDetails) {
         default:
             return session.state === 'busy' ? _('Working') : stateName(session);
     }
+}
+
+/**
+ * A file's path without the part that every file of the session shares.
+ *
+ * @param {Session} session
+ */
+function withinProject({tool = '', detail = '', cwd}) {
+    const isFile = tool === 'Read' || FILE_TOOLS.includes(tool);
+    return isFile && detail.startsWith(`${cwd}/`) ? detail.slice(cwd.length + 1) : detail;
 }
 
 /**

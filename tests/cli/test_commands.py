@@ -26,7 +26,7 @@ def width(text):
 def waiting_for(user, *arguments):
     """A `wait` that has had its first look."""
     process = user.spawn(user.binary, "wait", *arguments, stdout=subprocess.PIPE, text=True)
-    until(lambda: any("pidfd" in line for line in user.call("ls", "-l", f"/proc/{process.pid}/fd").stdout.splitlines()))
+    until(lambda: "pidfd" in user.call("ls", "-l", f"/proc/{process.pid}/fd", check=False).stdout)
     return process
 
 

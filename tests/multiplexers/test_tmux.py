@@ -8,7 +8,7 @@ import pytest
 from support.hostile import NAMES
 from support.multiplexers import Terminal, Tmux
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import children, until
 
 
 def second_of_two_in_one_window(tmux):
@@ -117,7 +117,9 @@ def test_a_hung_server_delays_neither_the_board_nor_another_jump(user, bus, tmux
     assert [(row["name"], row["tab"]) for row in user.rows()] == [("stuck", None), ("goal", "api")]
     user.run("install")
     assert "does not answer" in user.run("focus", "stuck", check=False).stdout
+    until(lambda: children(bus.helper_pid()), [])
     first = Terminal(user, user.binary, "focus", "stuck")
+    until(lambda: children(bus.helper_pid()))
     user.run("focus", "goal")
     assert tmux.terminal.who_gets_keys() == "goal" and first.process.wait(10) == 1
 

@@ -59,8 +59,8 @@ CASES = {
 }
 
 
-def open_zellij(user, tabs, config=""):
-    zellij = Zellij(user, START + tabs, config).attach()
+def open_zellij(user, tabs, config="", template=""):
+    zellij = Zellij(user, template + START + tabs, config).attach()
     for name in ("start", "goal"):
         await_occupant(user, name)
     if "disable_session_metadata" not in config:
@@ -102,8 +102,11 @@ def test_names_stay_text(user, name):
 
 
 def test_without_metadata_a_folder_counts_only_when_it_is_the_only_match(user):
+    bars = 'default_tab_template {\npane size=1 borderless=true { plugin location="tab-bar"; }\nchildren\n}\n'
     twins = tab(occupied("twin1", 'cwd="/etc"'), name="a") + tab(occupied("twin2", 'cwd="/etc"'), name="b")
-    zellij = open_zellij(user, twins + tab(DECOY, occupied("goal", 'cwd="/usr"')), "disable_session_metadata true")
+    zellij = open_zellij(
+        user, twins + tab(DECOY, occupied("goal", 'cwd="/usr"')), "disable_session_metadata true", bars
+    )
     await_occupant(user, "twin2")
     assert user.run("focus", "twin2", check=False).returncode == 1
     assert zellij.terminal.who_gets_keys() == "start"

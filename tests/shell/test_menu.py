@@ -113,7 +113,7 @@ def test_a_long_list_scrolls_by_wheel_and_by_keyboard(panel, user):
     panel.js("rig.scrollAt(100, 400, 0)")
     panel.keys("super+shift+j")
     assert not panel.js(last_shows)
-    panel.keys("Up", "Up", "Up")
+    panel.keys(*["Down"] * 39)
     assert "p39" in panel.js(FOCUSED)
     panel.until(last_shows)
 

@@ -1,5 +1,6 @@
 """Judges a jump by typing, and seeing which occupant of a pane gets the keys."""
 
+import contextlib
 import itertools
 import os
 from types import SimpleNamespace
@@ -18,5 +19,11 @@ def await_occupant(user, name):
 
 def who_gets_keys(user, type_line):
     probe, typed = f"probe{next(_probes)}x", user.home / "typed"
-    type_line(probe)
-    return until(lambda: typed.exists() and [x.split()[0] for x in typed.read_text().splitlines() if probe in x])[0]
+    for _ in range(5):  # a terminal that is still starting drops keys
+        type_line(probe)
+        with contextlib.suppress(AssertionError):
+            lines = until(
+                lambda: typed.exists() and [x for x in typed.read_text().splitlines() if probe in x], seconds=3
+            )
+            return lines[0].split()[0]
+    raise AssertionError("the keys reached nobody")

@@ -11,7 +11,9 @@ from support import processes
 
 
 def millis(minutes_ago=0):
-    return round((time.time() - 60 * minutes_ago) * 1000)
+    """Later than the last call's, so that sessions are ordered as they were made."""
+    time.sleep(0.002)
+    return int((time.time() - 60 * minutes_ago) * 1000)
 
 
 def iso(epoch_ms):

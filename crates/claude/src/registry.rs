@@ -26,7 +26,7 @@ pub fn pid_of(file_name: &str) -> Option<u32> {
 
 /// The file is rewritten in place, so the tail of longer, earlier contents may follow the entry.
 pub fn parse(bytes: &[u8], pid: u32, account: &Path, written_at: Time) -> Result<Registration, &'static str> {
-    let json = read_object(bytes, &[]).ok_or("not a JSON object")?;
+    let json = read_object(bytes, &["status"]).ok_or("not a JSON object")?;
     let id = |name| SessionId::try_from(json.text(name)?.to_owned()).ok();
     // A name from any other source may be the user's prompt.
     let name_from = |source| json.line("name").filter(|_| json.text("nameSource") == Some(source));
@@ -69,7 +69,7 @@ fn status(json: &Value) -> Status {
             "waiting" => Status::Asking(wanted(json.text("waitingFor").unwrap_or_default())),
             word => Status::Unknown(Line::new(word)),
         },
-        other => Status::Unknown(Line::new(&other.to_string())),
+        _ => Status::Unknown(Line::new("(not a word)")),
     }
 }
 

@@ -101,7 +101,7 @@ impl SettingsFile {
             *undo = Undo::default();
         }
         // Each edit moves what follows it, so the text is outlined afresh for the next.
-        while self.edit_once(&Outline::of(&self.text)?, hooks, undo) {}
+        while !self.is_blank() && self.edit_once(&Outline::of(&self.text)?, hooks, undo) {}
         Ok(())
     }
 

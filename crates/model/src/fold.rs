@@ -127,7 +127,8 @@ fn at_rest(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>
         registry.prompted_at.filter(|at| restarted.is_none_or(|restarted| *at + SKEW > restarted));
     let hooks_saw_a_turn = evidence.hooks.is_some_and(|hooks| hooks.phase != Phase::Fresh);
     let turn = turn.filter(|turn| match prompted_at {
-        Some(prompted_at) => turn.at >= prompted_at || turn.stage == Stage::Working,
+        // A prompt dated after the status began no turn yet, or predates the clock being set back.
+ Some(at) => turn.at >= at || turn.stage == Stage::Working || at > registry.status_at,
         // Another process that has this session open writes to the same transcript.
         None => hooks_saw_a_turn || turn.at <= registry.status_at + SKEW,
     });

@@ -253,7 +253,8 @@ impl Hooks {
     }
 
     fn submit(&mut self, turn: Digest, text: Digest, at: Time) {
-        if self.phase == Phase::Working && self.turn == Some(turn) && self.prompts.is_empty() {
+        let asking = self.prompts.iter().any(|prompt| prompt.subagent.is_none());
+ if self.phase == Phase::Working && self.turn == Some(turn) && !asking {
             return;
         }
         self.forget(&None, at);

@@ -57,7 +57,7 @@ impl Registration {
     pub fn is_frozen(&self, hooks: &Hooks) -> bool {
         // A turn's first hook may run a moment after the entry went busy for that same turn.
         let margin = if self.status == Status::Busy { SECOND } else { 0 };
-        // An entry that predates the clock being set back looks newer than it is, and stays trusted.
+        // A turn that began after its own end spans the clock being set back, and proves nothing.
         hooks
             .whole_turn_began
             .is_some_and(|began| began > self.status_at + margin && began <= hooks.changed_at)

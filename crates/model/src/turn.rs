@@ -46,23 +46,17 @@ pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
 
 /// A resumed session's transcript holds turns that this process never ran.
 pub(crate) fn current_transcript<'a>(evidence: &Evidence<'a>) -> Option<&'a Transcript> {
-    let started =
-        evidence.hooks.and_then(|hooks| hooks.started_at).max(evidence.registry.and_then(|r| r.started_at));
-    // With the clock set back since the start, this process's own turn looks older than the process.
-    let asked =
-        evidence.hooks.and_then(|hooks| hooks.turn_began).max(evidence.registry.and_then(|r| r.prompted_at));
-    let earliest = match evidence.hooks {
-        Some(Hooks { phase: Phase::Fresh, started_at: Some(at), .. }) => Some(*at),
-        _ => started.min(asked.or(started)),
-    };
-    evidence.transcript.filter(|transcript| Some(transcript.at) >= earliest)
+    // A start dated after the same witness's latest word means that the clock was set back, and orders nothing.
+    let by_hooks = evidence.hooks.and_then(|hooks| hooks.started_at.filter(|at| *at <= hooks.changed_at));
+    let by_registry = evidence.registry.and_then(|entry| entry.started_at.filter(|at| *at <= entry.status_at + SECOND));
+    evidence.transcript.filter(|transcript| Some(transcript.at) >= by_hooks.max(by_registry))
 }
 
 fn is_same_turn(hooks: &Hooks, told: &Turn, now: Time) -> bool {
     // Our hook runs beside the one that rejects the message, and may come second.
     let slack = if told.stage == Stage::Ended(Ending::Rejected) { SECOND } else { 0 };
     // A start in the future means that the clock was set back during the turn.
-    hooks.turn_began.is_none_or(|began| told.at + slack >= began || began > now + SECOND)
+    hooks.turn_began.is_none_or(|began| told.at + slack >= began || began > now.min(hooks.changed_at) + SECOND)
 }
 
 fn reconcile(hooks: &Hooks, heard: Turn, transcript: &Transcript, told: Turn) -> Turn {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use status_jump::{Outcome, Reply, Shortfall, Window};
 use status_model::{Row, Settings};
@@ -59,7 +59,7 @@ impl Publisher {
     }
 
     /// All that changed goes in one signal, so that `Sessions` and `Others` never disagree.
-    pub async fn publish(&self, next: Published) -> Result<()> {
+    pub async fn publish(&self, next: Published) -> zbus::Result<()> {
         let next = Arc::new(next);
         let before = self.published.send_replace(next.clone());
         let mut changed = HashMap::<&str, Variant<'_>>::new();
@@ -74,11 +74,7 @@ impl Publisher {
             return Ok(());
         }
         let body = (INTERFACE, changed, Vec::<&str>::new());
-        let sent = self
-            .bus
-            .emit_signal(None::<&str>, PATH, "org.freedesktop.DBus.Properties", "PropertiesChanged", &body)
-            .await;
-        sent.context("cannot publish on the session bus")
+        self.bus.emit_signal(None::<&str>, PATH, "org.freedesktop.DBus.Properties", "PropertiesChanged", &body).await
     }
 }
 

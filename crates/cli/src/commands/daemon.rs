@@ -1,6 +1,6 @@
 //! `daemon`: the helper. It runs the engine and publishes the board, until its bus goes away.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::bus::service::{Published, Publisher};
 use crate::engine::Engine;
@@ -25,7 +25,10 @@ pub async fn run(paths: &Paths) -> Result<()> {
             () = publisher.refresh.notified() => engine.resurvey(),
             () = publisher.bus.closed() => return Ok(()),
         }
-        publisher.publish(current(&mut engine)).await?;
+        match publisher.publish(current(&mut engine)).await {
+            Err(zbus::Error::InputOutput(_)) => return Ok(()),
+            published => published.context("cannot publish on the session bus")?,
+        }
 
         let ages = engine.ages();
         if stored.as_ref() != Some(&ages) {

@@ -1,0 +1,35 @@
+  <interface name="org.gnome.Shell.Extensions.ClaudeCodeStatus1">
+    <method name="Focus">
+      <arg name="key" type="s" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="FocusNext">
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="Dismiss">
+      <arg name="keys" type="as" direction="in"/>
+      <arg name="undo" type="b" direction="in"/>
+    </method>
+    <method name="Configure">
+      <arg name="settings" type="a{sv}" direction="in"/>
+    </method>
+    <method name="Refresh">
+    </method>
+    <method name="ShellReply">
+      <arg name="serial" type="u" direction="in"/>
+      <arg name="windows" type="a(tusb)" direction="in"/>
+      <arg name="text" type="s" direction="in"/>
+    </method>
+    <signal name="ShellRequest">
+      <arg name="serial" type="u"/>
+      <arg name="action" type="s"/>
+      <arg name="window" type="t"/>
+      <arg name="words" type="as"/>
+    </signal>
+    <property name="Others" type="u" access="read"/>
+    <property name="Problems" type="aa{sv}" access="read"/>
+    <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="Version" type="s" access="read">
+      <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
+    </property>
+  </interface>
