@@ -4,10 +4,12 @@ import os
 
 import pytest
 
-from support import processes
-from support.bus import Bus
-from support.desktop import Desktop
-from support.user import User
+pytest.register_assert_rewrite("support")
+
+from support import processes  # noqa: E402
+from support.bus import Bus  # noqa: E402
+from support.desktop import Desktop  # noqa: E402
+from support.user import User  # noqa: E402
 
 if not os.path.exists("/etc/rig-suite"):
     pytest.exit("these tests empty the home folder: run them through tests/run or tests/rig/enter", returncode=2)

@@ -3,8 +3,8 @@
 
 CLAUDE_VERSION=2.1.358
 ZELLIJ_VERSION=0.43.1
-PYTHON_TOOLS=(ruff==0.17.8)
-SHEXLI=shexli==0.2.1
+RUFF_VERSION=0.17.8
+SHEXLI_VERSION=0.2.1
 # The Debian suite that has each GNOME Shell.
 declare -A SUITES=([48]=trixie [51]=sid)
 
@@ -14,7 +14,9 @@ else
     CACHE=${CLAUDE_CODE_STATUS_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/claude-code-status-tests}
 fi
 CLAUDE_BIN=${CLAUDE_BIN:-$CACHE/claude-$CLAUDE_VERSION/node_modules/@anthropic-ai/claude-code-linux-x64/claude}
-BINARY=${CARGO_TARGET_DIR:-$PWD/target}/release/claude-code-status
+TARGET=${CARGO_TARGET_DIR:-$PWD/target}
+BINARY=$TARGET/release/claude-code-status
+PATH=$PATH:/usr/sbin:$CACHE/shellcheck/usr/bin
 
 die() {
     echo "${0##*/}: $*" >&2

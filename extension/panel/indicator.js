@@ -49,11 +49,16 @@ export class Indicator {
 
     destroy() {
         this._release();
+        // A menu that is destroyed while it shows is laid out once more, after it is gone.
+        this._popup.close();
+        this._popup.actor.hide();
         this.button.destroy();
     }
 
     toggleMenu() {
+        // The menu needs a laid-out button to hang from, and it may have been hidden until now.
         this.button.show();
+        this.button.get_allocation_box();
         this._popup.toggle();
         if (this._popup.isOpen) this._popup.actor.navigate_focus(null, St.DirectionType.TAB_FORWARD, false);
     }

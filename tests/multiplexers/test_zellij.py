@@ -108,8 +108,9 @@ def test_without_metadata_a_folder_counts_only_when_it_is_the_only_match(user):
         user, twins + tab(DECOY, occupied("goal", 'cwd="/usr"')), "disable_session_metadata true", bars
     )
     await_occupant(user, "twin2")
-    assert user.run("focus", "twin2", check=False).returncode == 1
-    assert zellij.terminal.who_gets_keys() == "start"
+    lists_panes = any(user.home.glob("zellij sockets/contract_version*"))  # and so needs no metadata
+    outcome = user.run("focus", "twin2", check=False).returncode, zellij.terminal.who_gets_keys()
+    assert outcome == ((0, "twin2") if lists_panes else (1, "start"))
     user.run("focus", "goal")
     assert zellij.terminal.who_gets_keys() == "goal"
 
@@ -128,6 +129,7 @@ def test_a_detached_session_says_so_and_a_stopped_one_times_out(user):
 def test_zellij_inside_tmux(user):
     zellij, tmux = Zellij(user, START + tab(DECOY, GOAL)), Tmux(user).attach()
     tmux("new-window", "-d", *zellij.command)
+    await_occupant(user, "goal")
     zellij.await_client()
     until(lambda: [row["tab"] for row in user.rows() if row["name"] == "goal"], ["work"])
     assert "Reached: zellij pane, tmux pane" in user.run("focus", "goal").stdout

@@ -126,3 +126,13 @@ def test_a_row_that_leads_nowhere_is_inert_and_looks_it(panel, user):
     assert panel.js(f"{ROWS}[0].accessible_name").endswith("Cannot be jumped to")
     panel.keys("super+j")
     until(panel.toast, "No session that can be reached needs you")
+
+
+def test_the_shortcut_opens_the_menu_of_a_hidden_indicator(desktop, user):
+    user.run("install")
+    desktop.setting("hide-when-empty", "true")
+    desktop.log_in().shows()
+    desktop.keys("super+shift+j")
+    assert "No Claude Code session" in until(desktop.menu)
+    desktop.keys("Escape")
+    desktop.shows()

@@ -130,10 +130,11 @@ async fn reach(process: &Process, switches: Switches, desktop: &impl Desktop) ->
         (None, _) => return Ok(Reached::Nothing),
         (Some(pty), _) => pty,
     };
-    // The title shows the tab in front, but not which of its splits has the keyboard.
-    let split_known = tabs != Tabs::Kitty || kitty::show_window(child, owner).await;
+    if tabs == Tabs::Kitty && kitty::show_split(child, owner, desktop).await {
+        return Ok(Reached::Tab);
+    }
     if let Some(window) = title::window_showing(&pty, owner, desktop).await? {
-        let reached = if tabs == Tabs::None || !split_known { Reached::Window } else { Reached::Tab };
+        let reached = if tabs == Tabs::None { Reached::Window } else { Reached::Tab };
         return activate(&window, reached, desktop).await;
     }
     if tabs == Tabs::Ptyxis && switches.ptyxis_tabs {

@@ -1,0 +1,17 @@
+//! Any registry entry that parses gives a verdict.
+#![no_main]
+
+use status_model::*;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(entry) = status_claude::registry::parse(bytes, 1, "/".as_ref(), Time(0)) else { return };
+    let evidence = Evidence {
+        life: Life::Running,
+        role: Role::Attended,
+        registry: Some(&entry),
+        hooks: None,
+        transcript: None,
+        subagent_activity: None,
+    };
+    assert_eq!(decide(&evidence, None, &Settings::default(), Time(0)).is_none(), entry.vacant);
+});
