@@ -31,6 +31,8 @@ export class Indicator {
     _box = line('claude-status-panel', this._icon, this._name, this._others, this._age);
     _popup = /** @type {import('resource:///org/gnome/shell/ui/popupMenu.js').PopupMenu} */ (this.button.menu);
     _tick = new Timer();
+    /** The menu is open or about to be, so the button must show. */
+    _inUse = false;
 
     /** @param {Parts} parts */
     constructor(parts) {
@@ -57,6 +59,7 @@ export class Indicator {
 
     toggleMenu() {
         // The menu needs a laid-out button to hang from, and it may have been hidden until now.
+        this._inUse = true;
         this.button.show();
         this.button.get_allocation_box();
         this._popup.toggle();
@@ -73,6 +76,7 @@ export class Indicator {
     }
 
     _menuToggled() {
+        this._inUse = this._popup.isOpen;
         // The menu hangs from the button, and would move under the pointer if that changed its width.
         this._box.width = this._popup.isOpen ? this._box.width : -1;
         if (this._popup.isOpen) {
@@ -97,7 +101,7 @@ export class Indicator {
         const empty = broken ? _('Claude Code Status is not working') : _('No Claude Code session');
         this.button.accessible_name = first ? spoken(first, others) : empty;
         this.button.visible =
-            Boolean(first) || broken || this._popup.isOpen || !settings.get_boolean('hide-when-empty');
+            Boolean(first) || broken || this._inUse || !settings.get_boolean('hide-when-empty');
 
         const inPanel = first && showAge && this.button.mapped ? [first] : [];
         this._tickWith(this._popup.isOpen ? this._menu.sync() : inPanel);

@@ -132,7 +132,7 @@ def test_the_shortcut_opens_the_menu_of_a_hidden_indicator(desktop, user):
     user.run("install")
     desktop.setting("hide-when-empty", "true")
     desktop.log_in().shows()
-    desktop.keys("super+shift+j")
+    desktop.open_menu_by_key()
     assert "No Claude Code session" in until(desktop.menu)
     desktop.keys("Escape")
     desktop.shows()
