@@ -7,6 +7,7 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Helper} from './helper.js';
 import {Jumps} from './jump/jumps.js';
+import {Icons} from './panel/icons.js';
 import {Indicator} from './panel/indicator.js';
 
 export default class ClaudeCodeStatus extends Extension {
@@ -47,7 +48,7 @@ export default class ClaudeCodeStatus extends Extension {
             helper: this._helper,
             jumps: this._jumps,
             settings: this._settings,
-            folder: this.dir,
+            icons: new Icons(this.dir),
             openSettings: () => this.openPreferences(),
         });
         const position = this._settings.get_string('panel-position') ?? 'right';

@@ -39,6 +39,7 @@ const HEALTHY_MS = 2000;
  * @property {boolean} reachable
  */
 
+/** @typedef {Pick<Session, 'state' | 'reason' | 'since' | 'name' | 'quiet_since'>} Summary */
 /** @typedef {{message: string, fix?: string, command?: string}} Problem */
 
 /** @type {(variant?: GLib.Variant | null) => any} */
@@ -89,13 +90,17 @@ export class Helper extends EventEmitter {
     }
 
     /**
-     * Unpacks one row alone, so that the panel costs the same however many there are.
+     * Unpacks only what the panel shows, so that it costs the same however many sessions there are.
      *
-     * @returns {Session | null}
+     * @returns {Summary | null}
      */
     get first() {
         const sessions = this._proxy?.get_cached_property('Sessions');
-        return sessions?.n_children() ? unpack(sessions.get_child_value(0)) : null;
+        if (!sessions?.n_children()) return null;
+        const fields = sessions.get_child_value(0);
+        const text = (/** @type {string} */ name) =>
+            /** @type {any} */ (fields.lookup_value(name, null)?.get_string()[0]);
+        return {state: text('state'), reason: text('reason'), since: text('since'), name: text('name')};
     }
 
     /** @returns {Session[]} */

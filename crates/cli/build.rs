@@ -1,10 +1,15 @@
-//! Lists the extension's files for embedding: `cargo install` installs nothing but the binary.
+//! Lists the extension's files for embedding, since `cargo install` installs nothing but the binary.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    // Loading libgcc_s would cost each hook more time than its own work does.
+    if env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "gnu") {
+        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    }
+
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
     let mut list = String::from("&[\n");
     for (folder, prefix) in [("extension", ""), ("schemas", "schemas/")] {

@@ -3,12 +3,20 @@ import Gio from 'gi://Gio';
 
 import {hasFailed} from './words.js';
 
-/**
- * @param {Gio.File} folder - the extension's
- * @param {import('../helper.js').Session | 'idle' | 'broken'} subject
- */
-export function iconFor(folder, subject) {
-    const name = typeof subject === 'string' ? subject : subject.state;
-    const variant = typeof subject !== 'string' && hasFailed(subject) ? 'failed' : name;
-    return new Gio.FileIcon({file: folder.resolve_relative_path(`icons/${variant}-symbolic.svg`)});
+export class Icons {
+    /** @type {Map<string, Gio.Icon>} */
+    _loaded = new Map();
+
+    /** @param {Gio.File} folder - the extension's */
+    constructor(folder) {
+        this._folder = folder;
+    }
+
+    /** @param {import('../helper.js').Summary | 'idle' | 'broken'} subject */
+    for(subject) {
+        const name = typeof subject === 'string' ? subject : hasFailed(subject) ? 'failed' : subject.state;
+        const icon = this._loaded.get(name) ?? Gio.FileIcon.new(this._folder.get_child(`icons/${name}-symbolic.svg`));
+        this._loaded.set(name, icon);
+        return icon;
+    }
 }

@@ -6,7 +6,6 @@ import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/ext
 import * as PanelMenu from 'resource:///org/gnome/shell/ui/panelMenu.js';
 
 import {Timer} from '../timer.js';
-import {iconFor} from './icons.js';
 import {dimmed, label, line} from './labels.js';
 import {SessionMenu} from './menu.js';
 import * as words from './words.js';
@@ -16,7 +15,7 @@ import * as words from './words.js';
  * @property {import('../helper.js').Helper} helper
  * @property {import('../jump/jumps.js').Jumps} jumps
  * @property {import('gi://Gio').default.Settings} settings
- * @property {import('gi://Gio').default.File} folder - the extension's
+ * @property {import('./icons.js').Icons} icons
  * @property {() => void} openSettings
  */
 
@@ -52,7 +51,7 @@ export class Indicator {
     destroy() {
         this._release();
         // A menu that is destroyed while it shows is laid out once more, after it is gone.
-        this._popup.close();
+        if (this._popup.isOpen) this._popup.toggle();
         this._popup.actor.hide();
         this.button.destroy();
     }
@@ -87,21 +86,19 @@ export class Indicator {
     }
 
     _sync() {
-        const {helper, settings, folder} = this._parts;
+        const {helper, settings, icons} = this._parts;
         const {first, others} = helper;
         const broken = helper.status === 'missing' || (!first && helper.problems.length > 0);
         const showAge = settings.get_boolean('show-age');
 
-        const icon = iconFor(folder, first ?? (broken ? 'broken' : 'idle'));
-        if (!icon.equal(this._icon.gicon)) this._icon.gicon = icon;
+        this._icon.gicon = icons.for(first ?? (broken ? 'broken' : 'idle'));
         show(this._name, first && settings.get_boolean('show-name') ? first.name : '');
         show(this._others, first && others > 0 ? `+${others}` : '');
         show(this._age, first && showAge ? words.age(first.since) : '');
         this._age.opacity = dimmed();
         const empty = broken ? _('Claude Code Status is not working') : _('No Claude Code session');
         this.button.accessible_name = first ? spoken(first, others) : empty;
-        this.button.visible =
-            Boolean(first) || broken || this._inUse || !settings.get_boolean('hide-when-empty');
+        this.button.visible = Boolean(first) || broken || this._inUse || !settings.get_boolean('hide-when-empty');
 
         const inPanel = first && showAge && this.button.mapped ? [first] : [];
         this._tickWith(this._popup.isOpen ? this._menu.sync() : inPanel);
@@ -110,7 +107,7 @@ export class Indicator {
     /**
      * Redraws when the next visible age changes. With none, there is no timer.
      *
-     * @param {import('../helper.js').Session[]} sessions
+     * @param {import('../helper.js').Summary[]} sessions
      */
     _tickWith(sessions) {
         const times = sessions.flatMap(({since, quiet_since: quiet}) => (quiet ? [since, quiet] : [since]));
@@ -131,7 +128,7 @@ function show(actor, text) {
 }
 
 /**
- * @param {import('../helper.js').Session} first
+ * @param {import('../helper.js').Summary} first
  * @param {number} others
  */
 function spoken(first, others) {

@@ -79,7 +79,7 @@ export class SessionMenu {
 
     /** @param {string} key */
     _addRow(key) {
-        const row = new Row(this._parts.folder, undo => this._dismiss([key], undo));
+        const row = new Row(this._parts.icons, undo => this._dismiss([key], undo));
         row.connectObject(
             'activate',
             () => this._parts.jumps.to(key),

@@ -7,7 +7,6 @@ import St from 'gi://St';
 import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
-import {iconFor} from './icons.js';
 import {column, dimmed, label, line} from './labels.js';
 import * as words from './words.js';
 
@@ -21,12 +20,12 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
     }
 
     /**
-     * @param {import('gi://Gio').default.File} folder - the extension's
+     * @param {import('./icons.js').Icons} icons
      * @param {(undo: boolean) => void} dismiss
      */
-    constructor(folder, dismiss) {
+    constructor(icons, dismiss) {
         super({style_class: 'claude-status-row'});
-        this._folder = folder;
+        this._icons = icons;
         this._reachable = false;
         this._dismissed = false;
 
@@ -81,8 +80,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const title = hideDetails || session.title === session.name ? '' : (session.title ?? '');
         const wanted = words.wanted(session, hideDetails);
         const place = words.place(session, hideDetails);
-        const icon = iconFor(this._folder, session);
-        if (!icon.equal(this._icon.gicon)) this._icon.gicon = icon;
+        this._icon.gicon = this._icons.for(session);
         this._name.text = session.name;
         this._title.text = title;
         this._age.set({text: words.age(session.since), opacity: dimmed()});
@@ -99,7 +97,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
 
     /** @param {string} why */
     retire(why) {
-        this._icon.gicon = iconFor(this._folder, 'idle');
+        this._icon.gicon = this._icons.for('idle');
         this._wanted.text = why;
         this._age.text = '';
         this._place.hide();

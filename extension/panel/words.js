@@ -5,13 +5,14 @@ import GLib from 'gi://GLib';
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 
 /** @typedef {import('../helper.js').Session} Session */
+/** @typedef {import('../helper.js').Summary} Summary */
 
 export const MINUTE_MS = 60 * 1000;
 const FILE_TOOLS = ['Edit', 'MultiEdit', 'NotebookEdit', 'Write'];
 
 /** @param {Session} session */
 export const needsUser = ({state}) => state === 'blocked' || state === 'waiting';
-/** @param {Session} session */
+/** @param {Summary} session */
 export const hasFailed = ({reason = ''}) => ['rate_limit', 'auth', 'error'].includes(reason);
 /** @param {Session} session */
 export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
@@ -38,7 +39,7 @@ export function age(since) {
     return parts.filter(Boolean).join(' ') || _('now');
 }
 
-/** @param {Session} session */
+/** @param {Summary} session */
 function stateName(session) {
     if (hasFailed(session)) return _('Failed');
     return {blocked: _('Blocked'), waiting: _('Waiting'), busy: _('Busy'), idle: _('Idle')}[session.state];
@@ -144,7 +145,7 @@ export function place({host = '', tab, detached}, hideDetails) {
 /**
  * For a screen reader.
  *
- * @param {Session} session
+ * @param {Summary} session
  */
 export function spoken(session) {
     // Translators: a state, a session's name and its age, as in "Waiting: web, 5 min".

@@ -4,6 +4,7 @@ mod lines;
 mod notes;
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use status_model::{Note, SessionId, Time, Transcript};
@@ -40,24 +41,27 @@ pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcri
     let length = file.seek(SeekFrom::End(0))?;
     let mut lines = LinesBackwards::new(length);
     let mut floor = length.saturating_sub(MAX_BYTES);
-    let (mut has_message, mut has_start, mut has_title) = (false, false, false);
+    let (mut has_message, mut has_start, mut unread) = (false, false, length);
     let mut records = Vec::new();
 
     while records.len() < MAX_RECORDS
-        && !(has_start && has_title)
+        && !has_start
         && let Some(line) = lines.previous(&mut file, floor)?
     {
         file.seek(SeekFrom::Start(line.start))?;
-        let record = read_object(BufReader::new(file.by_ref().take(line.end - line.start)), notes::WANTED)
-            .unwrap_or_default();
+        let bytes = BufReader::new(file.by_ref().take(line.end - line.start));
+        let record = read_object(bytes, notes::WANTED).unwrap_or_default();
         let notes = notes::of(&record);
         if !has_message && !notes.is_empty() && matches!(record.text("type"), Some("user" | "assistant")) {
             has_message = true;
             floor = floor.max(line.start.saturating_sub(CONTEXT_BYTES));
         }
-        has_start |= notes.iter().any(|note| matches!(note, Note::Submitted { .. }));
-        has_title |= notes.iter().any(|note| matches!(note, Note::CustomTitle(_)));
+        has_start = notes.iter().any(|note| matches!(note, Note::Submitted { .. }));
+        unread = line.start;
         records.push((notes, record.time("timestamp").or_else(|| record["call"].time("at"))));
+    }
+    if has_start {
+        records.push((titles(&mut file, floor..unread)?, None));
     }
 
     let mut transcript = Transcript::default();
@@ -65,4 +69,16 @@ pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcri
         notes.into_iter().for_each(|note| transcript.read(note, at.unwrap_or(written_at)));
     }
     Ok(transcript)
+}
+
+/// Earlier turns matter only for their titles, so they are searched and not parsed.
+fn titles(file: &mut (impl Read + Seek), range: Range<u64>) -> io::Result<Vec<Note>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.seek(SeekFrom::Start(range.start))?;
+    file.read_exact(&mut bytes)?;
+    let lines = memchr::memmem::find_iter(&bytes, "-title\"")
+        .map(|at| memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0));
+    let notes =
+        lines.filter_map(|start| read_object(&bytes[start..], &[])).flat_map(|record| notes::of(&record));
+    Ok(notes.filter(|note| matches!(note, Note::CustomTitle(_) | Note::GeneratedTitle(_))).collect())
 }

@@ -49,3 +49,19 @@ fn the_last_message_is_found_behind_bulk_and_a_half_written_record() {
 fn a_file_without_line_ends_is_given_up_at_the_limit() {
     assert_eq!(read(&"x".repeat(40 << 20)), (Progress::Empty, 16 << 20));
 }
+
+#[test]
+fn the_latest_titles_are_found_in_earlier_turns() {
+    let title = |kind: &str, field: &str, text: &str| format!("{}\n", json!({"type": kind, field: text}));
+    let turn = line("user", "about \"ai-title\"") + &line("assistant", "Done.");
+    let titles = [
+        title("custom-title", "customTitle", "mine"),
+        title("ai-title", "aiTitle", "old"),
+        title("ai-title", "aiTitle", "new"),
+    ];
+    let found = transcript::read(Cursor::new(titles.join(&turn) + &turn.repeat(3)), Time(0)).unwrap();
+    assert_eq!(
+        (found.custom_title.as_deref(), found.generated_title.as_deref()),
+        (Some("mine"), Some("new"))
+    );
+}

@@ -128,7 +128,7 @@ fn at_rest(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>
     let hooks_saw_a_turn = evidence.hooks.is_some_and(|hooks| hooks.phase != Phase::Fresh);
     let turn = turn.filter(|turn| match prompted_at {
         // A prompt dated after the status began no turn yet, or predates the clock being set back.
- Some(at) => turn.at >= at || turn.stage == Stage::Working || at > registry.status_at,
+        Some(at) => turn.at >= at || turn.stage == Stage::Working || at > registry.status_at,
         // Another process that has this session open writes to the same transcript.
         None => hooks_saw_a_turn || turn.at <= registry.status_at + SKEW,
     });

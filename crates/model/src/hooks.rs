@@ -254,7 +254,7 @@ impl Hooks {
 
     fn submit(&mut self, turn: Digest, text: Digest, at: Time) {
         let asking = self.prompts.iter().any(|prompt| prompt.subagent.is_none());
- if self.phase == Phase::Working && self.turn == Some(turn) && !asking {
+        if self.phase == Phase::Working && self.turn == Some(turn) && !asking {
             return;
         }
         self.forget(&None, at);

@@ -48,7 +48,8 @@ pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
 pub(crate) fn current_transcript<'a>(evidence: &Evidence<'a>) -> Option<&'a Transcript> {
     // A start dated after the same witness's latest word means that the clock was set back, and orders nothing.
     let by_hooks = evidence.hooks.and_then(|hooks| hooks.started_at.filter(|at| *at <= hooks.changed_at));
-    let by_registry = evidence.registry.and_then(|entry| entry.started_at.filter(|at| *at <= entry.status_at + SECOND));
+    let by_registry =
+        evidence.registry.and_then(|entry| entry.started_at.filter(|at| *at <= entry.status_at + SECOND));
     evidence.transcript.filter(|transcript| Some(transcript.at) >= by_hooks.max(by_registry))
 }
 
@@ -56,7 +57,9 @@ fn is_same_turn(hooks: &Hooks, told: &Turn, now: Time) -> bool {
     // Our hook runs beside the one that rejects the message, and may come second.
     let slack = if told.stage == Stage::Ended(Ending::Rejected) { SECOND } else { 0 };
     // A start in the future means that the clock was set back during the turn.
-    hooks.turn_began.is_none_or(|began| told.at + slack >= began || began > now.min(hooks.changed_at) + SECOND)
+    hooks
+        .turn_began
+        .is_none_or(|began| told.at + slack >= began || began > now.min(hooks.changed_at) + SECOND)
 }
 
 fn reconcile(hooks: &Hooks, heard: Turn, transcript: &Transcript, told: Turn) -> Turn {

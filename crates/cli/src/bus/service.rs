@@ -74,7 +74,9 @@ impl Publisher {
             return Ok(());
         }
         let body = (INTERFACE, changed, Vec::<&str>::new());
-        self.bus.emit_signal(None::<&str>, PATH, "org.freedesktop.DBus.Properties", "PropertiesChanged", &body).await
+        self.bus
+            .emit_signal(None::<&str>, PATH, "org.freedesktop.DBus.Properties", "PropertiesChanged", &body)
+            .await
     }
 }
 

@@ -30,7 +30,10 @@ struct Split {
 
 /// `child` is the process that `kitty` started in the split.
 pub(super) async fn show_split(child: &Process, kitty: &Process, desktop: &impl Desktop) -> bool {
-    try_show_split(child, kitty, desktop).await.inspect_err(|error| tracing::debug!("kitty: {error:#}")).is_ok()
+    try_show_split(child, kitty, desktop)
+        .await
+        .inspect_err(|error| tracing::debug!("kitty: {error:#}"))
+        .is_ok()
 }
 
 async fn try_show_split(child: &Process, kitty: &Process, desktop: &impl Desktop) -> Result<()> {
@@ -44,10 +47,13 @@ async fn try_show_split(child: &Process, kitty: &Process, desktop: &impl Desktop
     // kitty would get an "is ready" banner for raising its own window. So that is raised first, and is
     // found by whichever of its splits is in front.
     let windows: Vec<OsWindow> = serde_json::from_str(&kitten(&["ls"]).await?)?;
-    let holds_it = |window: &&OsWindow| window.tabs.iter().flat_map(|tab| &tab.windows).any(|split| split.id == id);
-    let front_tab = windows.iter().find(holds_it).and_then(|window| window.tabs.iter().find(|tab| tab.is_active));
+    let holds_it =
+        |window: &&OsWindow| window.tabs.iter().flat_map(|tab| &tab.windows).any(|split| split.id == id);
+    let front_tab =
+        windows.iter().find(holds_it).and_then(|window| window.tabs.iter().find(|tab| tab.is_active));
     let front = front_tab.and_then(|tab| tab.windows.iter().find(|split| split.is_active));
-    let pty = front.and_then(|split| Process::find(split.pid)?.pty()).context("it does not list the split")?;
+    let pty =
+        front.and_then(|split| Process::find(split.pid)?.pty()).context("it does not list the split")?;
     let window = window_showing(&pty, kitty, desktop).await?.context("no window shows its title")?;
     desktop.ask(Request::Activate(&window)).await?.windows.first().context("its window got no focus")?;
     kitten(&["focus-window", &format!("--match=id:{id}")]).await.map(drop)

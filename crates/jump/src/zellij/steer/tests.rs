@@ -34,7 +34,11 @@ impl Remote for Replay {
     async fn act(&self, arguments: &[&str]) -> Result<Output> {
         let call = self.0.lock().unwrap().pop_front().context("the recording is over")?;
         assert_eq!(arguments.join(" "), call.action);
-        Ok(Output { status: ExitStatus::from_raw(call.exit << 8), stdout: call.stdout.into(), stderr: Vec::new() })
+        Ok(Output {
+            status: ExitStatus::from_raw(call.exit << 8),
+            stdout: call.stdout.into(),
+            stderr: Vec::new(),
+        })
     }
 
     async fn metadata(&self) -> Option<Layout> {
