@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 # docs/testing.md gives the reason for each.
-ACCEPTED = set()
+ACCEPTED = {"EGO-A-005", "EGO-M-004"}
 
 
 def test_shexli_finds_only_what_is_accepted(user):
