@@ -11,6 +11,7 @@ from gi.repository import Pango
 from support.hostile import TITLES
 from support.multiplexers import Terminal
 from support.processes import until
+from support.session import millis
 
 
 def on_a_terminal(user, *arguments, **options):
@@ -54,7 +55,7 @@ def test_a_table_fits_its_terminal(user):
 def test_a_hostile_title_is_harmless_text(user, title, shown):
     user.session().register(name=title, nameSource="user").show("blocked", detail=title)
     [row] = user.rows()
-    assert [row["name"], row["title"], row["detail"]] == [shown] * 3
+    assert [row["name"], row["title"], row["detail"]] == [shown, shown, shown.replace("one two", "one ↵ two")]
     _heading, line = user.run("status").stdout.splitlines()
     assert shown in line and not re.search(r"[\x00-\x1f\x7f-\x9f]", line)
     module = user.watch(flag="--waybar").boards[0]
@@ -180,3 +181,13 @@ def test_the_manual_and_the_completions_know_every_command(user):
     offered = user.call("bash", "-c", completion.replace("x ", "claude-code-status "), user.binary).stdout.split()
     for command in ["install", "uninstall", "doctor", "status", "watch", "wait", "focus", "dismiss", "explain"]:
         assert f"claude-code-status {command}" in manual.stdout and command in offered
+
+
+def test_wait_and_the_last_turn_follow_a_session_into_the_background(user):
+    session = user.session(state="busy")
+    process = waiting_for(user, "project")
+    session.register(parkedJobId="job1")
+    until(user.rows, [])
+    session.write("assistant", "API Error", isApiErrorMessage=True)
+    user.session().register("idle", kind="bg", jobId="job1", startedAt=millis()).hook("SessionStart", source="fork")
+    assert "blocked (error)" in process.communicate(timeout=10)[0]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -69,6 +70,8 @@ STAGED = [
     ("event-too-new", old_claude),
     ("event-too-new", lambda user, _: edit_settings(user, lambda s: s["hooks"].update(Interrupt=s["hooks"]["Stop"]))),
     ("settings-invalid", lambda user, _: user.settings.write_text("{,}")),
+    ("settings-unwritable", lambda user, _: (user.settings.write_text("{}"), user.settings.chmod(0o400))),
+    ("hooks-missing", lambda user, _: shutil.rmtree(user.account)),
     ("round-trip", lambda user, _: user.state.chmod(0o500)),
     ("registry-changed", lambda user, _: user.session().register("pondering")),
     ("registry-unreadable", lambda user, _: (user.account / "sessions").mkdir(0)),

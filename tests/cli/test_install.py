@@ -231,3 +231,19 @@ def test_the_user_unit_is_valid(user, bus):
     unit = user.home / ".local/share/systemd/user/claude-code-status.service"
     result = user.call("systemd-analyze", "--user", "--recursive-errors=no", "verify", unit)
     assert result.stdout + result.stderr == ""
+
+
+def test_a_backup_that_the_user_has_since_replaced_is_not_ours_to_delete(user):
+    write(user)
+    user.run("install")
+    user.call("sed", "-i.bak", "s/opus/sonnet/", user.settings)
+    user.run("uninstall")
+    assert "opus" in (user.account / "settings.json.bak").read_text()
+
+
+def test_a_tilde_means_home_and_a_broken_link_is_named(user):
+    (user.home / "work").mkdir()
+    (user.home / "work/settings.json").symlink_to("../gone/settings.json")
+    assert (
+        f"{user.home}/work/settings.json: it links to" in user.run("install", "--config-dir=~/work", check=False).stderr
+    )

@@ -220,3 +220,29 @@ def test_sessions_that_come_and_go_leave_no_descriptor_or_file(user, bus):
         churn()
     until(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
     assert processes.children(helper) == []
+
+
+def test_a_transcript_in_a_folder_that_cannot_be_read_is_no_reason_to_poll(user):
+    user.session().hook("UserPromptSubmit", transcript_path="/root/.claude/projects/p/s.jsonl")
+    watch = user.watch()
+    user.session("second", "idle")
+    watch.shows(BUSY, ("second", "idle", None))
+    assert watch.log == []
+
+
+def test_a_million_events_leave_memory_and_descriptors_flat(user, bus):
+    user.run("install")
+    helper, sessions = bus.helper_pid(), [user.session(f"p{index}", "busy") for index in range(10)]
+    files = [os.open(session.registry, os.O_WRONLY) for session in sessions]
+    entries = [json.dumps({**session.entry, "nameSource": "auto", "name": "%07d"}) for session in sessions]
+
+    def held_after(numbers):
+        for number in numbers:
+            os.pwrite(files[number % 10], (entries[number % 10] % number).encode(), 0)
+        until(lambda: f"{numbers[-1]:07d}" in [row.get("title") for row in bus.get("Sessions")])
+        return processes.status_field(helper, "RssAnon"), len(os.listdir(f"/proc/{helper}/fd"))
+
+    warm_kb, descriptors = held_after(range(200_000))
+    final_kb, _ = held_after(range(200_000, 1_000_000))
+    assert final_kb < warm_kb + 512
+    until(lambda: len(os.listdir(f"/proc/{helper}/fd")) <= descriptors)

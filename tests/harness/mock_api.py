@@ -2,7 +2,7 @@
 
 A script maps a trigger phrase to a list of replies. The newest user message that contains a
 trigger selects the list; the number of assistant messages after it selects the reply.
-A reply may also be a function of the request body.
+A reply may also be a function of the request body. The trigger "<summary>" answers a compaction.
 """
 
 import contextlib
@@ -50,7 +50,7 @@ def choose(script, body):
     messages = [m for m in body.get("messages", []) if m["role"] != "system"]
     last = text_of(messages[-1]) if messages else ""
     if "<summary>" in last and "detailed summary" in last:
-        return "compact", say("<summary>Talked a bit.</summary>", 4)
+        return "compact", script.get("<summary>", [say("<summary>Talked a bit.</summary>", 4)])[0]
     if not body.get("tools"):
         return "side", say('{"isNewTopic": true, "title": "Mock AI title", "name": "mock-ai-name"}', 0.2)
     if "SUGGESTION MODE" in last:

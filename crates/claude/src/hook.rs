@@ -37,6 +37,7 @@ pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> O
 }
 
 fn happening(json: &Value) -> Option<Happening> {
+    let manual = json.text("trigger") == Some("manual");
     Some(match json.text("hook_event_name")? {
         "SessionStart" => match json.text("source") {
             Some("compact") => return None,
@@ -69,8 +70,8 @@ fn happening(json: &Value) -> Option<Happening> {
             "idle_prompt" => Happening::IdleReminder,
             _ => return None,
         },
-        "PreCompact" => Happening::Compacting,
-        "PostCompact" => Happening::Compacted { manual: json.text("trigger") == Some("manual") },
+        "PreCompact" => Happening::Compacting { manual },
+        "PostCompact" => Happening::Compacted { manual },
         "SubagentStop" => Happening::SubagentStopped,
         "Stop" => Happening::Stopped {
             tasks: json["background_tasks"].as_array().map(|list| tasks(list)),

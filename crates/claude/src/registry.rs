@@ -42,6 +42,7 @@ pub fn parse(bytes: &[u8], pid: u32, account: &Path, written_at: Time) -> Result
         entrypoint: json.line("entrypoint"),
         job: (json.text("kind") == Some("bg")).then(|| id("jobId").or_else(|| id("sessionId"))).flatten(),
         vacant: json.flag("spare") || json.text("parkedJobId").is_some(),
+        moved_to: id("parkedJobId"),
         custom_title: name_from("user"),
         generated_title: name_from("auto"),
         status: status(&json),

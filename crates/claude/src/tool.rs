@@ -14,10 +14,15 @@ pub(crate) fn ask(tool: &str, input: &Value) -> Ask {
         "ExitPlanMode" => (AskKind::Plan, None),
         _ => (
             AskKind::Permission,
-            SUBJECTS.iter().find_map(|field| input.line(field)).or_else(|| Line::visible(tool)),
+            SUBJECTS.iter().find_map(|field| subject(input.text(field)?)).or_else(|| Line::visible(tool)),
         ),
     };
     Ask { kind, tool: Line::visible(tool), detail }
+}
+
+/// Joined by a mere space, a command's second line could read as part of its first line's comment.
+fn subject(text: &str) -> Option<Line> {
+    Line::visible(&text.trim().replace('\n', " ↵ "))
 }
 
 /// While one of these runs, a prompt is the sub-agent's, and the parent's transcript does not say which.

@@ -52,7 +52,10 @@ pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcri
         let bytes = BufReader::new(file.by_ref().take(line.end - line.start));
         let record = read_object(bytes, notes::WANTED).unwrap_or_default();
         let notes = notes::of(&record);
-        if !has_message && !notes.is_empty() && matches!(record.text("type"), Some("user" | "assistant")) {
+        if !has_message
+            && notes.iter().any(|note| *note != Note::CommandOver)
+            && matches!(record.text("type"), Some("user" | "assistant"))
+        {
             has_message = true;
             floor = floor.max(line.start.saturating_sub(CONTEXT_BYTES));
         }

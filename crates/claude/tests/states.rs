@@ -427,3 +427,14 @@ fn a_prompt_is_kept_when_another_calls_newer_event_overtakes_it() {
     session.scene.ticks -= 10 * SECOND as u64;
     session.stop().is("busy").hook("PermissionRequest", bash("", "rm x")).is("blocked/permission");
 }
+
+#[test]
+fn a_compaction_that_gives_up_leaves_the_state_as_it_was() {
+    let output = |text| json!({"type": "system", "subtype": "local_command", "content": text});
+    let mut session = Session::working();
+    let failed = session.fail().hook("StopFailure", json!({})).verdict();
+    session.hook("PreCompact", json!({"trigger": "manual"})).is("busy/compacting");
+    assert_eq!(session.write(output("<local-command-stdout>Not enough messages")).verdict(), failed);
+    session.hook("PreCompact", json!({"trigger": "manual"})).is("busy/compacting");
+    session.write(output("<local-command-stderr>Error during compaction: 401")).is("blocked/auth");
+}

@@ -213,6 +213,7 @@ fn each_scenario_gives_its_reasons_and_no_flicker() {
     let with_hooks = [
         ("compact", "idle busy waiting/finished busy/compacting waiting/finished"),
         ("auto_compact", "idle busy busy/compacting busy waiting/finished"),
+        ("probe_compact_fails", "idle busy waiting/finished busy/compacting blocked/rate_limit"),
         ("resume_in_session", "idle busy waiting/finished idle"),
         ("v2.0.71/esc_at_prompt", "idle busy blocked/permission waiting/interrupted"),
         ("v2.1.59/esc_at_prompt", "idle busy blocked/permission waiting/interrupted"),

@@ -8,6 +8,7 @@ mod file_cache;
 mod life;
 mod locations;
 mod project;
+mod session;
 mod sweep;
 mod transcripts;
 mod watcher;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use status_jump::{Destination, Switches};
+use status_jump::{BackgroundJob, Destination, Switches};
 use status_model::{Board, Life, Row, SETTLE_MS, Seat, Settings, Settler, State, Time};
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -30,8 +31,9 @@ use crate::paths::Paths;
 use exits::Exits;
 pub use file_cache::FileCache;
 use locations::Locations;
+pub use session::Session;
 pub use watcher::{Watcher, can_watch};
-pub use witnesses::{Session, Witnesses};
+pub use witnesses::Witnesses;
 
 /// Ctrl-Z shows only in `/proc`, as does an exit where there is no pidfd.
 const PROC_INTERVAL: Duration = Duration::from_secs(20);
@@ -48,6 +50,8 @@ pub struct View {
     pub board: Board,
     /// By key.
     pub destinations: BTreeMap<String, Destination>,
+    /// The background job that each of these keys has moved to.
+    pub moved: BTreeMap<String, BackgroundJob>,
     pub settings: Settings,
 }
 
@@ -67,6 +71,7 @@ pub struct Engine {
     alarm: Alarm,
     started: Instant,
     looked: Instant,
+    sweeps_from: Instant,
     lapses_at: Option<Time>,
     needs_proc: bool,
     view: View,
@@ -95,11 +100,13 @@ impl Engine {
             alarm: Alarm::new()?,
             started: Instant::now(),
             looked: Instant::now(),
+            sweeps_from: Instant::now(),
             lapses_at: None,
             needs_proc: false,
             view: View {
                 board: Board::new(Vec::new()),
                 destinations: BTreeMap::new(),
+                moved: BTreeMap::new(),
                 settings: Settings::default(),
             },
         };
@@ -168,7 +175,10 @@ impl Engine {
         let now = clock::now();
         let snapshot = self.witnesses.read();
         let sessions = self.witnesses.sessions(&snapshot, now);
-        sweep::sweep(&snapshot, now);
+        // A failed attempt touches the watched folder too, so trying again at each look would never rest.
+        if self.looked >= self.sweeps_from && !sweep::sweep(&snapshot, now) {
+            self.sweeps_from = self.looked + PROC_INTERVAL;
+        }
 
         let live = || sessions.iter().filter(|session| session.verdict.is_some());
         self.locations.update(live(), switches(&snapshot.settings));
@@ -194,6 +204,10 @@ impl Engine {
                 live().filter_map(|session| session.transcript_path.as_ref()).chain(&self.also_watched);
             watcher.follow(snapshot.folders.iter().chain(files));
         }
+        let moved = |session: &Session<'_>| {
+            Some((session.key.clone(), BackgroundJob(session.moved_to()?.to_string())))
+        };
+        self.view.moved = sessions.iter().filter_map(moved).collect();
         self.view.settings = (*snapshot.settings).clone();
         live().filter_map(|session| Some(session.sighting.registry?.written_at)).max()
     }

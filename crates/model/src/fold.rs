@@ -3,11 +3,13 @@
 use crate::turn::{Stage, Turn, closed_at, current_transcript, latest_turn, open_prompts};
 use crate::{
     Ask, AskKind, Dismissal, Ending, Evidence, Life, Phase, Reason, Registration, Role, SECOND, Settings,
-    Source, State, Status, Time, Verdict, Wanted,
+    Source, State, Status, Time, Transcript, Verdict, Wanted,
 };
 
 /// How far apart two witnesses may date one event.
 const SKEW: i64 = SECOND;
+/// How long after its event an async hook may start.
+const HOOK_LAG: i64 = 250;
 
 /// `None` where the session has no row.
 pub fn decide(
@@ -82,11 +84,12 @@ fn busy_by_registry(
         && registry.shells_count_as_busy
         && turn.at > registry.status_at
         && !subagents
+        && compacting(evidence).is_none()
     {
         let why = "the turn is over, and this version of Claude Code stays busy for a background shell";
         return Some(Verdict { background_shell: true, why, ..over(evidence, ending, turn).inferred() });
     }
-    let reason = if subagents { Some(Reason::Subagents) } else { compacting(evidence, turn) };
+    let reason = compacting(evidence).map(|_| Reason::Compacting).or(subagents.then_some(Reason::Subagents));
     Some(Verdict::new(State::Busy, reason, registry.status_at, Source::Registry, "the registry says busy"))
 }
 
@@ -171,6 +174,16 @@ fn by_hooks(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Verdict {
             "a hook reported a prompt, and nothing has closed it",
         );
     }
+    if let Some(began) = compacting(evidence) {
+        let since = turn.filter(|turn| turn.stage == Stage::Working).map_or(began, |turn| turn.at);
+        return Verdict::new(
+            State::Busy,
+            Some(Reason::Compacting),
+            since,
+            Source::Hook,
+            "a compaction is running",
+        );
+    }
     let Some(turn) = turn else {
         return Verdict::new(State::Idle, None, hooks.since, Source::Hook, "nothing has been asked yet");
     };
@@ -180,7 +193,7 @@ fn by_hooks(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Verdict {
     };
     let began = if hooks.phase == Phase::Working { hooks.since } else { hooks.turn_began.unwrap_or(turn.at) };
     match &turn.stage {
-        Stage::Working => busy(compacting(evidence, Some(turn)), turn.at, "a turn began and has not ended"),
+        Stage::Working => busy(None, turn.at, "a turn began and has not ended"),
         Stage::Closing => {
             busy(None, began, "the reply is complete, and a Stop hook may continue it").inferred()
         }
@@ -197,10 +210,12 @@ fn has_subagents(evidence: &Evidence<'_>) -> bool {
     evidence.hooks.is_some_and(|hooks| !hooks.tasks.subagents.is_empty())
 }
 
-fn compacting(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Option<Reason> {
-    let hooks = evidence.hooks.filter(|hooks| hooks.compacting)?;
-    let moved_on = evidence.transcript.is_some_and(|transcript| transcript.unblocked_at > hooks.since);
-    (turn?.stage == Stage::Working && !moved_on).then_some(Reason::Compacting)
+/// When the compaction began, if one is still running.
+fn compacting(evidence: &Evidence<'_>) -> Option<Time> {
+    let began = evidence.hooks?.compacting?;
+    // `/compact` can give up before its own hook has run.
+    let is_over = |told: &Transcript| told.unblocked_at > began || told.command_over_at + HOOK_LAG > began;
+    Some(began).filter(|_| !evidence.transcript.is_some_and(is_over))
 }
 
 fn prompted(ask: &Ask, since: Time, source: Source, why: &'static str) -> Verdict {

@@ -54,7 +54,9 @@ pub enum Happening {
     /// Comes 6 s into a prompt, and says less than the event that opened it.
     PromptReminder(Ask),
     IdleReminder,
-    Compacting,
+    Compacting {
+        manual: bool,
+    },
     Compacted {
         manual: bool,
     },
@@ -130,7 +132,8 @@ pub struct Hooks {
     turn: Option<Digest>,
     /// No Stop hook can still continue the turn.
     pub confirmed: bool,
-    pub compacting: bool,
+    /// Since when. A compaction that fails sends no event, and leaves the last turn's ending standing.
+    pub compacting: Option<Time>,
     /// A schedule began the turn.
     pub scheduled: bool,
     pub wakeups: Vec<Digest>,
@@ -216,18 +219,20 @@ impl Hooks {
             Happening::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
             Happening::Submitted { turn, text } => self.submit(*turn, *text, at),
             Happening::IdleReminder => self.remind_idle(at),
-            Happening::Compacting => {
-                if !self.compacting {
+            Happening::Compacting { manual } => {
+                if !manual && self.phase != Phase::Working {
                     self.begin_turn(at);
                 }
-                self.compacting = true;
+                // The last one may have given up unheard. Only a replay comes this soon after it.
+                self.compacting = self.compacting.filter(|began| at - *began < SECOND).or(Some(at));
             }
-            Happening::Compacted { manual } => {
-                self.compacting = false;
-                if *manual {
-                    self.end_turn(Ending::Finished, at);
-                    self.confirmed = true;
+            Happening::Compacted { manual: false } => self.compacting = None,
+            Happening::Compacted { manual: true } => {
+                if let Some(began) = self.compacting {
+                    self.begin_turn(began);
                 }
+                self.end_turn(Ending::Finished, at);
+                self.confirmed = true;
             }
             Happening::Stopped { tasks, wakeups } => {
                 self.end_turn(Ending::Finished, at);
@@ -254,7 +259,7 @@ impl Hooks {
 
     fn submit(&mut self, turn: Digest, text: Digest, at: Time) {
         let asking = self.prompts.iter().any(|prompt| prompt.subagent.is_none());
-        if self.phase == Phase::Working && self.turn == Some(turn) && !asking {
+        if self.phase == Phase::Working && self.turn == Some(turn) && !asking && self.compacting.is_none() {
             return;
         }
         self.forget(&None, at);
@@ -271,7 +276,7 @@ impl Hooks {
         self.since = at;
         self.turn_began = Some(at);
         self.confirmed = false;
-        self.compacting = false;
+        self.compacting = None;
     }
 
     fn end_turn(&mut self, ending: Ending, at: Time) {
@@ -279,7 +284,7 @@ impl Hooks {
             self.whole_turn_began = self.turn_began;
         }
         self.forget(&None, at);
-        self.compacting = false;
+        self.compacting = None;
         let phase = Phase::Ended(ending);
         if self.phase != phase {
             self.phase = phase;
@@ -297,7 +302,7 @@ impl Hooks {
     /// A tool event revokes an earlier ending. A sub-agent's does not: it may run in the background.
     fn note_work(&mut self, subagent: &Option<Line>, at: Time) {
         match subagent {
-            None if self.phase == Phase::Working => self.compacting = false,
+            None if self.phase == Phase::Working => self.compacting = None,
             None => self.begin_turn(at),
             Some(id) if !self.tasks_listed && !self.tasks.subagents.contains(id) => {
                 push_bounded(&mut self.tasks.subagents, id.clone());

@@ -21,6 +21,8 @@ pub struct Registration {
     pub job: Option<SessionId>,
     /// A pre-started process, or one whose session has moved to the background.
     pub vacant: bool,
+    /// The background job that its session has moved to.
+    pub moved_to: Option<SessionId>,
     pub custom_title: Option<Line>,
     pub generated_title: Option<Line>,
     pub status: Status,
@@ -53,6 +55,11 @@ pub enum Wanted {
 }
 
 impl Registration {
+    /// This entry of a background job, with the history of the process that its session came from.
+    pub fn continuing(&self, parked: &Self) -> Self {
+        Self { started_at: parked.started_at, prompted_at: parked.prompted_at, ..self.clone() }
+    }
+
     /// Whether the hooks saw a whole turn that left this entry untouched.
     pub fn is_frozen(&self, hooks: &Hooks) -> bool {
         // A turn's first hook may run a moment after the entry went busy for that same turn.

@@ -31,6 +31,8 @@ pub enum Note {
         subagents: bool,
     },
     Ended(Ending),
+    /// One of the user's slash commands has ended.
+    CommandOver,
     CustomTitle(Line),
     GeneratedTitle(Line),
 }
@@ -55,6 +57,7 @@ pub struct Transcript {
     pub turn_began: Option<Time>,
     /// When the main thread was last known to have no prompt open.
     pub unblocked_at: Time,
+    pub command_over_at: Time,
     /// This version notes each request, and so can be relied on to note that the Stop hooks ran.
     pub keeps_books: bool,
     pub scheduled: bool,
@@ -73,6 +76,7 @@ impl Transcript {
         match note {
             Note::CustomTitle(title) => return self.custom_title = Some(title),
             Note::GeneratedTitle(title) => return self.generated_title = Some(title),
+            Note::CommandOver => return self.command_over_at = at,
             Note::Submitted { scheduled } => {
                 (self.scheduled, self.wakeup, self.subagents) = (scheduled, false, false);
                 self.turn_began = Some(at);

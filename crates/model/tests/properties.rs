@@ -39,7 +39,7 @@ fn event() -> impl Strategy<Value = Event> {
                 Happening::ElicitationAnswered,
                 Happening::PromptReminder(ask),
                 Happening::IdleReminder,
-                Happening::Compacting,
+                Happening::Compacting { manual: flag },
                 Happening::Compacted { manual: flag },
                 Happening::SubagentStopped,
                 Happening::Stopped { tasks: Some(tasks), wakeups: vec![digest] },

@@ -161,3 +161,30 @@ def probe_sdk_mode(s):
 def probe_editor_mode(s):
     s.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-vscode"
     over_stream_json(s, ["waiting", "finished"])
+
+
+@scenario
+def probe_compact_fails(s):
+    s.script["<summary>"] = [error(429, "rate_limit_error")]
+    s.env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+    s.start()
+    s.type("/compact")
+    s.sleep(2)
+    s.expect("idle")
+    s.type("hello")
+    finish(s, tail=1)
+    s.type("/compact")
+    s.see("Error during compaction")
+    s.sleep(1)
+    s.expect("blocked", "rate_limit")
+
+
+@scenario
+def probe_agents_view_after_failure(s):
+    ask(s, error(400, "invalid_request_error"))
+    s.wait("failed")
+    for _ in range(2):
+        s.sleep(1)
+        s.key("Left")
+    s.sleep(5)
+    s.expect("blocked", "error")

@@ -1,7 +1,7 @@
 //! What one transcript record says about the turn.
 
 use serde_json::Value;
-use status_model::{Ending, Failure, Note, SECOND, Time};
+use status_model::{Ending, Failure, Line, Note, SECOND, Time};
 
 use crate::json::Fields;
 use crate::{failure, tool};
@@ -52,6 +52,8 @@ fn user(record: &Value) -> Vec<Note> {
         Some(Note::Working)
     } else if record.text("turnOrigin") == Some("scheduled") {
         Some(Note::Submitted { scheduled: true })
+    } else if text.starts_with("<local-command-std") {
+        Some(command_output(text))
     } else if record.flag("isMeta") {
         text.starts_with("Stop hook feedback").then_some(Note::StopRefused)
     } else {
@@ -67,7 +69,7 @@ fn assistant(record: &Value) -> Vec<Note> {
         let resets_at = record["quotaLimits"]["resetsAt"].as_i64();
         return vec![Note::Ended(Ending::Failed(Failure {
             cause: failure::cause(record.text("error")),
-            detail: status_model::Line::visible(text(record)),
+            detail: Line::visible(text(record)),
             resets_at: resets_at.and_then(|seconds| Time::plausible(seconds.checked_mul(SECOND)?)),
         }))];
     }
@@ -89,8 +91,24 @@ fn assistant(record: &Value) -> Vec<Note> {
     notes
 }
 
+/// A failed `/compact` is the one slash command whose error is the API's, and it leaves only this prose.
+fn command_output(text: &str) -> Note {
+    let error = text
+        .strip_prefix("<local-command-stderr>")
+        .map(|error| error.trim_end_matches("</local-command-stderr>"));
+    match error.filter(|error| error.contains("during compaction")) {
+        Some(error) => Note::Ended(Ending::Failed(Failure {
+            cause: failure::cause_in_prose(error),
+            detail: Line::visible(error),
+            resets_at: None,
+        })),
+        None => Note::CommandOver,
+    }
+}
+
 fn system(record: &Value) -> Option<Note> {
     match record.text("subtype")? {
+        "local_command" => Some(command_output(record.text("content")?)),
         "stop_hook_summary" => Some(Note::StopHooksRan),
         "turn_duration" => {
             Some(Note::TurnOver { subagents: record["pendingBackgroundAgentCount"].as_u64() > Some(0) })

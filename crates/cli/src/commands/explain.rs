@@ -144,7 +144,7 @@ fn hooks(session: &Session<'_>) -> String {
         dated("turn began", hooks.turn_began),
         (!hooks.prompts.is_empty()).then(|| format!("prompts: {}", prompts.collect::<Vec<_>>().join(", "))),
         (!hooks.tasks.subagents.is_empty()).then(|| format!("sub-agents: {}", hooks.tasks.subagents.len())),
-        flag(hooks.compacting, "compacting"),
+        dated("compacting since", hooks.compacting),
         flag(hooks.scheduled, "begun by a schedule"),
         flag(!hooks.wakeups.is_empty(), "a wake-up is pending"),
     ])

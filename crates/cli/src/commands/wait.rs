@@ -18,20 +18,23 @@ pub async fn run(paths: &Paths, arguments: Wait) -> Result<ExitCode> {
     let timeout = tokio::time::sleep(arguments.timeout.unwrap_or_default());
     tokio::pin!(timeout);
     let mut engine = Engine::watching(paths).await?;
-    let chosen =
+    let mut chosen =
         arguments.session.map(|word| super::select(&engine.view().board, &word).cloned()).transpose()?;
-    let is_wanted = |row: &&Row| {
-        chosen.as_ref().is_none_or(|chosen| chosen.key == row.key)
-            && arguments.states.contains(&row.verdict.state)
-    };
 
     loop {
-        let board = &engine.view().board;
-        if let Some(row) = board.sessions.iter().find(is_wanted) {
+        let view = engine.view();
+        let moving_to = chosen.as_ref().and_then(|chosen| view.moved.get(&chosen.key));
+        let arrived =
+            view.destinations.iter().find(|(_, to)| moving_to.is_some() && to.job.as_ref() == moving_to);
+        chosen = arrived.and_then(|(key, _)| view.board.row(key)).cloned().or(chosen);
+
+        let is_chosen = |row: &&Row| chosen.as_ref().is_none_or(|chosen| chosen.key == row.key);
+        let mut candidates = view.board.sessions.iter().filter(is_chosen);
+        if let Some(row) = candidates.clone().find(|row| arguments.states.contains(&row.verdict.state)) {
             say(if arguments.json { serde_json::to_string(row)? } else { table::row(row) })?;
             return Ok(ExitCode::SUCCESS);
         }
-        if let Some(chosen) = chosen.as_ref().filter(|chosen| board.row(&chosen.key).is_none()) {
+        if let (Some(chosen), None, None) = (&chosen, candidates.next(), moving_to) {
             complain(format_args!("{} has ended", chosen.name));
             return Ok(ENDED.into());
         }

@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use super::project::project_of;
-use super::witnesses::Session;
+use super::session::Session;
 
 #[derive(Default)]
 pub struct Location {

@@ -65,6 +65,8 @@ impl Watcher {
             match self.watch(&path) {
                 Ok(path) => drop(self.watched.insert(identity, path)),
                 Err(_) if !path.exists() => {}
+                // Such as `/root`, on the way to a container's transcript. Polling would not see into it either.
+                Err(_) if rustix::fs::access(&path, rustix::fs::Access::READ_OK).is_err() => continue,
                 Err(error) => {
                     warn_once(
                         format!(

@@ -1,19 +1,19 @@
 //! Reads every state folder and every account's registry, and makes sessions of what they hold.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use status_claude::registry;
 use status_model::{
-    Evidence, Life, Line, Record, Registration, Role, Seat, Settings, Sighting, Status, Time, Transcript,
-    Verdict, decide, roll_call,
+    Life, Line, Record, Registration, Role, Seat, Settings, Sighting, Status, Time, roll_call,
 };
 use status_process::Process;
 
 use super::file_cache::{FileCache, warn_once};
 use super::life::Host;
+use super::session::{self, Session};
 use super::transcripts::Transcripts;
 use crate::kept::{Ages, Dismissals, Kept};
 use crate::paths::Paths;
@@ -45,19 +45,6 @@ pub struct Snapshot {
     pub accounts: BTreeSet<PathBuf>,
     /// Those in which a change would matter.
     pub(super) folders: Vec<PathBuf>,
-}
-
-pub struct Session<'a> {
-    pub sighting: Sighting<'a>,
-    pub key: String,
-    pub life: Life,
-    pub role: Role,
-    pub process: Option<Process>,
-    /// Where the transcript is, or is expected.
-    pub transcript_path: Option<PathBuf>,
-    pub transcript: Option<Rc<Transcript>>,
-    /// `None` where it has no row.
-    pub verdict: Option<Verdict>,
 }
 
 impl Witnesses {
@@ -128,37 +115,15 @@ impl Witnesses {
 
         let pids: BTreeSet<_> =
             sessions.iter().filter_map(|session| Some(session.process.as_ref()?.pid)).collect();
-        let mut last_asked = BTreeMap::new();
-        for session in sessions.iter().filter(|session| session.life != Life::Dead) {
-            let latest: &mut Option<Time> = last_asked.entry(session.sighting.id).or_default();
-            *latest = session.sighting.last_asked().max(*latest);
-        }
         for session in sessions.iter_mut().filter(|session| session.life != Life::Dead) {
-            let sighting = &session.sighting;
-            session.role = sighting
-                .role(|| session.process.as_ref().is_some_and(|process| is_inside_a_session(process, &pids)));
+            let process = session.process.as_ref();
+            session.role =
+                session.sighting.role(|| process.is_some_and(|process| is_inside_a_session(process, &pids)));
             (session.transcript_path, session.transcript) =
-                self.transcripts.read(sighting, &snapshot.accounts);
-            let wrote_its_end = last_asked.get(sighting.id) == Some(&sighting.last_asked());
-            let mut evidence = Evidence {
-                life: session.life,
-                role: session.role,
-                registry: sighting.registry,
-                hooks: sighting.hooks(),
-                transcript: session.transcript.as_deref().filter(|_| wrote_its_end),
-                subagent_activity: None,
-            };
-            let dismissal = snapshot.dismissals.sessions.get(&session.key).copied();
-            session.verdict = decide(&evidence, dismissal, &snapshot.settings, now);
-            // Only a session that seems silent is worth a listing of its sub-agents' files.
-            if session.verdict.as_ref().is_some_and(|verdict| verdict.source == status_model::Source::Silence)
-            {
-                evidence.subagent_activity =
-                    session.transcript_path.as_deref().and_then(Transcripts::subagent_activity);
-                session.verdict = decide(&evidence, dismissal, &snapshot.settings, now);
-            }
+                self.transcripts.read(&session.sighting, &snapshot.accounts);
         }
         self.transcripts.prune();
+        session::judge_all(&mut sessions, &snapshot.dismissals, &snapshot.settings, now);
         sessions
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use status_claude::hook_list::Hook;
 use status_claude::settings_file::SettingsFile;
+use status_model::Digest;
 
 use super::receipt::AccountReceipt;
 use super::report::Report;
@@ -66,10 +67,9 @@ pub fn unregister(account: &Path, receipt: &mut AccountReceipt, report: &Report)
         return Ok(());
     }
     let present = OnDisk::read(account)?.parse()?.keys();
-    for backup in &receipt.backups {
-        let Some(mut saved) = fs::read(backup).ok().and_then(|bytes| SettingsFile::parse(&bytes).ok()) else {
-            continue;
-        };
+    for (backup, digest) in &receipt.backups {
+        let bytes = fs::read(backup).ok().filter(|bytes| Digest::of(bytes) == *digest);
+        let Some(mut saved) = bytes.and_then(|bytes| SettingsFile::parse(&bytes).ok()) else { continue };
         saved.set_hooks(&[], &mut Default::default())?;
         // If settings have vanished since, this may be their only copy.
         if present.is_empty() && !saved.keys().is_empty() {
@@ -124,7 +124,7 @@ fn edit(
             return Ok(true);
         }
         if !std::mem::replace(&mut backed_up, true) {
-            receipt.backups.extend(disk.back_up()?);
+            receipt.backups.extend(disk.back_up()?.map(|backup| (backup, Digest::of(before))));
         }
         let never_was = receipt.created_file && after.is_empty();
         if disk.replace((!never_was).then_some(&after))? {

@@ -93,10 +93,10 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
         Process::all().filter(|process| hook::is_claude(process) && is_this_users(process, paths)).collect();
     let mut accounts = Witnesses::new(paths.clone()).read().accounts;
     accounts.extend(running.iter().filter_map(|process| Some(process.variable("CLAUDE_CONFIG_DIR")?.into())));
-    accounts.retain(|account| {
-        account.is_absolute() && account.exists()
-            || *account == paths.account() && receipt.accounts.is_empty()
-    });
+    accounts.retain(|account| account.is_absolute() && account.exists());
+    if accounts.is_empty() {
+        accounts.insert(paths.account());
+    }
 
     let version = super::claude_version().await;
     let mut findings = vec![hooks::binary(paths)];

@@ -52,6 +52,8 @@ fn accounts(paths: &Paths, named: &[PathBuf], receipt: &Receipt) -> Result<BTree
     let mut accounts: BTreeSet<_> =
         receipt.accounts.keys().filter(|account| account.exists()).cloned().collect();
     for folder in named {
+        // Shells leave the tilde of `--config-dir=~/work` as it is.
+        let folder = folder.strip_prefix("~").map_or_else(|_| folder.clone(), |rest| paths.home.join(rest));
         accounts.insert(std::path::absolute(folder).context("--config-dir")?.components().collect());
     }
     if named.is_empty() || paths.account().exists() {
@@ -148,6 +150,9 @@ async fn register_hooks(
                 folder.display()
             ));
         } else {
+            if !folder.exists() {
+                report.step("Created", "create", format_args!("{}, which did not exist", folder.display()));
+            }
             let made = if report.dry_run { Ok(()) } else { receipt.create_folder(folder) };
             let registered = made
                 .map_err(Into::into)
@@ -183,7 +188,7 @@ async fn enable_extension(
         if !report.dry_run {
             gnome::set_listed(gnome::ENABLED, true).await.context("the extension is not enabled")?;
         }
-        report.step("Enabled", "enable", "the extension. Log out and log in again to see it: GNOME Shell loads a new extension only at login");
+        report.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login");
     } else if changed.iter().any(|path| path.iter().any(|part| part == UUID)) {
         report.note("The new extension is loaded at your next login. Until then the old one goes on working");
     }

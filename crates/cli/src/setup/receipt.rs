@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use status_claude::settings_file::Undo;
+use status_model::Digest;
 
 use crate::kept::Kept;
 
@@ -32,7 +33,8 @@ pub struct AccountReceipt {
     pub events: BTreeSet<String>,
     pub created_file: bool,
     pub undo: Undo,
-    pub backups: BTreeSet<PathBuf>,
+    /// With what was written there. Other tools use the same name.
+    pub backups: BTreeMap<PathBuf, Digest>,
 }
 
 impl Kept for Receipt {

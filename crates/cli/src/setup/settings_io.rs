@@ -45,6 +45,13 @@ impl OnDisk {
 
     /// A rename would succeed all the same, and root may write anything, but the user has said no.
     pub fn ensure_writable(&self) -> Result<()> {
+        let dangles = self.path.is_symlink() && !self.target.with_file_name("").is_dir();
+        ensure!(
+            !dangles,
+            "{}: it links to {}, in a folder that does not exist",
+            self.path.display(),
+            self.target.display()
+        );
         let Ok(metadata) = fs::metadata(&self.target) else { return Ok(()) };
         let writable =
             !metadata.permissions().readonly() && rustix::fs::access(&self.target, Access::WRITE_OK).is_ok();

@@ -41,6 +41,8 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     files.retain(|file| *file != layout.binary);
     files.extend(unfinished.accounts.is_empty().then(|| layout.binary.clone()));
 
+    let was_installed = files.iter().chain(&paths.state_folders()).any(|path| path.exists());
+
     if !dry_run {
         // In this order, or the panel would start the helper again.
         let bus = bus::connect(bus::TIMEOUT).await.ok();
@@ -73,7 +75,13 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         // Children sort after their parents. A folder that others have put files in stays.
         receipt.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
-    report.step("Removed", "remove", "this user's copy of the extension, the helper and its records");
+    if !was_installed {
+        report.note("Nothing of ours is in this home folder");
+    } else if unfinished.accounts.is_empty() {
+        report.step("Removed", "remove", "this user's files, records and backups");
+    } else {
+        report.step("Removed", "remove", "the rest, apart from the binary");
+    }
     if assets::packaged_extension().is_some() {
         report.note("The system package stays. Remove it with your package manager");
     }

@@ -51,18 +51,18 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
             format!("{}: left alone, as asked with --no-hooks", account.display()),
         );
     }
-    let (path, file) =
-        match OnDisk::read(account).and_then(|disk| Ok((disk.path.display().to_string(), disk.parse()?))) {
-            Ok(read) => read,
-            Err(error) => {
-                return Finding::fault(
-                    "hooks",
-                    "settings-invalid",
-                    format!("{error:#}"),
-                    "Mend the file, then run `install`",
-                );
-            }
-        };
+    let (disk, file) = match OnDisk::read(account).and_then(|disk| disk.parse().map(|file| (disk, file))) {
+        Ok(read) => read,
+        Err(error) => {
+            return Finding::fault(
+                "hooks",
+                "settings-invalid",
+                format!("{error:#}"),
+                "Mend the file, then run `install`",
+            );
+        }
+    };
+    let path = disk.path.display();
     let install = |flag: &str| match account
         .to_str()
         .filter(|_| account != paths.default_account())
@@ -87,6 +87,9 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
     if file.disables_all_hooks() {
         let fix = "Remove that setting, or run `install --no-hooks` to rely on Claude Code's registry alone";
         Finding::fault("hooks", "hooks-disabled", format!("{path} sets disableAllHooks"), fix)
+    } else if let Some(error) = disk.ensure_writable().err().filter(|_| !missing.is_empty()) {
+        let fix = "Make it writable and run `install --hooks`, or run `install --no-hooks` to do without";
+        Finding::fault("hooks", "settings-unwritable", format!("hooks are missing from {error}"), fix)
     } else if !too_new.is_empty() {
         let message = format!(
             "{path} has events too new for this Claude Code or another on this machine: {}",

@@ -55,7 +55,7 @@ impl Problems {
         let (paths, receipt) = (&self.paths, Receipt::load(&self.paths));
         let mut accounts: Vec<_> =
             receipt.accounts.keys().filter(|account| account.exists()).cloned().collect();
-        if receipt.accounts.is_empty() {
+        if accounts.is_empty() {
             accounts.push(paths.account());
         }
         self.found = vec![hooks::binary(paths)];
