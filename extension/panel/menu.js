@@ -15,6 +15,7 @@ export class SessionMenu {
     /** @type {Map<string, Row>} */
     _rows = new Map();
     _section = new PopupMenu.PopupMenuSection();
+    _separator = new PopupMenu.PopupSeparatorMenuItem();
     _scroll = new St.ScrollView({child: this._section.box, hscrollbar_policy: St.PolicyType.NEVER});
 
     /**
@@ -28,7 +29,7 @@ export class SessionMenu {
         Object.assign(this._section, {actor: Object.assign(this._scroll, {_delegate: this._section})});
         popup.addMenuItem(this._section);
         this._notices = new Notices(popup);
-        popup.addMenuItem(new PopupMenu.PopupSeparatorMenuItem());
+        popup.addMenuItem(this._separator);
 
         const dismiss = this._dismiss.bind(this);
         this._bulkItems = [
@@ -73,6 +74,8 @@ export class SessionMenu {
         gone.forEach(row => row.retire(helper.status === 'running' ? _('Ended') : _('State unknown')));
         this._scroll.visible = this._rows.size > 0;
         this._notices.sync(helper, this._rows.size === 0);
+        // The menu hides a separator with nothing above it, and looks before the rows are there.
+        this._separator.show();
         this._bulkItems.forEach(item => item.sync(sessions));
         return sessions;
     }

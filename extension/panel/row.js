@@ -85,7 +85,9 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         this._title.text = title;
         this._age.set({text: words.age(session.since), opacity: dimmed()});
         this._wanted.set({text: wanted, opacity: session.state === 'blocked' ? 255 : dimmed()});
-        this._place.set({text: ` · ${place}`, visible: place !== '', opacity: dimmed()});
+        // Without the mark, English in a right-to-left menu would put the dot on the far side.
+        const mark = this.get_text_direction() === Clutter.TextDirection.RTL ? '\u200f' : '';
+        this._place.set({text: `${mark} · ${place}`, visible: place !== '', opacity: dimmed()});
 
         this._dismissed = session.reason === 'dismissed';
         this._buttonIcon.icon_name = this._dismissed ? 'edit-undo-symbolic' : 'window-close-symbolic';
