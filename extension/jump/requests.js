@@ -69,9 +69,10 @@ export class Requests {
                     text: info ? (global.create_app_launch_context(now, -1).get_startup_notify_id(info, []) ?? '') : '',
                 };
             }
-            case 'listen-for-notification':
-                // A focused Ptyxis window sends none.
+            case 'unfocus':
                 if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now);
+                return {};
+            case 'listen-for-notification':
                 this._listen(watchNotifications(window.get_gtk_application_id()));
                 return {};
             default:

@@ -23,7 +23,9 @@ pub enum Request<'a> {
     AwaitFocus(&'a Window),
     /// Starts listening for a title that holds the marker.
     ListenForTitle(&'a str),
-    /// Unfocuses the window's application, and starts listening for a Ptyxis notification to swallow.
+    /// Takes the focus away, if the window's application has it.
+    Unfocus(&'a Window),
+    /// Starts listening for a notification of the window's application, to swallow it.
     ListenForNotification(&'a Window),
     /// Answers with the window or the notification id that the last listening caught, if any.
     Heard,

@@ -55,6 +55,7 @@ impl Desktop for Shell<'_> {
             Request::AwaitFocus(window) => ("await-focus", window.id, vec![]),
             Request::ListenForTitle(marker) => ("listen-for-title", 0, vec![marker.to_owned()]),
             Request::ListenForNotification(window) => ("listen-for-notification", window.id, vec![]),
+            Request::Unfocus(window) => ("unfocus", window.id, vec![]),
             Request::Heard => ("heard", 0, vec![]),
             Request::OpenTerminal(command) => ("open-terminal", 0, command.to_vec()),
         };

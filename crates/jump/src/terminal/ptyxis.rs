@@ -24,6 +24,8 @@ pub(super) async fn show_tab(
     window: &Window,
     desktop: &impl Desktop,
 ) -> Result<bool> {
+    // A focused window sends no notification, and needs a moment to learn that it has lost the focus.
+    desktop.ask(Request::Unfocus(window)).await?;
     if !write(pty, "\x1b]666;vte.shell.preexec!\x1b\\") {
         return Ok(false);
     }
