@@ -82,7 +82,10 @@ fn happening(json: &Value) -> Option<Happening> {
                 .collect(),
         },
         "StopFailure" => Happening::Failed(Failure {
-            cause: failure::cause(json.text("error")),
+            cause: failure::cause(
+                json.text("error"),
+                json.text("last_assistant_message").unwrap_or_default(),
+            ),
             detail: json.line("last_assistant_message"),
             resets_at: None,
         }),

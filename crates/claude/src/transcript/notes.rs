@@ -68,7 +68,7 @@ fn assistant(record: &Value) -> Vec<Note> {
     if record.flag("isApiErrorMessage") {
         let resets_at = record["quotaLimits"]["resetsAt"].as_i64();
         return vec![Note::Ended(Ending::Failed(Failure {
-            cause: failure::cause(record.text("error")),
+            cause: failure::cause(record.text("error"), text(record)),
             detail: Line::visible(text(record)),
             resets_at: resets_at.and_then(|seconds| Time::plausible(seconds.checked_mul(SECOND)?)),
         }))];
@@ -98,7 +98,7 @@ fn command_output(text: &str) -> Note {
         .map(|error| error.trim_end_matches("</local-command-stderr>"));
     match error.filter(|error| error.contains("during compaction")) {
         Some(error) => Note::Ended(Ending::Failed(Failure {
-            cause: failure::cause_in_prose(error),
+            cause: failure::cause(None, error),
             detail: Line::visible(error),
             resets_at: None,
         })),
