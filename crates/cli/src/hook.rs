@@ -88,3 +88,26 @@ fn announce(folder: &Path, paths: &Paths) -> io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    /// No input is known to cause a panic, so this test starts itself again and panics there.
+    #[test]
+    fn a_panic_is_silent_and_exits_0() {
+        const INNER: &str = "PANIC_IN_THIS_PROCESS";
+        if std::env::var_os(INNER).is_some() {
+            println!("about to panic");
+            super::never_fail();
+            panic!("a fault");
+        }
+        let inner = Command::new(std::env::current_exe().unwrap())
+            .args(["--nocapture", "a_panic_is_silent_and_exits_0"])
+            .env(INNER, "1")
+            .output()
+            .unwrap();
+        assert!(inner.stdout.ends_with(b"about to panic\n"), "{inner:?}");
+        assert_eq!((inner.status.code(), inner.stderr), (Some(0), Vec::new()));
+    }
+}
