@@ -10,16 +10,11 @@ import pytest
 
 from support import processes
 from support.bus import Bus
+from support.mishaps import BAD_FILES, FOLDER_MISHAPS, limited, overflow
 from support.processes import until
 
 FINISHED = ("project", "waiting", "finished")
 BUSY = ("project", "busy", None)
-
-
-def limited(setting, value):
-    """A wrapper that runs a command with an inotify limit of its own."""
-    script = f'echo {value} >/proc/sys/user/{setting} && exec "$@"'
-    return ["unshare", "--map-root-user", "sh", "-c", script, "-"]
 
 
 def test_the_helper_is_activated_again_after_kill_9(user, bus):
@@ -62,9 +57,7 @@ def test_an_inotify_overflow_loses_nothing(user):
     session = user.session(state="busy").hook("UserPromptSubmit")
     watch = user.watch()
     watch.process.send_signal(signal.SIGSTOP)
-    for _ in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) // 2 + 10):
-        (user.state / "noise").touch()
-        (user.state / "noise").unlink()
+    overflow(user.state)
     shutil.rmtree(session.registry.parent)
     session.show("waiting")
     watch.process.send_signal(signal.SIGCONT)
@@ -85,29 +78,7 @@ def test_without_inotify_it_polls_and_says_so(user, setting):
     assert "inotify-limit" in [finding["code"] for finding in findings]
 
 
-def replace_with_link(folder, target):
-    shutil.rmtree(folder)
-    target.mkdir()
-    folder.symlink_to(target)
-
-
-def relink(folder, target):
-    replace_with_link(folder, target)
-    folder.unlink()
-    target.with_suffix(".new").mkdir()
-    folder.symlink_to(target.with_suffix(".new"))
-
-
-MISHAPS = {
-    "deleted": lambda folder, _: shutil.rmtree(folder),
-    "parent deleted": lambda folder, _: shutil.rmtree(folder.parent),
-    "moved": lambda folder, target: folder.rename(target),
-    "a link": replace_with_link,
-    "a link, changed": relink,
-}
-
-
-@pytest.mark.parametrize("mishap", MISHAPS)
+@pytest.mark.parametrize("mishap", FOLDER_MISHAPS)
 @pytest.mark.parametrize("witness", ["hooks", "registry"])
 def test_a_watched_folder_may_be_missing_deleted_recreated_or_a_link(user, witness, mishap):
     watch, session = user.watch(), user.session()
@@ -117,7 +88,7 @@ def test_a_watched_folder_may_be_missing_deleted_recreated_or_a_link(user, witne
         folder, work, finish = session.registry.parent, lambda: session.show("busy"), lambda: session.show("waiting")
     work()
     watch.shows(BUSY)
-    MISHAPS[mishap](folder, user.home / "target")
+    FOLDER_MISHAPS[mishap](folder, user.home / "target")
     watch.shows()
     for step, expected in [(finish, FINISHED), (work, BUSY)]:
         step()
@@ -147,25 +118,6 @@ def test_a_full_disk_tears_no_record_and_leaves_no_draft(user):
     *files, full, freed = user.call(*command, env={"CLAUDE_PID": str(session.pid)}).stdout.splitlines()
     assert sorted(files) == sorted([session.record.name, "filler"])
     assert [json.loads(line)["sessions"][0]["state"] for line in (full, freed)] == ["busy", "waiting"]
-
-
-def huge(path):
-    with path.open("w") as file:
-        file.truncate(2**30)
-
-
-BAD_FILES = {
-    "empty": lambda path: path.touch(),
-    "garbage": lambda path: path.write_bytes(b"\xff\0{"),
-    "folder": os.mkdir,
-    "fifo": os.mkfifo,
-    "dangling link": lambda path: path.symlink_to("nowhere"),
-    "link to itself": lambda path: path.symlink_to(path.name),
-    "endless device": lambda path: path.symlink_to("/dev/zero"),
-    "1 GB": huge,
-    "deep": lambda path: path.write_text('{"version": 1, "entries": ' + "[" * 100_000 + "]" * 100_000 + "}"),
-    "later format": lambda path: path.write_text('{"version": 99}'),
-}
 
 
 @pytest.mark.parametrize("kind", BAD_FILES)
