@@ -1,9 +1,13 @@
-//! The cause of a failed turn.
+//! A failed turn, and its cause.
 
-use status_model::Cause;
+use status_model::{Cause, Failure, Line};
 
 /// `error` is the word that hooks and the transcript share. Older versions and a failed `/compact` leave only the `sentence`.
-pub(crate) fn cause(error: Option<&str>, sentence: &str) -> Cause {
+pub(crate) fn of(error: Option<&str>, sentence: &str) -> Failure {
+    Failure { cause: cause(error, sentence), detail: Line::visible(sentence), resets_at: None }
+}
+
+fn cause(error: Option<&str>, sentence: &str) -> Cause {
     match error {
         Some("rate_limit") => Cause::RateLimit,
         Some(word) if word.contains("auth") => Cause::Auth,

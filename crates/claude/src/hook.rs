@@ -3,9 +3,7 @@
 use std::io::BufRead;
 
 use serde_json::Value;
-use status_model::{
-    Ask, AskKind, Context, Digest, Event, Failure, Happening, Line, SessionId, Tasks, ToolCall,
-};
+use status_model::{Ask, AskKind, Context, Digest, Event, Happening, Line, SessionId, Tasks, ToolCall};
 
 use crate::json::{Fields, read_object};
 use crate::{failure, tool};
@@ -81,14 +79,10 @@ fn happening(json: &Value) -> Option<Happening> {
                 .map(|cron| Digest::of(cron.text("prompt").unwrap_or_default()))
                 .collect(),
         },
-        "StopFailure" => Happening::Failed(Failure {
-            cause: failure::cause(
-                json.text("error"),
-                json.text("last_assistant_message").unwrap_or_default(),
-            ),
-            detail: json.line("last_assistant_message"),
-            resets_at: None,
-        }),
+        "StopFailure" => Happening::Failed(failure::of(
+            json.text("error"),
+            json.text("last_assistant_message").unwrap_or_default(),
+        )),
         _ => return None,
     })
 }

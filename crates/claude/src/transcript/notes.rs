@@ -1,7 +1,7 @@
 //! What one transcript record says about the turn.
 
 use serde_json::Value;
-use status_model::{Ending, Failure, Line, Note, SECOND, Time};
+use status_model::{Ending, Failure, Note, SECOND, Time};
 
 use crate::json::Fields;
 use crate::{failure, tool};
@@ -68,9 +68,8 @@ fn assistant(record: &Value) -> Vec<Note> {
     if record.flag("isApiErrorMessage") {
         let resets_at = record["quotaLimits"]["resetsAt"].as_i64();
         return vec![Note::Ended(Ending::Failed(Failure {
-            cause: failure::cause(record.text("error"), text(record)),
-            detail: Line::visible(text(record)),
             resets_at: resets_at.and_then(|seconds| Time::plausible(seconds.checked_mul(SECOND)?)),
+            ..failure::of(record.text("error"), text(record))
         }))];
     }
     // Claude Code's own filler, written when a session is resumed.
@@ -97,11 +96,7 @@ fn command_output(text: &str) -> Note {
         .strip_prefix("<local-command-stderr>")
         .map(|error| error.trim_end_matches("</local-command-stderr>"));
     match error.filter(|error| error.contains("during compaction")) {
-        Some(error) => Note::Ended(Ending::Failed(Failure {
-            cause: failure::cause(None, error),
-            detail: Line::visible(error),
-            resets_at: None,
-        })),
+        Some(error) => Note::Ended(Ending::Failed(failure::of(None, error))),
         None => Note::CommandOver,
     }
 }
