@@ -10,6 +10,8 @@ from pathlib import Path
 
 from support import processes
 from support.bus import INTERFACE, NAME, PATH
+from support.multiplexers import Tmux
+from support.processes import until
 from support.session import millis
 
 SNAPSHOTS = Path("/mnt/tests/snapshots")
@@ -104,3 +106,29 @@ def test_the_hook_entries(user):
     matches(
         "settings.json.txt", json.dumps(json.loads(user.settings.read_text())["hooks"]["PostToolUse"], indent=2) + "\n"
     )
+
+
+def test_doctors_json(user, bus):
+    user.run("install")
+    user.session(state="busy")
+    user.settings.unlink()
+    report = json.loads(user.run("doctor", "--json", check=False).stdout)
+    version = user.run("--version").stdout.split()[1]
+    text = json.dumps(report, indent=2, sort_keys=True).replace(str(user.home), "@HOME@")
+    matches("doctor.json.txt", text.replace(version, "@VERSION@") + "\n")
+
+
+def test_the_reply_to_a_jump(user, bus):
+    user.run("install")
+    Tmux(user).attach().new_window("goal")
+    [row] = until(lambda: bus.get("Sessions"))
+    assert bus.helper("Focus", "(s)", row["key"])[0] == {
+        "reached": ["tmux pane"],
+        "shortfall": "no-desktop",
+        "text": "Reached: tmux pane (only the GNOME Shell extension can raise its window)",
+    }
+    assert bus.helper("Focus", "(s)", "nobody")[0] == {
+        "reached": [],
+        "shortfall": "gone",
+        "text": "Reached nothing (the session has ended)",
+    }

@@ -1,0 +1,48 @@
+"""Packs a home folder as the binary under test leaves it, for cli/test_releases.py. docs/testing.md says when to run it."""
+
+import json
+import tarfile
+
+from gi.repository import GLib
+
+from support import processes
+from support.bus import Bus
+from support.processes import until
+from support.releases import BINARY_IN_HOME, MANIFEST, USERS_SETTINGS, identity
+from support.session import millis
+from support.user import OUT, User
+
+processes.adopt_orphans()
+user = User()
+user.run("install", "--no-hooks", "--config-dir", "opted-out")
+user.account.mkdir()
+user.settings.write_text(USERS_SETTINGS)
+user.run("install", "--config-dir", "second")
+bus = Bus(user)
+bus.helper("Configure", "(a{sv})", {"stall-minutes": GLib.Variant("u", 7), "tmux": GLib.Variant("b", False)})
+
+call = {"tool_name": "Bash", "tool_input": {"command": "cargo test"}}
+agent = {"id": "a1", "type": "subagent", "status": "running"}
+sessions = [user.session(name).hook("SessionStart").hook("UserPromptSubmit", prompt="go") for name in "abcde"]
+asking, failed, dismissed, delegating, aged = sessions
+asking.hook("PreToolUse", tool_use_id="t1", **call).hook("PermissionRequest", session_title="refunds", **call)
+failed.hook("StopFailure", error="rate_limit", last_assistant_message="Usage limit reached")
+dismissed.hook("Stop", env={"XDG_STATE_HOME": str(user.home / "state")})
+delegating.hook("Stop", background_tasks=[agent], session_crons=[{"prompt": "poll"}])
+user.run("dismiss", dismissed.key)
+until(lambda: len(bus.get("Sessions")), 5)
+aged.hook("UserPromptSubmit", prompt="queued")
+until((user.state / "kept/ages.json").exists)
+
+manifest = {
+    "home": str(user.home),
+    "time": millis(),
+    "processes": [identity(session.pid) for session in sessions],
+    "board": user.board(),
+}
+(user.home / MANIFEST).write_text(json.dumps(manifest))
+(user.home / BINARY_IN_HOME).unlink()
+(user.home / BINARY_IN_HOME).write_text("#!/bin/sh\n")  # the real one is megabytes
+version = user.run("--version").stdout.split()[1]
+with tarfile.open(OUT / f"{version}.tar.gz", "w:gz") as archive:
+    archive.add(user.home, ".")

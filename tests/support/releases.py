@@ -1,0 +1,62 @@
+"""Home folders as earlier releases left them. tests/releases/record.py packs them."""
+
+import json
+import os
+import re
+import tarfile
+from datetime import datetime
+from pathlib import Path
+
+from support import processes
+from support.session import iso, millis
+
+ARCHIVES = sorted(Path(__file__).parent.parent.glob("releases/*.tar.gz"))
+MANIFEST = "manifest.json"
+BINARY_IN_HOME = ".local/bin/claude-code-status"
+USERS_SETTINGS = '{\r\n\t"model": "opus",\r\n\t"hooks": {\r\n\t\t"Stop": [ ]\r\n\t}\r\n}'
+
+
+def identity(pid):
+    """A process, as a record names it."""
+    return {
+        "boot": Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
+        "namespace": os.stat("/proc/self/ns/pid").st_ino,
+        "pid": pid,
+        "start": int(processes.stat(pid)[19]),
+    }
+
+
+def unpack(user, archive):
+    """Restores the home folder as if it had been left just now, with live sessions. Returns that release's board."""
+    with tarfile.open(archive) as files:
+        manifest = json.load(files.extractfile(f"./{MANIFEST}"))
+        user.call("tar", "--extract", "--no-same-owner", "--exclude", MANIFEST, "--file", archive)
+    shift = millis() - manifest["time"]
+    owners = [(old, identity(user.spawn("sleep", "infinity").pid)) for old in manifest["processes"]]
+    pids = {str(old["pid"]): str(new["pid"]) for old, new in owners}
+
+    def up_to_date(text):
+        for old, new in owners:
+            text = text.replace(compact(old), compact(new))
+        text = text.replace(manifest["home"], str(user.home)).replace(owners[0][0]["boot"], owners[0][1]["boot"])
+        text = re.sub(r'(?<=-[0-9a-f]{12}:)\d+(?=")|(?<="pid": )\d+', lambda pid: pids[pid[0]], text)
+        text = re.sub(r'"nanos":\d+', '"nanos":0', text)
+        text = re.sub(r"(?<=:)\d{13}\b", lambda time: str(int(time[0]) + shift), text)
+        return re.sub(r"[\d-]{10}T[\d:.]{12}Z", lambda time: iso(epoch_ms(time[0]) + shift), text)
+
+    for path in [*user.state.rglob("*"), *(user.home / "state").rglob("*")]:
+        if path.is_symlink():
+            target = up_to_date(os.readlink(path))
+            path.unlink()
+            path.symlink_to(target)
+        elif path.is_file():
+            path.write_text(up_to_date(path.read_text()))
+    return json.loads(up_to_date(json.dumps(manifest["board"])))
+
+
+def compact(value):
+    return json.dumps(value, separators=(",", ":"))
+
+
+def epoch_ms(text):
+    return round(datetime.fromisoformat(text).timestamp() * 1000)
