@@ -26,6 +26,7 @@ const HEALTHY_MS = 2000;
  * @property {string} [reason]
  * @property {string} since
  * @property {string} name
+ * @property {string} [discreet_name]
  * @property {string} cwd
  * @property {string} [title]
  * @property {string} [detail]
@@ -100,12 +101,17 @@ export class Helper extends EventEmitter {
         const fields = sessions.get_child_value(0);
         const text = (/** @type {string} */ name) =>
             /** @type {any} */ (fields.lookup_value(name, null)?.get_string()[0]);
-        return {state: text('state'), reason: text('reason'), since: text('since'), name: text('name')};
+        return {state: text('state'), reason: text('reason'), since: text('since'), name: text(this._nameField) ?? '…'};
     }
 
     /** @returns {Session[]} */
     get sessions() {
-        return unpack(this._proxy?.get_cached_property('Sessions')) ?? [];
+        const sessions = unpack(this._proxy?.get_cached_property('Sessions')) ?? [];
+        return sessions.map((/** @type {any} */ session) => ({...session, name: session[this._nameField] ?? '…'}));
+    }
+
+    get _nameField() {
+        return this._settings.get_boolean('hide-details') ? 'discreet_name' : 'name';
     }
 
     /** @returns {number} */

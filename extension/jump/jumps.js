@@ -70,6 +70,7 @@ function explain(shortfall, partly) {
         gone: _('That session has ended'),
         unreachable: _('That session has no terminal here'),
         'switched-off': _('Its multiplexer is switched off in the settings'),
+        sandboxed: _('That session is in a sandbox, and nothing from inside it is run'),
         'no-answer': _('Its multiplexer does not answer'),
         'no-pane': _('The session’s pane was not found'),
         'several-clients': _('Several terminals are attached, so no window was raised'),

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -63,7 +64,7 @@ def stale_path(settings):
 STAGED = [
     ("binary-missing", lambda user, _: (user.home / ".local/bin/claude-code-status").unlink()),
     ("hooks-missing", lambda user, _: user.settings.write_text("{}")),
-    ("hooks-missing", lambda user, _: edit_settings(user, lambda settings: settings["hooks"].pop("Stop"))),
+    ("file-unreadable", lambda user, _: (user.state / "kept/install.json").write_text("{")),
     ("hooks-missing", second_account),
     ("hooks-stale", lambda user, _: edit_settings(user, stale_path)),
     ("hooks-disabled", lambda user, _: edit_settings(user, lambda settings: settings.update(disableAllHooks=True))),
@@ -112,3 +113,26 @@ def test_it_says_how_far_each_session_can_be_jumped_to_and_leaves_no_file(user):
     text = user.run("doctor").stdout
     assert "nowhere: cannot be jumped to" in text and "reaches a terminal running `claude attach`" in text
     assert user.files() == before
+
+
+@pytest.mark.parametrize("removed", [["Stop"], None], ids=["one", "all"])
+def test_a_hook_that_the_user_removed_is_no_fault(user, removed):
+    user.run("install")
+
+    def remove(settings):
+        settings["model"] = "opus"
+        for event in removed or list(settings["hooks"]):
+            del settings["hooks"][event]
+
+    edit_settings(user, remove)
+    assert faults(user) == {} and "were removed" in user.run("doctor").stdout
+
+
+@pytest.mark.parametrize(("broken", "opted_out"), [("work", ".claude"), (".claude", "work")])
+def test_the_fix_for_one_account_leaves_alone_another_that_opted_out(user, broken, opted_out):
+    (user.home / opted_out).mkdir()
+    user.run("install", "--no-hooks", "--config-dir", opted_out)
+    user.run("install", "--config-dir", broken)
+    (user.home / broken / "settings.json").unlink()
+    user.call("sh", "-c", f"{Path(user.binary).parent}/{faults(user)['hooks-missing']['command']}")
+    assert faults(user) == {} and not (user.home / opted_out / "settings.json").exists()

@@ -166,3 +166,17 @@ def test_64_hooks_at_once_some_killed_tear_no_record_and_the_newest_wins(user):
     watch.shows(("project", "blocked", "rate_limit"))
     assert list(user.state.iterdir()) == [session.record]
     assert processes.children(watch.process.pid) == []
+
+
+COPILOT = "/config/Code/User/workspaceStorage/1f/GitHub.copilot-chat/transcripts/s.jsonl"
+
+
+@pytest.mark.parametrize("transcript", [COPILOT, None])
+@pytest.mark.parametrize("inherited", [False, True])
+def test_another_programs_event_makes_no_row(user, transcript, inherited):
+    """`inherited`: the editor was opened from a session that still runs."""
+    outer = user.session()
+    variables = {"CLAUDE_PID": str(outer.pid), "CLAUDE_CODE_SESSION_ID": outer.id, "CLAUDE_CODE_ENTRYPOINT": "cli"}
+    event = {"session_id": "s", "hook_event_name": "Stop", "cwd": "/work", "transcript_path": transcript}
+    user.run("hook", input=json.dumps(event), env=variables if inherited else None)
+    assert (user.rows(), user.files()) == ([], {})

@@ -131,11 +131,13 @@ def test_a_write_by_claude_code_at_the_same_moment_is_not_lost(user):
 
     writer = threading.Thread(target=count)
     writer.start()
-    for command in ["install", "uninstall"] * 15:
-        user.run(command, check=False)
-    done.set()
-    writer.join()
+    try:
+        said = [user.run(command).stdout for command in ["install", "uninstall"] * 15]
+    finally:
+        done.set()
+        writer.join()
     assert lost == [] and read(user.settings)["count"] > 30
+    assert sum("the hooks" in text for text in said) >= 15
 
 
 def test_a_dry_run_shows_the_difference_and_changes_nothing(user):
@@ -247,3 +249,47 @@ def test_a_tilde_means_home_and_a_broken_link_is_named(user):
     assert (
         f"{user.home}/work/settings.json: it links to" in user.run("install", "--config-dir=~/work", check=False).stderr
     )
+
+
+def test_a_users_own_way_to_run_the_hook_is_not_ours(user):
+    own = {"hooks": [{"type": "command", "command": "flatpak-spawn --host claude-code-status hook"}]}
+    text = json.dumps({"hooks": {"Stop": [own]}}, indent=2)
+    write(user, text)
+    user.run("install")
+    assert read(user.settings)["hooks"]["Stop"][0] == own and len(read(user.settings)["hooks"]["Stop"]) == 2
+    user.run("uninstall")
+    assert user.settings.read_text() == text
+
+
+@pytest.mark.parametrize("schema_changed", [False, True])
+def test_an_upgrade_without_the_schema_compiler_leaves_a_working_extension(user, schema_changed):
+    user.run("install")
+    [extension] = user.home.glob(".local/share/gnome-shell/extensions/*")
+    (extension / "extension.js").write_text("// an older release's")
+    if schema_changed:
+        next(extension.glob("schemas/*.xml")).write_text("<schemalist/>")
+    compiled = (extension / "schemas/gschemas.compiled").read_bytes()
+    result = user.run("install", env={"PATH": "/nowhere"}, check=False)
+    assert (extension / "schemas/gschemas.compiled").read_bytes() == compiled
+    is_old = "older release" in (extension / "extension.js").read_text()
+    assert [is_old, "not upgraded" in result.stderr, result.returncode == 1] == [schema_changed] * 3
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize("text", ["", "{", '{"version": 99}'])
+def test_a_receipt_that_cannot_be_read_stops_the_run(user, command, text):
+    user.run("install", "--no-hooks")
+    receipt = user.state / "kept/install.json"
+    receipt.write_text(text)
+    before = user.files()
+    result = user.run(command, check=False)
+    assert (result.returncode, user.files()) == (1, before) and f"cannot read {receipt}" in result.stderr
+
+
+def test_the_files_go_where_the_desktop_looks_and_not_where_a_terminal_says(user, bus):
+    terminal = {"XDG_DATA_HOME": str(user.home / "snap/code/share")}
+    user.run("install", env=terminal)
+    assert bus.helper_pid() and not (user.home / "snap").exists()
+    user.run("doctor", env=terminal)
+    user.run("install", env={**terminal, "DBUS_SESSION_BUS_ADDRESS": "", "XDG_RUNTIME_DIR": ""})
+    assert not (user.home / "snap").exists()

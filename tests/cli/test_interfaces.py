@@ -37,7 +37,7 @@ def generalised(text, session):
     text = re.sub(
         r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b\d{13}\b(?!\.)",
         "@TIME@",
-        re.sub(r'"nanos": \d+', '"nanos": 1', text),
+        re.sub(r'"(nanos|machine)": \d+', r'"\1": 1', text),
     )
     for name, value in particulars(session).items():
         text = re.sub(rf"(?<=[ :\"]){value}\b(?!-)", f"@{name}@", text)

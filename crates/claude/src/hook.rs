@@ -6,13 +6,22 @@ use serde_json::Value;
 use status_model::{Ask, AskKind, Context, Digest, Event, Happening, Line, SessionId, Tasks, ToolCall};
 
 use crate::json::{Fields, read_object};
-use crate::{failure, tool};
+use crate::{failure, title, tool};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Payload {
     pub id: SessionId,
     pub event: Event,
     pub context: Context,
+    pub sender: Sender,
+}
+
+/// What an event itself says of who sent it. Editors run the hooks in Claude Code's settings too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sender {
+    Claude,
+    Other,
+    Unknown,
 }
 
 /// `None` for input that is not an event, and for an event that has no bearing on the state.
@@ -25,13 +34,28 @@ pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> O
         account: variable("CLAUDE_CONFIG_DIR").filter(|folder| folder.starts_with('/')),
         entrypoint: variable("CLAUDE_CODE_ENTRYPOINT").map(Line::from),
         unattended: variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0"),
-        custom_title: json.line("session_title"),
+        custom_title: json.line("session_title").and_then(title::chosen_by_user),
     };
     Some(Payload {
         id: json.text("session_id")?.to_owned().try_into().ok()?,
         event: Event { happening: happening(&json)?, subagent: json.line("agent_id") },
+        sender: sender(&json, &variable),
         context,
     })
+}
+
+fn sender(json: &Value, variable: impl Fn(&str) -> Option<String>) -> Sender {
+    // Claude Code keeps a transcript in `projects/<folder>/`.
+    let in_projects = |path: &str| path.ends_with(".jsonl") && path.rsplit('/').nth(2) == Some("projects");
+    let has_its_transcript = json.text("transcript_path").map(in_projects);
+    // An editor that was opened from a session inherits that session's variables, with another id.
+    let has_its_id = variable("CLAUDE_CODE_SESSION_ID").map(|id| json.text("session_id") == Some(&id));
+    match (has_its_transcript, has_its_id) {
+        (Some(true), _) | (_, Some(true)) => Sender::Claude,
+        (None, None) if variable("CLAUDE_CODE_ENTRYPOINT").is_some() => Sender::Claude,
+        (None, None) => Sender::Unknown,
+        _ => Sender::Other,
+    }
 }
 
 fn happening(json: &Value) -> Option<Happening> {

@@ -51,16 +51,20 @@ pub fn command() -> &'static str {
     &LIST.command
 }
 
-/// Whether `command` only runs our hook, as any release or a user might have written it.
+/// Whether `command` runs our hook directly and does nothing else, as any release or a user might have
+/// written it. One that goes through another program, such as `flatpak-spawn`, is the user's own.
 pub fn is_ours(command: &str) -> bool {
-    let command =
-        command.trim().trim_end_matches("|| true").trim_end().trim_end_matches("2>/dev/null").trim_end();
-    let program = command.strip_suffix(" hook").map(|program| program.trim_end_matches(['"', '\'']));
-    let folder = program.and_then(|program| program.strip_suffix("claude-code-status"));
-    folder.is_some_and(|folder| {
-        (folder.is_empty() || folder.ends_with(['/', ' ', '"', '\'']))
-            && !folder.contains([';', '&', '|', '\n'])
-    })
+    let command = command.trim().trim_end_matches("|| true").trim_end().trim_end_matches("2>/dev/null");
+    if command.contains([';', '&', '|', '\n', '`', '(', '<', '>']) {
+        return false;
+    }
+    let words = shlex::split(command).unwrap_or_default();
+    let (program, argument) = match &words[..] {
+        [program, argument] => (program, argument),
+        [path, program, argument] if path.starts_with("PATH=") => (program, argument),
+        _ => return false,
+    };
+    argument == "hook" && program.rsplit('/').next() == Some("claude-code-status")
 }
 
 /// The hooks to register for a Claude Code of `version`, if that is known.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use status_model::{AskKind, Line, Registration, SessionId, Status, Time, Wanted};
 
-use crate::Version;
 use crate::json::{Fields, read_object};
+use crate::{Version, title};
 
 /// The first version seen to tell a background shell from a running turn.
 const TELLS_SHELLS_APART: Version = Version(2, 1, 229);
@@ -43,7 +43,7 @@ pub fn parse(bytes: &[u8], pid: u32, account: &Path, written_at: Time) -> Result
         job: (json.text("kind") == Some("bg")).then(|| id("jobId").or_else(|| id("sessionId"))).flatten(),
         vacant: json.flag("spare") || json.text("parkedJobId").is_some(),
         moved_to: id("parkedJobId"),
-        custom_title: name_from("user"),
+        custom_title: name_from("user").and_then(title::chosen_by_user),
         generated_title: name_from("auto"),
         status: status(&json),
         status_at: json.time("statusUpdatedAt").or_else(|| json.time("updatedAt")).unwrap_or(written_at),

@@ -74,6 +74,11 @@ fn only_a_command_that_does_nothing_else_is_ours() {
         "beep; claude-code-status hook",
         "claude-code-status hook && beep",
         "claude-code-status focus",
+        "flatpak-spawn --host claude-code-status hook",
+        "ssh desk /usr/bin/claude-code-status hook 2>/dev/null || true",
+        "tee /tmp/log|/usr/bin/claude-code-status hook",
+        "HOME=/other claude-code-status hook",
+        "sh -c 'claude-code-status hook'",
     ] {
         assert!(!is_ours(foreign), "{foreign}");
     }

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use status_process::Process;
 use zbus::connection::Builder;
+use zbus::fdo::DBusProxy;
 use zbus::{Connection, Variant};
 
 use crate::paths::folder_variable;
@@ -43,37 +45,15 @@ pub async fn connect(call_timeout: Duration) -> Result<Connection> {
     build(builder()?, call_timeout).await
 }
 
-/// A call to the bus itself.
-pub async fn ask_bus<B: Serialize + zbus::DynamicType>(
-    bus: &Connection,
-    method: &str,
-    body: &B,
-) -> zbus::Result<zbus::Message> {
-    bus.call_method(
-        Some("org.freedesktop.DBus"),
-        "/org/freedesktop/DBus",
-        Some("org.freedesktop.DBus"),
-        method,
-        body,
-    )
-    .await
-}
-
 pub async fn has_owner(bus: &Connection, name: &str) -> bool {
-    ask_bus(bus, "NameHasOwner", &(name,)).await.and_then(|reply| reply.body().deserialize()).unwrap_or(false)
+    let ask = async { DBusProxy::new(bus).await.ok()?.name_has_owner(name.try_into().ok()?).await.ok() };
+    ask.await.unwrap_or(false)
 }
 
-pub async fn property(
-    bus: &Connection,
-    name: &str,
-    path: &str,
-    interface: &str,
-    property: &str,
-) -> zbus::Result<zbus::OwnedVariant> {
-    let reply = bus
-        .call_method(Some(name), path, Some("org.freedesktop.DBus.Properties"), "Get", &(interface, property))
-        .await?;
-    reply.body().deserialize()
+/// The process that owns `name`.
+pub async fn owner_of(bus: &Connection, name: &str) -> Option<Process> {
+    let proxy = DBusProxy::new(bus).await.ok()?;
+    Process::find(proxy.get_connection_unix_process_id(name.try_into().ok()?).await.ok()?)
 }
 
 /// The same fields as in JSON. D-Bus has no null, so those are left out.

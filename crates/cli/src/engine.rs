@@ -176,7 +176,7 @@ impl Engine {
         let snapshot = self.witnesses.read();
         let sessions = self.witnesses.sessions(&snapshot, now);
         // A failed attempt touches the watched folder too, so trying again at each look would never rest.
-        if self.looked >= self.sweeps_from && !sweep::sweep(&snapshot, now) {
+        if self.looked >= self.sweeps_from && !sweep::sweep(&snapshot, &sessions, now) {
             self.sweeps_from = self.looked + PROC_INTERVAL;
         }
 
@@ -241,6 +241,7 @@ fn row(session: &Session<'_>) -> Option<Row> {
         agent: status_claude::AGENT,
         verdict: session.verdict.clone()?,
         name: sighting.custom_title(transcript).unwrap_or_default(),
+        discreet_name: Default::default(),
         title: sighting.title(transcript),
         cwd: sighting.cwd().unwrap_or_default().replace(char::is_control, "\u{fffd}"),
         pid: session.process.as_ref().map(|process| process.pid),

@@ -43,10 +43,10 @@ pub fn run() {
     };
 
     let stamp = Stamp { boot: status_process::boot_id(), nanos: began.as_nanos() as u64 };
-    let owner = match Caller::identify(&stamp.boot, began) {
+    let owner = match Caller::identify(&stamp.boot, began, payload.sender) {
         Caller::Known(owner) => Some(owner),
         Caller::Unknown => None,
-        Caller::Gone => return,
+        Caller::Gone | Caller::Foreign => return,
     };
     let _ = store::update(
         &folder.join(format!("{}.json", payload.id)),
@@ -56,6 +56,9 @@ pub fn run() {
                 .filter(|record| record.id == payload.id)
                 .unwrap_or_else(|| Record::new(payload.id.clone()));
             let changed = record.hear(owner.as_ref(), &payload.context, &payload.event, &stamp, at);
+            for entry in record.entries.iter_mut().filter(|entry| entry.stamp.boot == stamp.boot) {
+                entry.machine.get_or_insert_with(|| Digest::of(status_process::machine_name()));
+            }
             if changed { Change::Write(record) } else { Change::Keep }
         },
     );

@@ -23,8 +23,13 @@ pub trait Kept: Clone + Default + PartialEq + Serialize + DeserializeOwned {
         paths.kept().join(Self::FILE)
     }
 
-    fn load(paths: &Paths) -> Self {
-        store::load(&Self::path(paths)).unwrap_or_default()
+    /// A missing file is the default. One that cannot be read is an error.
+    fn load(paths: &Paths) -> Result<Self> {
+        let path = Self::path(paths);
+        match store::load(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
+            loaded => loaded.with_context(|| format!("cannot read {}", path.display())),
+        }
     }
 
     /// Writes only if `edit` changes something.

@@ -3,10 +3,14 @@
 mod account;
 mod assets;
 pub mod doctor;
+mod draft;
+mod files;
 mod gnome;
 mod install;
 mod receipt;
 mod report;
+mod run;
+mod session;
 mod settings_io;
 mod uninstall;
 
@@ -22,7 +26,7 @@ pub use uninstall::uninstall;
 const UUID: &str = "claude-code-status@local";
 
 /// The stdout of a program that must succeed within ten seconds.
-async fn run(command: &mut tokio::process::Command) -> Result<String> {
+async fn output_of(command: &mut tokio::process::Command) -> Result<String> {
     let name = command.as_std().get_program().display().to_string();
     let output = tokio::time::timeout(
         Duration::from_secs(10),
@@ -38,5 +42,7 @@ async fn run(command: &mut tokio::process::Command) -> Result<String> {
 
 /// Of the `claude` on `PATH`.
 async fn claude_version() -> Option<status_claude::Version> {
-    status_claude::Version::parse(&run(tokio::process::Command::new("claude").arg("--version")).await.ok()?)
+    status_claude::Version::parse(
+        &output_of(tokio::process::Command::new("claude").arg("--version")).await.ok()?,
+    )
 }

@@ -14,13 +14,19 @@ impl BackgroundJob {
         let attaches = |process: &Process| {
             process.arguments().get(1..).is_some_and(|words| words == ["attach", &self.0])
         };
-        Process::all().find(|process| process.pty().is_some() && attaches(process))
+        Process::all().find(|process| process.has_terminal() && attaches(process))
     }
 
-    pub(crate) fn attach_command(&self, session: &Process) -> Vec<OsString> {
+    /// `None` for a session in a sandbox.
+    pub(crate) fn attach_command(&self, session: &Process) -> Option<Vec<OsString>> {
+        // A sandbox that shares the registry can name any process in it, so only Claude Code's binary is run.
+        let program = session.named_program()?;
+        let is_claude = session.name.starts_with("claude")
+            || session.binary_path().to_string_lossy().contains("claude/versions/");
         let mut command = with_variables_of(session, &["CLAUDE_CONFIG_DIR"]);
-        command.extend([session.exe().into(), "attach".into(), (&self.0).into()]);
-        command
+        command.push(if is_claude { program.into() } else { "claude".into() });
+        command.extend(["attach".into(), (&self.0).into()]);
+        Some(command)
     }
 }
 

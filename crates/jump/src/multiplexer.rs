@@ -80,6 +80,12 @@ impl Pane {
         self.processes.iter().find_map(|process| process.variable(name))?.into_string().ok()
     }
 
+    /// The same for a path or a socket, which a process in a sandbox must not choose.
+    pub fn trusted_variable(&self, name: &str) -> Option<String> {
+        let mut trusted = self.processes.iter().take_while(|process| process.is_trusted());
+        trusted.find_map(|process| process.variable(name))?.into_string().ok()
+    }
+
     pub async fn switch(&self) -> anyhow::Result<Switched> {
         match self.kind {
             Kind::Tmux => tmux::switch(self).await,

@@ -15,6 +15,7 @@ pub enum Shortfall {
     Gone,
     Unreachable,
     SwitchedOff,
+    Sandboxed,
     NoAnswer,
     NoPane,
     SeveralClients,
@@ -32,6 +33,9 @@ impl Shortfall {
             Self::Gone => ("gone", "the session has ended"),
             Self::Unreachable => ("unreachable", "the session has no terminal that can be reached from here"),
             Self::SwitchedOff => ("switched-off", "its multiplexer is switched off in the settings"),
+            Self::Sandboxed => {
+                ("sandboxed", "it would take a program from inside its sandbox, and none is run")
+            }
             Self::NoAnswer => ("no-answer", "its multiplexer does not answer"),
             Self::NoPane => ("no-pane", "its pane could not be found"),
             Self::SeveralClients => {

@@ -21,7 +21,10 @@ pub async fn jump(destination: Destination, switches: Switches, desktop: Option<
     };
     if let Some(job) = job {
         let Some(viewer) = job.viewer() else {
-            open_terminal(job.attach_command(&process), desktop, &mut outcome).await;
+            let Some(command) = job.attach_command(&process) else {
+                return Outcome::nothing(Shortfall::Sandboxed);
+            };
+            open_terminal(command, desktop, &mut outcome).await;
             return outcome;
         };
         process = viewer;
@@ -53,6 +56,11 @@ async fn pass_through(
 ) -> Option<Process> {
     if !pane.kind.is_on(switches) {
         outcome.fall_short(Shortfall::SwitchedOff);
+        return None;
+    }
+    // Our own tmux would not do either: a server can have its client write files and run commands.
+    if !pane.server.is_trusted() {
+        outcome.fall_short(Shortfall::Sandboxed);
         return None;
     }
     match pane.switch().await {

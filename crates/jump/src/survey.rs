@@ -37,11 +37,16 @@ pub async fn survey(
                 let detached = job.viewer().is_none();
                 report(
                     &process,
-                    Whereabouts { host: Some("background"), tab: None, detached, reachable: true },
+                    Whereabouts {
+                        host: Some("background"),
+                        tab: None,
+                        detached,
+                        reachable: !detached || process.is_trusted(),
+                    },
                 );
             }
             (None, None) => report(&process, terminal::whereabouts(&process)),
-            (None, Some(pane)) if pane.kind.is_on(switches) => {
+            (None, Some(pane)) if pane.kind.is_on(switches) && pane.server.is_trusted() => {
                 servers.entry(pane.server.pid).or_default().push(pane)
             }
             (None, Some(pane)) => {

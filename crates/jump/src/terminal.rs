@@ -124,10 +124,11 @@ async fn reach(process: &Process, switches: Switches, desktop: &impl Desktop) ->
     let pty = match (process.pty(), only) {
         (_, Some(window)) if tabs == Tabs::None => return activate(window, Reached::Window, desktop).await,
         // An editor's session, which has no tab of a terminal.
-        (None, Some(window)) if tabs == Tabs::Closed => {
+        (None, Some(window)) if tabs == Tabs::Closed && !process.has_terminal() => {
             return activate(window, Reached::Window, desktop).await;
         }
-        (None, _) => return Ok(Reached::Nothing),
+        (None, Some(window)) => return activate(window, Reached::WindowButNotTab, desktop).await,
+        (None, None) => return Ok(Reached::Nothing),
         (Some(pty), _) => pty,
     };
     if tabs == Tabs::Kitty && kitty::show_split(child, owner, desktop).await {

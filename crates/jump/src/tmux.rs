@@ -42,7 +42,11 @@ pub(crate) async fn switch(pane: &Pane) -> Result<Switched> {
     let Some(client) = clients.iter().max_by_key(|client| (in_session_of(client).is_some(), client.activity))
     else {
         let words = ["attach", "-t", &first.target].map(OsString::from);
-        let start = [server.process.exe().into(), "-S".into(), server.socket.into()];
+        let start = [
+            server.process.named_program().context("it is in a sandbox")?.into(),
+            "-S".into(),
+            server.socket.into(),
+        ];
         return Ok(Switched::Detached([start, words].concat()));
     };
     let target = &in_session_of(client).unwrap_or(first).target;
@@ -61,7 +65,7 @@ pub(crate) async fn tabs(panes: &[Pane]) -> Result<Tabs> {
 impl<'a> Server<'a> {
     fn of(pane: &'a Pane) -> Result<Self> {
         // `TMUX` is `SOCKET,SERVER_PID,SESSION`, and the path may hold commas.
-        let named = pane.variable("TMUX").and_then(|value| {
+        let named = pane.trusted_variable("TMUX").and_then(|value| {
             let [_, pid, socket] = value.rsplitn(3, ',').collect::<Vec<_>>().try_into().ok()?;
             (pid.parse() == Ok(pane.server.pid)).then(|| pane.server.cwd().unwrap_or_default().join(socket))
         });
@@ -72,7 +76,7 @@ impl<'a> Server<'a> {
     async fn call(&self, arguments: &[&str]) -> Result<String> {
         // Without `-u`, and with no locale, tmux turns all that is not ASCII into `_`.
         stdout_of(
-            run(Command::new(self.process.exe_link())
+            run(Command::new(self.process.program().context("it is in a sandbox")?)
                 .env_clear()
                 .arg("-u")
                 .arg("-S")

@@ -43,7 +43,7 @@ fn is_zellij(process: &Process) -> bool {
     // A client that we attached after an update has replaced the binary was run as `/proc/PID/exe`.
     let named =
         |path: PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("zellij"));
-    process.name.contains("zellij") || process.name == "exe" || named(process.exe())
+    process.name.contains("zellij") || process.name == "exe" || named(process.binary_path())
 }
 
 pub(crate) async fn switch(pane: &Pane) -> Result<Switched> {
@@ -52,7 +52,12 @@ pub(crate) async fn switch(pane: &Pane) -> Result<Switched> {
     // Actions hang on a detached session, or are forgotten at the next attach.
     if clients.is_empty() {
         let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
-        command.extend([server.process.exe().into(), "attach".into(), "--".into(), server.name]);
+        command.extend([
+            server.process.named_program().context("it is in a sandbox")?.into(),
+            "attach".into(),
+            "--".into(),
+            server.name,
+        ]);
         return Ok(Switched::Detached(command));
     }
     let missed = match steer::steer(&server, &target(pane)?).await {
@@ -111,7 +116,7 @@ impl<'a> Server<'a> {
         let is_command =
             |process: &Process| process.arguments().iter().any(|word| word == "action" || word == "pipe");
         let candidates =
-            Process::all().filter(|process| process.pty().is_some() && process.pid != self.process.pid);
+            Process::all().filter(|process| process.has_terminal() && process.pid != self.process.pid);
         candidates
             .filter(|process| is_zellij(process) && self.sockets.is_client(process) && !is_command(process))
             .collect()
@@ -127,7 +132,7 @@ impl Remote for Server<'_> {
         let variables = SOCKET_VARIABLES.iter().filter_map(|name| Some((name, self.process.variable(name)?)));
         let mut session = OsString::from("--session=");
         session.push(&self.name);
-        run(Command::new(self.process.exe_link())
+        run(Command::new(self.process.program().context("it is in a sandbox")?)
             .env_clear()
             .envs(variables)
             .arg(session)

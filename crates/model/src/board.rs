@@ -15,6 +15,8 @@ pub struct Row {
     #[serde(flatten)]
     pub verdict: Verdict,
     pub name: Line,
+    /// The project, and a number where several share it. Nothing in it comes from the conversation.
+    pub discreet_name: Line,
     pub title: Option<Line>,
     pub cwd: String,
     pub pid: Option<u32>,
@@ -69,6 +71,7 @@ impl Board {
             (a.verdict.state, a.verdict.since, &a.key).cmp(&(b.verdict.state, b.verdict.since, &b.key))
         });
         names::tell_apart(&mut sessions);
+        names::number_projects(&mut sessions);
         let first = sessions.first().map(|row| row.verdict.state);
         let others = sessions.iter().skip(1).filter(|row| Some(row.verdict.state) == first).count();
         Self { version: VERSION, others: others as u32, sessions }

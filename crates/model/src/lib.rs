@@ -35,4 +35,5 @@ pub use settle::{KeptAge, SETTLE_MS, Settler};
 pub use state::{Confidence, Reason, Source, State};
 pub use time::{HOUR, MINUTE, SECOND, Time};
 pub use transcript::{Note, Progress, Transcript};
+pub use turn::closed_at;
 pub use verdict::{Dismissal, Verdict};

@@ -46,3 +46,19 @@ pub(crate) fn tell_apart(rows: &mut [Row]) {
         row.name = Line::new(&format!("{base} ({})", added.join(", ")));
     }
 }
+
+/// Numbers go by pid, so that a session keeps its number when its state changes.
+pub(crate) fn number_projects(rows: &mut [Row]) {
+    let mut projects = BTreeMap::<Line, Vec<&mut Row>>::new();
+    for row in rows {
+        projects.entry(row.project.name.clone()).or_default().push(row);
+    }
+    for (project, mut rows) in projects {
+        rows.sort_by(|a, b| (a.pid, &a.key).cmp(&(b.pid, &b.key)));
+        let is_shared = rows.len() > 1;
+        for (number, row) in (1..).zip(rows) {
+            row.discreet_name =
+                if is_shared { Line::new(&format!("{project} ({number})")) } else { project.clone() };
+        }
+    }
+}

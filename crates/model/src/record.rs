@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Hooks, Line, Time};
+use crate::{Digest, Event, Hooks, Line, Time};
 
 /// The most processes that one record lists. The one heard from longest ago makes way.
 const MAX_ENTRIES: usize = 8;
@@ -84,6 +84,9 @@ pub struct Entry {
     pub stamp: Stamp,
     pub context: Context,
     pub hooks: Hooks,
+    /// The machine that wrote it, where a home folder is shared. The first release left this out.
+    #[serde(default)]
+    pub machine: Option<Digest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +121,7 @@ impl Record {
                 stamp: stamp.clone(),
                 context: context.clone(),
                 hooks,
+                machine: None,
             });
             return true;
         };

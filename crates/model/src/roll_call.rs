@@ -28,7 +28,8 @@ pub fn roll_call<'a>(
 ) -> Vec<Sighting<'a>> {
     let mut heard = BTreeMap::<Seat, Vec<(&SessionId, &Entry)>>::new();
     for record in records {
-        for entry in &record.entries {
+        // Any other entry is from an earlier boot, or from another machine that shares the home folder.
+        for entry in record.entries.iter().filter(|entry| entry.stamp.boot == boot) {
             let seat =
                 entry.owner.clone().map_or_else(|| Seat::Unidentified(record.id.clone()), Seat::Process);
             heard.entry(seat).or_default().push((&record.id, entry));

@@ -98,7 +98,7 @@ pub(crate) fn open_prompts<'a>(evidence: &Evidence<'a>) -> impl DoubleEndedItera
 }
 
 /// No hook reports an approval, a denial or Esc. Mere growth of the transcript closes nothing.
-pub(crate) fn closed_at(prompt: &Prompt, transcript: &Transcript) -> Option<Time> {
+pub fn closed_at(prompt: &Prompt, transcript: &Transcript) -> Option<Time> {
     let id = prompt.call.as_ref().and_then(|call| call.id.as_ref());
     let moved_on = prompt.subagent.is_none() || transcript.progress == Progress::Ended(Ending::Interrupted);
     id.and_then(|id| transcript.answered_at(id))

@@ -93,6 +93,7 @@ fn row(key: usize, state: State, since: i64, name: &str) -> Row {
         agent: "test",
         verdict: Verdict::new(state, None, START + since, Source::Hook, ""),
         name: Line::new(name),
+        discreet_name: Line::default(),
         title: None,
         cwd: String::new(),
         pid: None,

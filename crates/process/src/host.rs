@@ -12,3 +12,10 @@ pub fn boot_id() -> String {
 pub fn pid_namespace() -> u64 {
     fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
 }
+
+/// Tells this machine from others that share its home folder. Cloned machines share the id, and
+/// many share a host name, so it has both.
+pub fn machine_name() -> String {
+    let id = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    format!("{} {}", id.trim(), rustix::system::uname().nodename().to_string_lossy())
+}

@@ -6,6 +6,6 @@ mod process;
 mod sockets;
 
 pub use exit::ExitNotice;
-pub use host::{boot_id, pid_namespace};
+pub use host::{boot_id, machine_name, pid_namespace};
 pub use process::{Process, RunState};
 pub use sockets::UnixSockets;

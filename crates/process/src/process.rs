@@ -4,13 +4,16 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use procfs::FromRead;
 use procfs::process::Stat;
 
 /// A bound on a walk up the parents, which can loop if pids are reused meanwhile.
 const MAX_ANCESTORS: usize = 64;
+
+const PTY_MAJORS: std::ops::RangeInclusive<i32> = 136..=143;
 
 const SHELLS: [&str; 10] = ["sh", "dash", "bash", "zsh", "fish", "ksh", "tcsh", "nu", "busybox", "env"];
 
@@ -89,36 +92,75 @@ impl Process {
         self.pid == 1 || self.name == "systemd"
     }
 
-    /// Its controlling terminal, if that is a pseudo-terminal.
+    /// Whether it shares our mount and user namespaces.
+    ///
+    /// Any other process may be in a sandbox. Its binary, variables and sockets are then a stranger's:
+    /// running or using them would let it act outside.
+    pub fn is_trusted(&self) -> bool {
+        let identity = |path: PathBuf| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        ["ns/mnt", "ns/user"].into_iter().all(|namespace| {
+            let theirs = identity(self.entry(namespace));
+            theirs.is_some() && theirs == identity(Path::new("/proc/self").join(namespace))
+        })
+    }
+
+    /// Whether its controlling terminal is a pseudo-terminal, here or in a container.
+    pub fn has_terminal(&self) -> bool {
+        PTY_MAJORS.contains(&self.tty.0)
+    }
+
+    /// Its controlling terminal, if that is one of the pseudo-terminals in our `/dev/pts`.
     pub fn pty(&self) -> Option<PathBuf> {
         let (major, minor) = self.tty;
-        (136..=143).contains(&major).then(|| format!("/dev/pts/{}", (major - 136) * 256 + minor).into())
+        let number = self.has_terminal().then(|| (major - PTY_MAJORS.start()) * 256 + minor)?;
+        let path = PathBuf::from(format!("/dev/pts/{number}"));
+        // A container counts its terminals from 0 again, so the number alone may name someone else's.
+        let ours = fs::metadata(&path).ok()?;
+        let is_ours = |descriptor: &str| {
+            fs::metadata(self.entry(descriptor))
+                .is_ok_and(|file| (file.dev(), file.ino()) == (ours.dev(), ours.ino()))
+        };
+        (self.is_trusted() || ["fd/0", "fd/1", "fd/2"].into_iter().any(is_ours)).then_some(path)
     }
 
     pub fn arguments(&self) -> Vec<OsString> {
         self.strings("cmdline")
     }
 
-    /// From the environment that it was started with.
-    pub fn variable(&self, name: &str) -> Option<OsString> {
-        self.strings("environ").into_iter().find_map(|entry| {
-            let value = entry.as_encoded_bytes().strip_prefix(name.as_bytes())?.strip_prefix(b"=")?;
-            (!value.is_empty()).then(|| OsString::from_vec(value.to_vec()))
+    /// The one that it was started with.
+    pub fn environment(&self) -> impl Iterator<Item = (OsString, OsString)> + use<> {
+        self.strings("environ").into_iter().filter_map(|entry| {
+            let mut name = entry.into_vec();
+            let value = name.split_off(name.iter().position(|byte| *byte == b'=')? + 1);
+            name.pop();
+            Some((OsString::from_vec(name), OsString::from_vec(value)))
         })
+    }
+
+    /// An empty value counts as unset.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.environment().find(|(found, value)| found == name && !value.is_empty()).map(|(_, value)| value)
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {
         fs::read_link(self.entry("cwd")).ok()
     }
 
-    /// Runs the very binary that it runs, even one that an update has replaced.
-    pub fn exe_link(&self) -> PathBuf {
-        self.entry("exe")
+    /// The path of its binary, as it sees it. This is for recognising a program, never for running one.
+    pub fn binary_path(&self) -> PathBuf {
+        fs::read_link(self.entry("exe")).unwrap_or_default()
     }
 
-    /// Its binary by its own name, where that still exists.
-    pub fn exe(&self) -> PathBuf {
-        fs::read_link(self.exe_link()).ok().filter(|path| path.exists()).unwrap_or_else(|| self.exe_link())
+    /// A path that runs the very binary that it runs, even one that an update has replaced.
+    /// `None` for a process that is not trusted.
+    pub fn program(&self) -> Option<PathBuf> {
+        self.is_trusted().then(|| self.entry("exe"))
+    }
+
+    /// The same, by the binary's own name where that still exists.
+    pub fn named_program(&self) -> Option<PathBuf> {
+        let link = self.program()?;
+        Some(fs::read_link(&link).ok().filter(|path| path.exists()).unwrap_or(link))
     }
 
     pub fn socket_inodes(&self) -> Vec<u32> {

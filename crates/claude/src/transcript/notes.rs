@@ -4,7 +4,7 @@ use serde_json::Value;
 use status_model::{Ending, Failure, Note, SECOND, Time};
 
 use crate::json::Fields;
-use crate::{failure, tool};
+use crate::{failure, title, tool};
 
 /// The nested members that are read here.
 pub(super) const WANTED: &[&str] = &["message", "call", "quotaLimits", "compactMetadata"];
@@ -24,7 +24,9 @@ pub(super) fn of(record: &Value) -> Vec<Note> {
         }
         Some("call-started") => record.line("toolUseId").map(Note::CallAnswered),
         Some("declined-call") => record["call"].line("id").map(Note::CallAnswered),
-        Some("custom-title") => record.line("customTitle").map(Note::CustomTitle),
+        Some("custom-title") => {
+            record.line("customTitle").and_then(title::chosen_by_user).map(Note::CustomTitle)
+        }
         Some("ai-title") => record.line("aiTitle").map(Note::GeneratedTitle),
         _ => None,
     };

@@ -85,6 +85,7 @@ impl Scene {
                 agent: status_claude::AGENT,
                 verdict: decide(&evidence, self.dismissal, &Settings::default(), self.now)?,
                 name: Line::new("project"),
+                discreet_name: Line::default(),
                 title: sighting.title(transcript),
                 cwd: String::new(),
                 pid: Some(pid),

@@ -5,18 +5,29 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process};
-use status_process::{ExitNotice, Process};
+use status_process::ExitNotice;
 use zbus::{Connection, OwnedVariant};
 
 pub use super::shell::NO_SHELL;
-use super::{INTERFACE, NAME, PATH, TIMEOUT, ask_bus};
+use super::{NAME, TIMEOUT};
 
 /// Longer than a jump whose every step waits for its time-out.
 const JUMP_TIMEOUT: Duration = Duration::from_secs(20);
 
+#[zbus::proxy(
+    interface = "org.gnome.Shell.Extensions.ClaudeCodeStatus1",
+    default_service = "org.gnome.Shell.Extensions.ClaudeCodeStatus",
+    default_path = "/org/gnome/Shell/Extensions/ClaudeCodeStatus"
+)]
+trait Helper {
+    fn focus(&self, key: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn version(&self) -> zbus::Result<String>;
+}
+
 /// Starts it, if need be.
 pub async fn version(bus: &Connection) -> Result<String> {
-    Ok(super::property(bus, NAME, PATH, INTERFACE, "Version").await?.try_into()?)
+    Ok(HelperProxy::new(bus).await?.version().await?)
 }
 
 /// Has the helper jump, as a click does. Returns whether anything was reached, and the text that says
@@ -24,8 +35,7 @@ pub async fn version(bus: &Connection) -> Result<String> {
 pub async fn focus(key: &str) -> Option<(bool, String)> {
     let bus = super::connect(JUMP_TIMEOUT).await.ok()?;
     tokio::time::timeout(TIMEOUT, version(&bus)).await.ok()?.ok()?;
-    let reply = bus.call_method(Some(NAME), PATH, Some(INTERFACE), "Focus", &(key,)).await.ok()?;
-    let mut fields: HashMap<String, OwnedVariant> = reply.body().deserialize().ok()?;
+    let mut fields = HelperProxy::new(&bus).await.ok()?.focus(key).await.ok()?;
     let mut text = |name| String::try_from(fields.remove(name)?).ok();
     if text("shortfall").as_deref() == Some(status_jump::Shortfall::Gone.words().0) {
         return None;
@@ -36,11 +46,8 @@ pub async fn focus(key: &str) -> Option<(bool, String)> {
 
 /// Whether there was one to stop. It has nothing to save.
 pub async fn stop(bus: &Connection) -> bool {
-    let pid = ask_bus(bus, "GetConnectionUnixProcessID", &(NAME,))
-        .await
-        .and_then(|reply| reply.body().deserialize::<u32>());
     // The bus may count pids in another namespace than ours.
-    let helper = pid.ok().and_then(Process::find).filter(|process| process.name == crate::NAME[..15]);
+    let helper = super::owner_of(bus, NAME).await.filter(|process| process.name == crate::NAME[..15]);
     let Some((helper, pid)) =
         helper.and_then(|helper| Pid::from_raw(helper.pid as i32).map(|pid| (helper, pid)))
     else {
@@ -54,21 +61,4 @@ pub async fn stop(bus: &Connection) -> bool {
         let _ = tokio::time::timeout(TIMEOUT, notice.exited()).await;
     }
     sent
-}
-
-/// Has the bus and the user's systemd read the activation files again. Either may be absent.
-pub async fn reload_activation(bus: &Connection) {
-    const SYSTEMD: &str = "org.freedesktop.systemd1";
-    if super::has_owner(bus, SYSTEMD).await {
-        let _ = bus
-            .call_method(
-                Some(SYSTEMD),
-                "/org/freedesktop/systemd1",
-                Some("org.freedesktop.systemd1.Manager"),
-                "Reload",
-                &(),
-            )
-            .await;
-    }
-    let _ = ask_bus(bus, "ReloadConfig", &()).await;
 }

@@ -190,7 +190,8 @@ impl Service {
     /// Keys that this release does not know are ignored, and those not given keep their value.
     fn configure(&self, settings: HashMap<String, OwnedVariant>) -> fdo::Result<()> {
         let invalid = |error: serde_json::Error| fdo::Error::InvalidArgs(error.to_string());
-        let mut merged = serde_json::to_value(Settings::load(&self.paths)).map_err(invalid)?;
+        let mut merged =
+            serde_json::to_value(Settings::load(&self.paths).unwrap_or_default()).map_err(invalid)?;
         for (key, value) in settings {
             merged[key] = match &*value {
                 Variant::Bool(flag) => (*flag).into(),

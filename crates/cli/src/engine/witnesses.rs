@@ -166,7 +166,7 @@ fn files_in(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
 }
 
 fn kept<T: Kept>(cache: &mut FileCache<T>, paths: &Paths) -> Rc<T> {
-    cache.get(&T::path(paths), |_, _| Some(T::load(paths))).unwrap_or_default()
+    cache.get(&T::path(paths), |_, _| T::load(paths).ok()).unwrap_or_default()
 }
 
 fn load_record(path: &Path) -> Option<Record> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use status_claude::hook::Sender;
 use status_model::Owner;
 use status_process::Process;
 
@@ -10,11 +11,13 @@ pub enum Caller {
     Unknown,
     /// An async hook can outlive its session, and must not bring it back.
     Gone,
+    /// Another program that runs the hooks in Claude Code's settings.
+    Foreign,
 }
 
 impl Caller {
     /// `began` is the hook's own start, by the boot clock.
-    pub fn identify(boot: &str, began: Duration) -> Self {
+    pub fn identify(boot: &str, began: Duration, sender: Sender) -> Self {
         let known = |process: Process| {
             let namespace = status_process::pid_namespace();
             Self::Known(Owner { boot: boot.to_owned(), namespace, pid: process.pid, start: process.start })
@@ -25,7 +28,7 @@ impl Caller {
         for ancestor in
             Process::find(std::os::unix::process::parent_id()).into_iter().flat_map(Process::lineage)
         {
-            if Some(ancestor.pid) == named {
+            if Some(ancestor.pid) == named && sender != Sender::Other {
                 return known(ancestor);
             }
             // Claude Code runs a hook itself or through a shell, so only the first other ancestor can be it.
@@ -37,11 +40,13 @@ impl Caller {
             }
         }
         match named.map(Process::find) {
+            _ if sender == Sender::Other => Self::Foreign,
             // One that started after the hook has merely been given the same pid.
             Some(Some(process)) if u128::from(process.start_ms()) <= began.as_millis() => known(process),
             Some(_) => Self::Gone,
             None if orphaned == Some(true) => Self::Gone,
-            None => Self::Unknown,
+            None if sender == Sender::Claude => Self::Unknown,
+            None => Self::Foreign,
         }
     }
 }
@@ -57,7 +62,7 @@ pub fn is_claude(process: &Process) -> bool {
         "node" | "bun" | "MainThread" => process.arguments().iter().any(is_its_script),
         name => {
             name.starts_with(|char: char| char.is_ascii_digit())
-                && process.exe().to_string_lossy().contains("claude/versions/")
+                && process.binary_path().to_string_lossy().contains("claude/versions/")
         }
     }
 }

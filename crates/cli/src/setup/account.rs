@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use status_claude::hook_list::Hook;
-use status_claude::settings_file::SettingsFile;
+use status_claude::settings_file::{SettingsFile, Undo};
 use status_model::Digest;
 
-use super::receipt::AccountReceipt;
-use super::report::Report;
-use super::settings_io::OnDisk;
+use super::receipt::Rewrite;
+use super::run::Run;
+use super::settings_io::{self, OnDisk, PADDING};
 
 /// How often an edit starts again because Claude Code wrote the file meanwhile.
 const MAX_TRIES: usize = 50;
@@ -19,35 +19,25 @@ const MAX_TRIES: usize = 50;
 const SECOND_LOOK: Duration = Duration::from_millis(50);
 
 /// Unless `insist`, it leaves out the events that the user has removed.
-pub fn register(
-    account: &Path,
-    hooks: &[Hook],
-    insist: bool,
-    receipt: &mut AccountReceipt,
-    report: &Report,
-) -> Result<()> {
-    let (offered, mut left_out) = (receipt.events.clone(), 0);
-    let changed = edit(account, receipt, report, |file| {
-        let present: Vec<_> = file.registered().into_iter().map(|hook| hook.event).collect();
-        // A file that is gone or empty was lost, not edited. With all our hooks removed, new events stay out too.
-        let removed = |hook: &Hook| {
-            let was_offered = offered.contains(hook.event) || present.is_empty() && !offered.is_empty();
-            !insist && !file.is_blank() && was_offered && !present.iter().any(|event| event == hook.event)
-        };
-        let wanted: Vec<_> = hooks.iter().filter(|hook| !removed(hook)).cloned().collect();
+pub fn register(run: &mut Run<'_>, account: &Path, hooks: &[Hook], insist: bool) -> Result<()> {
+    let receipt = run.account(account).clone();
+    let mut left_out = 0;
+    let changed = edit(run, account, |file| {
+        let is_wanted = |hook: &&Hook| insist || !receipt.user_removed(hook.event, file);
+        let wanted: Vec<_> = hooks.iter().filter(is_wanted).cloned().collect();
         left_out = hooks.len() - wanted.len();
         wanted
     })?;
-    receipt.events = hooks.iter().map(|hook| hook.event.to_owned()).collect();
+    run.account(account).events = hooks.iter().map(|hook| hook.event.to_owned()).collect();
 
-    let path = super::settings_io::path_in(account);
+    let path = settings_io::path_in(account);
     if changed {
-        report.step("Registered", "register", format_args!("the hooks in {}", path.display()));
+        run.report.step("Registered", "register", format_args!("the hooks in {}", path.display()));
     } else if left_out == 0 {
-        report.note(format_args!("The hooks in {} are up to date", path.display()));
+        run.report.note(format_args!("The hooks in {} are up to date", path.display()));
     }
     if left_out > 0 {
-        report.note(format_args!(
+        run.report.note(format_args!(
             "{left_out} of the hooks were removed from {}, and stay out. `install --hooks` brings them back",
             path.display()
         ));
@@ -55,43 +45,71 @@ pub fn register(
     Ok(())
 }
 
-pub fn unregister(account: &Path, receipt: &mut AccountReceipt, report: &Report) -> Result<()> {
-    if edit(account, receipt, report, |_| Vec::new())? {
-        report.step(
-            "Removed",
-            "remove",
-            format_args!("the hooks from {}", super::settings_io::path_in(account).display()),
-        );
+pub fn unregister(run: &mut Run<'_>, account: &Path) -> Result<()> {
+    if edit(run, account, |_| Vec::new())? {
+        let path = settings_io::path_in(account);
+        run.report.step("Removed", "remove", format_args!("the hooks from {}", path.display()));
     }
-    if report.dry_run {
-        return Ok(());
-    }
-    let present = OnDisk::read(account)?.parse()?.keys();
-    for (backup, digest) in &receipt.backups {
-        let bytes = fs::read(backup).ok().filter(|bytes| Digest::of(bytes) == *digest);
+    Ok(())
+}
+
+/// Only those that we wrote, and that still hold what we wrote.
+pub fn remove_backups(run: &mut Run<'_>, account: &Path) -> Result<()> {
+    let has_settings =
+        OnDisk::read(account).and_then(|disk| disk.parse()).is_ok_and(|file| !file.keys().is_empty());
+    for (backup, digest) in run.account(account).backups.clone() {
+        let bytes = fs::read(&backup).ok().filter(|bytes| Digest::of(bytes) == digest);
         let Some(mut saved) = bytes.and_then(|bytes| SettingsFile::parse(&bytes).ok()) else { continue };
-        saved.set_hooks(&[], &mut Default::default())?;
+        saved.set_hooks(&[], &mut Undo::default())?;
         // If settings have vanished since, this may be their only copy.
-        if present.is_empty() && !saved.keys().is_empty() {
-            report.note(format_args!(
+        if !has_settings && !saved.keys().is_empty() {
+            run.report.note(format_args!(
                 "Kept {}: it holds settings, and settings.json has none",
                 backup.display()
             ));
         } else {
-            fs::remove_file(backup)?;
+            fs::remove_file(&backup).with_context(|| format!("cannot remove {}", backup.display()))?;
         }
     }
     Ok(())
 }
 
+/// Restores `settings.json` from its backup, if a rewrite in place was cut short.
+pub fn recover(run: &mut Run<'_>, account: &Path) -> Result<()> {
+    let Some(rewrite) = run.account(account).rewrite.clone() else { return Ok(()) };
+    let disk = OnDisk::read(account)?;
+    let saved = settings_io::read(&rewrite.backup)?.filter(|bytes| Digest::of(bytes) == rewrite.before);
+    if let Some(saved) = saved.filter(|_| is_half_written(&disk, &rewrite)) {
+        let names = format!("{} from {}", disk.path.display(), rewrite.backup.display());
+        let failure = || format!("an edit was cut short, and the next run tries again to restore {names}");
+        if !run.report.dry_run && !disk.replace(Some(&saved)).with_context(failure)? {
+            bail!(failure());
+        }
+        run.report.step("Restored", "restore", format_args!("{names}, after an edit that was cut short"));
+    }
+    run.account(account).rewrite = None;
+    Ok(())
+}
+
+/// A file that anyone has saved since is theirs, and is not restored.
+fn is_half_written(disk: &OnDisk, rewrite: &Rewrite) -> bool {
+    let Some(bytes) = &disk.bytes else { return false };
+    if [rewrite.before, rewrite.after].contains(&Digest::of(bytes)) {
+        return false;
+    }
+    let is_padded = bytes.len() <= rewrite.padded_length && bytes.last() == Some(&PADDING);
+    let is_mixed = bytes.len() == rewrite.padded_length && disk.parse().is_err();
+    bytes.is_empty() || is_padded || is_mixed
+}
+
 /// Makes our entries those that `choose` returns. Says whether that changed the file.
 fn edit(
+    run: &mut Run<'_>,
     account: &Path,
-    receipt: &mut AccountReceipt,
-    report: &Report,
     mut choose: impl FnMut(&SettingsFile) -> Vec<Hook>,
 ) -> Result<bool> {
-    let mut backed_up = false;
+    recover(run, account)?;
+    let mut is_prepared = false;
     for _ in 0..MAX_TRIES {
         let disk = OnDisk::read(account)?;
         let parsed = disk.parse();
@@ -101,37 +119,60 @@ fn edit(
                 continue;
             }
         }
-        let (mut file, mut undo) = (parsed?, receipt.undo.clone());
+        let mut file = parsed?;
+        let mut undo = run.account(account).undo.clone();
         file.set_hooks(&choose(&file), &mut undo)?;
-        let (before, after) = (disk.bytes.as_deref().unwrap_or_default(), file.to_bytes());
-        if before == after {
+        let after = file.to_bytes();
+        if disk.bytes.as_deref().unwrap_or_default() == after {
             return Ok(false);
         }
         disk.ensure_writable()?;
-        if report.dry_run {
-            let (before, after, name) = (
-                String::from_utf8_lossy(before),
-                String::from_utf8_lossy(&after),
-                disk.path.to_string_lossy(),
-            );
-            report.note(
-                similar::TextDiff::from_lines(&*before, &*after)
-                    .unified_diff()
-                    .header(&name, &name)
-                    .to_string()
-                    .trim_end(),
-            );
+        if run.report.dry_run {
+            run.report.note(difference(&disk, &after).trim_end());
             return Ok(true);
         }
-        if !std::mem::replace(&mut backed_up, true) {
-            receipt.backups.extend(disk.back_up()?.map(|backup| (backup, Digest::of(before))));
+        run.account(account).undo = undo;
+        // Saving takes long enough to lose every race with a busy writer, so another try goes without.
+        // A hard-linked file is rewritten in place, and always needs its own backup.
+        if !is_prepared || disk.is_hard_linked() {
+            prepare(run, account, &disk, &after)?;
+            is_prepared = true;
         }
-        let never_was = receipt.created_file && after.is_empty();
-        if disk.replace((!never_was).then_some(&after))? {
-            receipt.undo = undo;
-            receipt.created_file |= disk.bytes.is_none();
+        let was_only_ours = run.account(account).created_file && after.is_empty();
+        let replaced = disk.replace((!was_only_ours).then_some(&after));
+        if replaced.is_err() {
+            recover(run, account)?;
+        }
+        if replaced? {
+            run.account(account).rewrite = None;
             return Ok(true);
         }
     }
-    bail!("{}: another program keeps changing it", super::settings_io::path_in(account).display())
+    run.account(account).rewrite = None;
+    bail!("{}: another program keeps changing it", settings_io::path_in(account).display())
+}
+
+/// Saves the intent to write `after`, and then makes the backup.
+fn prepare(run: &mut Run<'_>, account: &Path, disk: &OnDisk, after: &[u8]) -> Result<()> {
+    let before = disk.bytes.as_deref().unwrap_or_default();
+    let backup = disk.choose_backup();
+    let new_backup = backup.as_ref().filter(|backup| backup.is_new).map(|backup| backup.path.clone());
+    let receipt = run.account(account);
+    receipt.created_file |= disk.bytes.is_none();
+    receipt.backups.extend(new_backup.clone().map(|path| (path, Digest::of(before))));
+    receipt.rewrite = backup.map(|backup| Rewrite {
+        backup: backup.path,
+        before: Digest::of(before),
+        after: Digest::of(after),
+        padded_length: before.len().max(after.len()),
+    });
+    run.save()?;
+    new_backup.map_or(Ok(()), |path| disk.write_backup(&path))
+}
+
+fn difference(disk: &OnDisk, after: &[u8]) -> String {
+    let before = String::from_utf8_lossy(disk.bytes.as_deref().unwrap_or_default());
+    let after = String::from_utf8_lossy(after);
+    let name = disk.path.to_string_lossy();
+    similar::TextDiff::from_lines(&*before, &*after).unified_diff().header(&name, &name).to_string()
 }

@@ -10,8 +10,10 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use tokio::process::Command;
 
-use super::UUID;
+use super::receipt::{DataHomes, Receipt};
+use super::{UUID, draft, session};
 use crate::arguments::Arguments;
+use crate::paths::Paths;
 use crate::{NAME, bus};
 
 const EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
@@ -28,21 +30,26 @@ pub type Asset = (PathBuf, Vec<u8>);
 /// Where the files go.
 pub struct Layout {
     /// Such as `~/.local/share`.
-    pub data: PathBuf,
-    pub units: PathBuf,
+    data: PathBuf,
+    pub activation: PathBuf,
+    pub unit: PathBuf,
     pub binary: PathBuf,
     /// The binary, as the unit spells it.
-    pub unit_binary: String,
+    unit_binary: String,
 }
 
 impl Layout {
-    pub fn for_user(paths: &crate::paths::Paths) -> Self {
-        let data = paths.data();
+    pub fn for_user(paths: &Paths, receipt: &Receipt) -> Self {
+        let own = || DataHomes { shell: paths.data(), bus: paths.data(), systemd: paths.data() };
+        let homes = receipt.data_homes.clone().unwrap_or_else(own);
         Self {
-            units: data.join("systemd/user"),
-            data,
+            data: homes.shell,
+            activation: activation_in(&homes.bus),
+            unit: homes.systemd.join("systemd/user").join(session::UNIT),
             binary: paths.binary(),
-            unit_binary: format!("%h/.local/bin/{NAME}"),
+            // systemd refuses a program whose path has a quote or a backslash, but takes one as an argument.
+            // The colon keeps it from expanding a `$`.
+            unit_binary: format!(":env %h/.local/bin/{NAME}"),
         }
     }
 
@@ -50,16 +57,17 @@ impl Layout {
         extension_in(&self.data)
     }
 
+    pub fn compiled_schema(&self) -> PathBuf {
+        self.extension().join("schemas/gschemas.compiled")
+    }
+
     /// All but the binary and the compiled schema.
     pub fn assets(&self) -> Result<Vec<Asset>> {
         let binary = self.binary.to_str().with_context(|| format!("{:?} is not UTF-8", self.binary))?;
         let quoted = shlex::try_quote(binary)?.replace('\\', "\\\\");
         let mut assets = vec![
-            (
-                self.data.join(format!("dbus-1/services/{}.service", bus::NAME)),
-                ACTIVATION.replace("@BINARY@", &quoted).into(),
-            ),
-            (self.units.join(format!("{NAME}.service")), UNIT.replace("@BINARY@", &self.unit_binary).into()),
+            (self.activation.clone(), ACTIVATION.replace("@BINARY@", &quoted).into()),
+            (self.unit.clone(), UNIT.replace("@BINARY@", &self.unit_binary).into()),
             (self.data.join(format!("man/man1/{NAME}.1")), man_page()?),
             (self.data.join(format!("bash-completion/completions/{NAME}")), completions(Shell::Bash)),
             (self.data.join(format!("fish/vendor_completions.d/{NAME}.fish")), completions(Shell::Fish)),
@@ -68,20 +76,26 @@ impl Layout {
         assets.extend(EXTENSION.iter().map(|(name, bytes)| (self.extension().join(name), bytes.to_vec())));
         Ok(assets)
     }
+}
 
-    pub async fn compiled_schema(&self) -> Result<Asset> {
-        let scratch = tempfile::tempdir()?;
-        for (name, bytes) in EXTENSION {
-            if let Some(name) = name.strip_prefix("schemas/") {
-                fs::write(scratch.path().join(name), bytes)?;
-            }
+/// Works in a folder of its own below `scratch`.
+pub async fn compile_schema(scratch: &Path) -> Result<Vec<u8>> {
+    let folder = draft::folder_in(scratch)?;
+    for (name, bytes) in EXTENSION {
+        if let Some(name) = name.strip_prefix("schemas/") {
+            fs::write(folder.path().join(name), bytes)?;
         }
-        super::run(Command::new(COMPILER).arg("--strict").arg(scratch.path())).await?;
-        Ok((
-            self.extension().join("schemas/gschemas.compiled"),
-            fs::read(scratch.path().join("gschemas.compiled"))?,
-        ))
     }
+    super::output_of(Command::new(COMPILER).arg("--strict").arg(folder.path())).await?;
+    Ok(fs::read(folder.path().join("gschemas.compiled"))?)
+}
+
+fn activation_in(data: &Path) -> PathBuf {
+    data.join(format!("dbus-1/services/{}.service", bus::NAME))
+}
+
+pub fn is_in_extension(path: &Path) -> bool {
+    path.iter().any(|part| part == UUID)
 }
 
 pub fn extension_in(data: &Path) -> PathBuf {
@@ -99,8 +113,8 @@ pub fn packaged_extension() -> Option<PathBuf> {
 /// By rename, so that a running binary or a reading Shell never meets half a file.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || -> std::io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        draft.write_all(bytes)?;
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let draft = draft::beside(path, bytes)?;
         draft.as_file().set_permissions(PermissionsExt::from_mode(mode))?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     };
@@ -112,12 +126,13 @@ pub async fn stage(root: &Path) -> Result<()> {
     let binary = format!("/usr/bin/{NAME}");
     let layout = Layout {
         data: root.join("usr/share"),
-        units: root.join("usr/lib/systemd/user"),
+        activation: activation_in(&root.join("usr/share")),
+        unit: root.join("usr/lib/systemd/user").join(session::UNIT),
         binary: binary.clone().into(),
         unit_binary: binary,
     };
-    for (path, bytes) in layout.assets()?.into_iter().chain([layout.compiled_schema().await?]) {
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
+    let schema = (layout.compiled_schema(), compile_schema(&std::env::temp_dir()).await?);
+    for (path, bytes) in layout.assets()?.into_iter().chain([schema]) {
         write(&path, &bytes, 0o644)?;
     }
     Ok(())

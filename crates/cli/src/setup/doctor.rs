@@ -12,11 +12,13 @@ use serde::Serialize;
 use status_process::Process;
 
 use super::Receipt;
+use super::assets::Layout;
+use super::session::Session;
 use crate::engine::Witnesses;
 use crate::kept::Kept;
 use crate::output::say;
 use crate::paths::Paths;
-use crate::{NAME, bus, hook};
+use crate::{NAME, hook};
 pub use problems::Problems;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -88,7 +90,11 @@ fn install_command(arguments: &str) -> String {
 }
 
 pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
-    let receipt = Receipt::load(paths);
+    let (mut receipt, unreadable) = read_receipt(paths);
+    let session = Session::find(paths).await;
+    if let Some(session) = &session {
+        receipt.data_homes = Some(session.data_homes(paths).await);
+    }
     let running: Vec<_> =
         Process::all().filter(|process| hook::is_claude(process) && is_this_users(process, paths)).collect();
     let mut accounts = Witnesses::new(paths.clone()).read().accounts;
@@ -101,14 +107,15 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     let version = super::claude_version().await;
     let mut findings = vec![hooks::binary(paths)];
     findings.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, version)));
+    findings.extend(unreadable);
     if !findings[0].is_fault() {
         findings.push(hooks::round_trip(paths).await);
     }
     findings.extend(sessions::registry(&accounts));
     findings.push(sessions::inotify(crate::engine::can_watch().is_ok()));
-    let bus = bus::connect(bus::TIMEOUT).await.ok();
-    findings.push(desktop::helper(bus.as_ref()).await);
-    findings.push(desktop::extension(paths, bus.as_ref()).await);
+    let layout = Layout::for_user(paths, &receipt);
+    findings.push(desktop::helper(&layout, session.as_ref()).await);
+    findings.push(desktop::extension(&layout, session.as_ref()).await);
     findings.extend(sessions::jumps(paths).await?);
 
     let healthy = !findings.iter().any(Finding::is_fault);
@@ -126,6 +133,17 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
         }
     }
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The checks go on without a receipt that cannot be read, and that is a fault of its own.
+fn read_receipt(paths: &Paths) -> (Receipt, Option<Finding>) {
+    match Receipt::load(paths) {
+        Ok(receipt) => (receipt, None),
+        Err(error) => {
+            let fix = "Mend the file, or delete it and run `install` with your accounts and choices";
+            (Receipt::default(), Some(Finding::fault("files", "file-unreadable", format!("{error:#}"), fix)))
+        }
+    }
 }
 
 fn is_this_users(process: &Process, paths: &Paths) -> bool {

@@ -6,46 +6,69 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tokio::process::Command;
+use futures_util::StreamExt;
 
-use super::{UUID, run};
+use super::session::Session;
+use super::{UUID, output_of};
+use crate::bus;
 
 const SHELL: &str = "org.gnome.shell";
 const OURS: &str = "org.gnome.shell.extensions.claude-code-status";
 pub const ENABLED: &str = "enabled-extensions";
 pub const DISABLED: &str = "disabled-extensions";
 
+/// The desktop's store of settings.
+#[zbus::proxy(
+    interface = "ca.desrt.dconf.Writer",
+    default_service = "ca.desrt.dconf",
+    default_path = "/ca/desrt/dconf/Writer/user"
+)]
+trait Dconf {
+    #[zbus(signal)]
+    fn notify(&self, prefix: String, changes: Vec<String>, tag: String);
+}
+
 /// Each item as gsettings spells it, quotes included.
-async fn list(key: &str) -> Result<Vec<String>> {
-    let text = run(Command::new("gsettings").args(["get", SHELL, key])).await?;
+async fn list(session: &Session, key: &str) -> Result<Vec<String>> {
+    let text = output_of(session.command("gsettings").args(["get", SHELL, key])).await?;
     let items = text.trim_start_matches("@as ").trim_start_matches('[').trim_end_matches(']').split(", ");
     Ok(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
 }
 
 /// Fails where GNOME Shell is not installed.
-pub async fn is_listed(key: &str) -> Result<bool> {
-    Ok(list(key).await?.contains(&format!("'{UUID}'")))
+pub async fn is_listed(session: &Session, key: &str) -> Result<bool> {
+    Ok(list(session, key).await?.contains(&format!("'{UUID}'")))
 }
 
-pub async fn set_listed(key: &str, listed: bool) -> Result<()> {
-    let (mut items, ours) = (list(key).await?, format!("'{UUID}'"));
+pub async fn set_listed(session: &Session, key: &str, listed: bool) -> Result<()> {
+    let mut items = list(session, key).await?;
+    let ours = format!("'{UUID}'");
     if items.contains(&ours) == listed {
         return Ok(());
     }
     items.retain(|item| *item != ours);
     items.extend(listed.then_some(ours));
-    run(Command::new("gsettings").args(["set", SHELL, key, &format!("[{}]", items.join(", "))])).await?;
-    // gsettings exits 0 even where dconf could not save the value.
-    ensure!(is_listed(key).await? == listed, "GNOME did not save its setting {key}");
+
+    // gsettings exits 0 even where the value was lost, or went into a store that the desktop does not read.
+    let mut changes = DconfProxy::new(&session.bus).await?.receive_notify().await?;
+    output_of(session.command("gsettings").args(["set", SHELL, key, &format!("[{}]", items.join(", "))]))
+        .await?;
+    let announced = async {
+        while let Some(change) = changes.next().await {
+            if change.args().is_ok_and(|change| change.prefix.ends_with(key)) {
+                return true;
+            }
+        }
+        false
+    };
+    let is_confirmed = tokio::time::timeout(bus::TIMEOUT, announced).await.unwrap_or(false);
+    ensure!(is_confirmed, "the desktop did not confirm the change to its setting {key}");
     Ok(())
 }
 
 /// Forgets the extension's own settings.
-pub async fn reset_settings(extension: &Path) -> Result<()> {
-    run(Command::new("gsettings")
-        .arg("--schemadir")
-        .arg(extension.join("schemas"))
-        .args(["reset-recursively", OURS]))
-    .await
-    .map(drop)
+pub async fn reset_settings(session: &Session, extension: &Path) -> Result<()> {
+    let mut gsettings = session.command("gsettings");
+    gsettings.arg("--schemadir").arg(extension.join("schemas")).args(["reset-recursively", OURS]);
+    output_of(&mut gsettings).await.map(drop)
 }

@@ -26,8 +26,16 @@ impl Report {
     }
 
     pub fn check<T>(&mut self, result: anyhow::Result<T>) -> Option<T> {
-        self.failed |= result.is_err();
-        result.inspect_err(|error| complain(format_args!("{error:#}"))).ok()
+        result.map_err(|error| self.fail(error)).ok()
+    }
+
+    pub fn fail(&mut self, error: anyhow::Error) {
+        self.failed = true;
+        complain(format_args!("{error:#}"));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed
     }
 
     pub fn exit_code(&self) -> ExitCode {

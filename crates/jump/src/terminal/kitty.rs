@@ -1,6 +1,6 @@
 //! kitty selects a tab and a split by `KITTY_WINDOW_ID`, where the user has switched its remote control on.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use status_process::Process;
 use tokio::process::Command;
@@ -37,10 +37,12 @@ pub(super) async fn show_split(child: &Process, kitty: &Process, desktop: &impl 
 }
 
 async fn try_show_split(child: &Process, kitty: &Process, desktop: &impl Desktop) -> Result<()> {
+    let program = kitty.named_program().context("it is in a sandbox")?.with_file_name("kitten");
+    ensure!(child.is_trusted(), "a process in a sandbox must not choose the socket");
     let variable = |name| child.variable(name).and_then(|value| value.into_string().ok()).context(name);
     let (address, id) = (variable("KITTY_LISTEN_ON")?, variable("KITTY_WINDOW_ID")?.parse::<u64>()?);
     let kitten = async |arguments: &[&str]| {
-        let mut kitten = Command::new(kitty.exe().with_file_name("kitten"));
+        let mut kitten = Command::new(&program);
         stdout_of(run(kitten.arg("@").arg(format!("--to={address}")).args(arguments)).await?)
     };
 

@@ -3,51 +3,66 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use zbus::{Connection, OwnedVariant};
+use zbus::OwnedVariant;
 
 use super::{Finding, install_command};
 use crate::VERSION;
 use crate::bus::{self, SHELL, helper};
-use crate::paths::Paths;
-use crate::setup::assets::{SYSTEM_PREFIXES, extension_in};
+use crate::setup::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
+use crate::setup::session::{Session, UNIT};
 use crate::setup::{UUID, gnome};
 
-const SHELL_PATH: &str = "/org/gnome/Shell";
-const EXTENSIONS: &str = "org.gnome.Shell.Extensions";
 // The Shell's `ExtensionState`.
 const ACTIVE: f64 = 1.0;
 const ERROR: f64 = 3.0;
 
-pub async fn helper(bus: Option<&Connection>) -> Finding {
-    let Some(bus) = bus else {
-        return Finding::note("helper", "there is no session bus; the commands work without one");
-    };
-    match helper::version(bus).await {
-        Ok(version) if version == VERSION => Finding::ok("helper", format!("version {version} is running")),
-        Ok(version) => Finding::mended_by(
-            "helper",
-            "helper-version",
-            format!("version {version} is running, and this is {VERSION}"),
-            install_command(""),
-        ),
-        Err(error) => Finding::mended_by(
-            "helper",
-            "helper-missing",
-            format!("it does not start: {error:#}"),
-            install_command(""),
-        ),
-    }
+#[zbus::proxy(
+    interface = "org.gnome.Shell.Extensions",
+    default_service = "org.gnome.Shell",
+    default_path = "/org/gnome/Shell"
+)]
+trait Extensions {
+    fn get_extension_info(&self, uuid: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn shell_version(&self) -> zbus::Result<String>;
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn user_extensions_enabled(&self) -> zbus::Result<bool>;
 }
 
-pub async fn extension(paths: &Paths, bus: Option<&Connection>) -> Finding {
-    let shell = match bus {
-        Some(bus) if bus::has_owner(bus, SHELL).await => Some(bus),
+pub async fn helper(layout: &Layout, session: Option<&Session>) -> Finding {
+    let Some(session) = session else {
+        return Finding::note("helper", "there is no session bus; the commands work without one");
+    };
+    if session.is_unit_masked().await {
+        let command = format!("systemctl --user unmask {UNIT}");
+        return Finding::mended_by("helper", "helper-masked", "its systemd unit is masked", command);
+    }
+    let error = match helper::version(&session.bus).await {
+        Ok(version) if version == VERSION => {
+            return Finding::ok("helper", format!("version {version} is running"));
+        }
+        Ok(version) => {
+            let message = format!("version {version} is running, and this is {VERSION}");
+            return Finding::mended_by("helper", "helper-version", message, install_command(""));
+        }
+        Err(error) => error,
+    };
+    let message = format!("it does not start: {error}");
+    let has_its_files = [&layout.binary, &layout.activation, &layout.unit].iter().all(|file| file.exists());
+    if has_its_files || assets::packaged_extension().is_some() {
+        let fix = "Its files are in place. `claude-code-status daemon` shows why it fails; if it runs, log out and log in again";
+        return Finding::fault("helper", "helper-missing", message, fix);
+    }
+    Finding::mended_by("helper", "helper-missing", message, install_command(""))
+}
+
+pub async fn extension(layout: &Layout, session: Option<&Session>) -> Finding {
+    let shell = match session {
+        Some(session) if bus::has_owner(&session.bus, SHELL).await => Some(session),
         _ => None,
     };
-    let mut folders = [paths.data()]
-        .into_iter()
-        .chain(SYSTEM_PREFIXES.map(|prefix| Path::new(prefix).join("share")))
-        .map(|data| extension_in(&data));
+    let packaged = SYSTEM_PREFIXES.map(|prefix| extension_in(&Path::new(prefix).join("share")));
+    let mut folders = [layout.extension()].into_iter().chain(packaged);
     let folder = folders.find(|folder| folder.join("metadata.json").exists());
     // Without GNOME there may be nothing to compile the schema with, and no need to.
     let Some(folder) =
@@ -60,10 +75,10 @@ pub async fn extension(paths: &Paths, bus: Option<&Connection>) -> Finding {
             install_command(""),
         );
     };
-    let Some(bus) = shell else {
+    let Some(session) = shell else {
         return Finding::note("extension", "it is installed, and GNOME Shell is not running here");
     };
-    in_the_shell(bus, &folder).await.unwrap_or_else(|error| {
+    in_the_shell(session, &folder).await.unwrap_or_else(|error| {
         Finding::fault(
             "extension",
             "shell-silent",
@@ -73,15 +88,13 @@ pub async fn extension(paths: &Paths, bus: Option<&Connection>) -> Finding {
     })
 }
 
-async fn in_the_shell(bus: &Connection, folder: &Path) -> anyhow::Result<Finding> {
+async fn in_the_shell(session: &Session, folder: &Path) -> anyhow::Result<Finding> {
     let fault = |code, message: String, fix: &str| Ok(Finding::fault("extension", code, message, fix));
     let mended_by =
         |code, message: &str, command: String| Ok(Finding::mended_by("extension", code, message, command));
-    let property = |name| bus::property(bus, SHELL, SHELL_PATH, EXTENSIONS, name);
-    let version = String::try_from(property("ShellVersion").await?)?;
-    let reply =
-        bus.call_method(Some(SHELL), SHELL_PATH, Some(EXTENSIONS), "GetExtensionInfo", &(UUID,)).await?;
-    let mut info: HashMap<String, OwnedVariant> = reply.body().deserialize()?;
+    let extensions = ExtensionsProxy::new(&session.bus).await?;
+    let version = extensions.shell_version().await?;
+    let mut info = extensions.get_extension_info(UUID).await?;
     let state = info.remove("state").and_then(|state| f64::try_from(state).ok());
 
     let metadata: serde_json::Value =
@@ -89,7 +102,8 @@ async fn in_the_shell(bus: &Connection, folder: &Path) -> anyhow::Result<Finding
     let supported = metadata["shell-version"]
         .as_array()
         .is_some_and(|list| list.iter().any(|major| major.as_str() == version.split('.').next()));
-    let turned_on = gnome::is_listed(gnome::ENABLED).await? && !gnome::is_listed(gnome::DISABLED).await?;
+    let turned_on = gnome::is_listed(session, gnome::ENABLED).await?
+        && !gnome::is_listed(session, gnome::DISABLED).await?;
     if state == Some(ACTIVE) {
         Ok(Finding::ok("extension", format!("it is active in GNOME Shell {version}")))
     } else if !supported {
@@ -98,7 +112,7 @@ async fn in_the_shell(bus: &Connection, folder: &Path) -> anyhow::Result<Finding
             metadata["shell-version"]
         );
         fault("shell-unsupported", message, "Upgrade Claude Code Status. The commands work meanwhile")
-    } else if !bool::try_from(property("UserExtensionsEnabled").await?)? {
+    } else if !extensions.user_extensions_enabled().await? {
         let command = "gsettings set org.gnome.shell disable-user-extensions false";
         mended_by("user-extensions-off", "all extensions are turned off", command.to_owned())
     } else if state == Some(ERROR) {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustix::fs::Access;
-use status_claude::Version;
 use status_claude::hook_list::{self, KNOWS_ALL, hooks_for};
+use status_claude::{Version, managed};
 use status_model::Record;
 use tokio::process::Command;
 
@@ -45,11 +45,16 @@ pub fn binary(paths: &Paths) -> Finding {
 
 /// `version` is that of the `claude` on `PATH`, where it was asked.
 pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option<Version>) -> Finding {
-    if receipt.accounts.get(account).is_some_and(|account| account.no_hooks) {
+    let choices = receipt.accounts.get(account).cloned().unwrap_or_default();
+    if choices.no_hooks {
         return Finding::note(
             "hooks",
             format!("{}: left alone, as asked with --no-hooks", account.display()),
         );
+    }
+    if let Some((file, setting)) = managed::what_turns_hooks_off() {
+        let message = format!("{} sets {setting}, so Claude Code runs none of your hooks", file.display());
+        return Finding::mended_by("hooks", "hooks-managed", message, install_command("--no-hooks"));
     }
     let (disk, file) = match OnDisk::read(account).and_then(|disk| disk.parse().map(|file| (disk, file))) {
         Ok(read) => read,
@@ -63,11 +68,10 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
         }
     };
     let path = disk.path.display();
-    let install = |flag: &str| match account
-        .to_str()
-        .filter(|_| account != paths.default_account())
-        .map(shlex::try_quote)
-    {
+    // Without a name, `--hooks` would also apply to accounts that have opted out.
+    let is_the_only_one =
+        account == paths.default_account() && receipt.accounts.keys().all(|other| other == account);
+    let install = |flag: &str| match account.to_str().filter(|_| !is_the_only_one).map(shlex::try_quote) {
         Some(Ok(folder)) => install_command(format!("{flag} --config-dir {folder}").trim_start()),
         _ => install_command(flag),
     };
@@ -84,10 +88,15 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
         .filter(|event| known.iter().all(|hook| hook.event != *event))
         .collect();
 
+    // A file with no settings left in it was lost, and not edited.
+    let is_by_choice =
+        !file.keys().is_empty() && missing.iter().all(|event| choices.user_removed(event, &file));
+
     if file.disables_all_hooks() {
         let fix = "Remove that setting, or run `install --no-hooks` to rely on Claude Code's registry alone";
         Finding::fault("hooks", "hooks-disabled", format!("{path} sets disableAllHooks"), fix)
-    } else if let Some(error) = disk.ensure_writable().err().filter(|_| !missing.is_empty()) {
+    } else if let Some(error) = disk.ensure_writable().err().filter(|_| !missing.is_empty() && !is_by_choice)
+    {
         let fix = "Make it writable and run `install --hooks`, or run `install --no-hooks` to do without";
         Finding::fault("hooks", "settings-unwritable", format!("hooks are missing from {error}"), fix)
     } else if !too_new.is_empty() {
@@ -102,6 +111,16 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
             "hooks-stale",
             format!("{path} runs the hook by a stale path: {}", stale.command),
             install(""),
+        )
+    } else if !missing.is_empty() && is_by_choice {
+        let which = if registered.is_empty() {
+            "all our hooks".to_owned()
+        } else {
+            format!("the hooks for {}", missing.join(", "))
+        };
+        Finding::note(
+            "hooks",
+            format!("{path}: {which} were removed. `{}` brings them back", install("--hooks")),
         )
     } else if registered.is_empty() {
         Finding::mended_by(

@@ -52,7 +52,8 @@ impl Problems {
     }
 
     fn check(&mut self) {
-        let (paths, receipt) = (&self.paths, Receipt::load(&self.paths));
+        let paths = &self.paths;
+        let (receipt, unreadable) = super::read_receipt(paths);
         let mut accounts: Vec<_> =
             receipt.accounts.keys().filter(|account| account.exists()).cloned().collect();
         if accounts.is_empty() {
@@ -60,6 +61,7 @@ impl Problems {
         }
         self.found = vec![hooks::binary(paths)];
         self.found.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, None)));
+        self.found.extend(unreadable);
         self.files =
             vec![Receipt::path(paths), hooks::installed_binary(paths).unwrap_or_else(|| paths.binary())];
         let with_hooks = accounts
