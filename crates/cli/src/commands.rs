@@ -1,5 +1,6 @@
 //! One module for each command, apart from the hook and those that set up.
 
+#[path = "../../service/src/daemon.rs"]
 mod daemon;
 mod dismiss;
 mod explain;

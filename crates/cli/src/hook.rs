@@ -3,6 +3,7 @@
 //! Whatever happens, it prints nothing and exits 0. Claude Code reads exit 2 as "block this action",
 //! shows any other failure at every event, and sends stdout to the model.
 
+#[path = "../../claude/src/caller.rs"]
 mod caller;
 mod debug_log;
 

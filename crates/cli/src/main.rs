@@ -1,15 +1,22 @@
 //! `claude-code-status`: the hook, the helper and the command line, in one binary.
 
 mod arguments;
+#[path = "../../service/src/bus.rs"]
 mod bus;
+#[path = "../../source/src/clock.rs"]
 mod clock;
 mod commands;
+#[path = "../../engine/src/lib.rs"]
 mod engine;
 mod hook;
+#[path = "../../store/src/stored.rs"]
 mod kept;
 mod output;
+#[path = "../../store/src/paths.rs"]
 mod paths;
+#[path = "../../setup/src/lib.rs"]
 mod setup;
+#[path = "../../store/src/file.rs"]
 mod store;
 
 use std::io;

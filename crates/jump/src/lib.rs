@@ -6,12 +6,15 @@
 mod background;
 mod command;
 mod desktop;
+#[path = "layer.rs"]
 mod multiplexer;
 mod outcome;
 mod route;
 mod survey;
 mod terminal;
+#[path = "layer/tmux.rs"]
 mod tmux;
+#[path = "layer/zellij.rs"]
 mod zellij;
 
 pub use background::BackgroundJob;

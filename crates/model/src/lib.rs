@@ -5,19 +5,27 @@
 //! and [`Board::new`] names and orders the rows.
 
 mod board;
+#[path = "../../claude/src/state/evidence.rs"]
 mod evidence;
+#[path = "../../claude/src/state/fold.rs"]
 mod fold;
+#[path = "../../claude/src/state/hooks.rs"]
 mod hooks;
 mod line;
 mod names;
+#[path = "../../claude/src/state/record.rs"]
 mod record;
+#[path = "../../claude/src/state/registration.rs"]
 mod registry;
+#[path = "../../claude/src/state/pairing.rs"]
 mod roll_call;
 mod settings;
 mod settle;
 mod state;
 mod time;
+#[path = "../../claude/src/state/transcript.rs"]
 mod transcript;
+#[path = "../../claude/src/state/turn.rs"]
 mod turn;
 mod verdict;
 

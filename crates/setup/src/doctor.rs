@@ -1,8 +1,12 @@
 //! `doctor`: checks every link of the chain, and names the fix for each fault.
 
+#[path = "doctor/desktop.rs"]
 mod desktop;
+#[path = "doctor/hooks.rs"]
 mod hooks;
+#[path = "doctor/problems.rs"]
 mod problems;
+#[path = "doctor/sessions.rs"]
 mod sessions;
 
 use std::process::ExitCode;

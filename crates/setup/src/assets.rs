@@ -17,9 +17,9 @@ use crate::paths::Paths;
 use crate::{NAME, bus};
 
 const EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
-const UNIT: &str = include_str!("../../../../packaging/claude-code-status.service");
+const UNIT: &str = include_str!("../../../packaging/claude-code-status.service");
 const ACTIVATION: &str =
-    include_str!("../../../../packaging/org.gnome.Shell.Extensions.ClaudeCodeStatus.service");
+    include_str!("../../../packaging/org.gnome.Shell.Extensions.ClaudeCodeStatus.service");
 const COMPILER: &str = "glib-compile-schemas";
 
 /// The prefixes of a system package. Their `bin` folders are on the hook command's `PATH`.

@@ -166,4 +166,5 @@ impl<R: Remote> Cursor<'_, R> {
 }
 
 #[cfg(test)]
+#[path = "steer/tests.rs"]
 mod tests;

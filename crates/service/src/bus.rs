@@ -1,7 +1,10 @@
 //! The session bus: our names on it, and how to connect.
 
+#[path = "client.rs"]
 pub mod helper;
+#[path = "interface.rs"]
 pub mod service;
+#[path = "shell.rs"]
 mod shell;
 
 use std::collections::HashMap;

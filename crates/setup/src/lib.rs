@@ -1,17 +1,30 @@
 //! Putting the product in place for one user, checking it, and taking it away again.
 
+#[path = "account.rs"]
 mod account;
+#[path = "assets.rs"]
 mod assets;
+#[path = "doctor.rs"]
 pub mod doctor;
+#[path = "draft.rs"]
 mod draft;
+#[path = "files.rs"]
 mod files;
+#[path = "gnome.rs"]
 mod gnome;
+#[path = "install.rs"]
 mod install;
+#[path = "../../store/src/receipt.rs"]
 mod receipt;
+#[path = "report.rs"]
 mod report;
+#[path = "run.rs"]
 mod run;
+#[path = "session.rs"]
 mod session;
+#[path = "settings_io.rs"]
 mod settings_io;
+#[path = "uninstall.rs"]
 mod uninstall;
 
 use std::process::Stdio;

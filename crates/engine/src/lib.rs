@@ -3,15 +3,25 @@
 //! A wake-up carries no data. Each one leads to the same full look, which costs a `stat` per unchanged
 //! file, so a lost or overflowed event can never leave the board wrong.
 
+#[path = "../../source/src/exits.rs"]
 mod exits;
+#[path = "../../source/src/folder.rs"]
 mod file_cache;
+#[path = "../../claude/src/system.rs"]
 mod life;
+#[path = "locations.rs"]
 mod locations;
+#[path = "project.rs"]
 mod project;
+#[path = "../../claude/src/sessions.rs"]
 mod session;
+#[path = "../../claude/src/source/sweep.rs"]
 mod sweep;
+#[path = "../../claude/src/source/transcripts.rs"]
 mod transcripts;
+#[path = "../../source/src/watcher.rs"]
 mod watcher;
+#[path = "../../claude/src/source.rs"]
 mod witnesses;
 
 use std::collections::{BTreeMap, BTreeSet};

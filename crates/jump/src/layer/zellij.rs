@@ -1,7 +1,10 @@
 //! zellij: finds a server's present name, its clients and its layout, and has the client steered.
 
+#[path = "zellij/dump.rs"]
 mod dump;
+#[path = "zellij/layout.rs"]
 mod layout;
+#[path = "zellij/steer.rs"]
 mod steer;
 
 use std::ffi::OsString;
