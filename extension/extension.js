@@ -1,7 +1,5 @@
-// Wires the parts together. The helper decides everything; the extension draws it and raises windows.
-import Meta from 'gi://Meta';
-import Shell from 'gi://Shell';
-
+// Wires the parts together. The helper decides the states and the route of a jump. The extension draws
+// them, raises windows, and says when the user is there.
 import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
@@ -9,34 +7,40 @@ import {Helper} from './helper.js';
 import {Jumps} from './jump/jumps.js';
 import {Icons} from './panel/icons.js';
 import {Indicator} from './panel/indicator.js';
+import {Presence} from './presence.js';
+import {Shortcuts} from './shortcuts.js';
+import {Sound} from './sound.js';
 
 export default class ClaudeCodeStatus extends Extension {
     enable() {
         this._settings = this.getSettings();
         this._helper = new Helper(this._settings);
-        this._jumps = new Jumps(this._helper);
+        this._presence = new Presence(this._helper);
+        this._jumps = new Jumps(this._helper, this._presence);
+        this._sound = new Sound(this._helper, this._settings);
         this._addIndicator();
         this._positionChanged = this._settings.connect('changed::panel-position', () => this._addIndicator());
-
-        const flags = Meta.KeyBindingFlags.IGNORE_AUTOREPEAT;
-        const modes = Shell.ActionMode.NORMAL | Shell.ActionMode.OVERVIEW | Shell.ActionMode.POPUP;
-        Main.wm.addKeybinding('menu-shortcut', this._settings, flags, modes, () => this._indicator?.toggleMenu());
-        Main.wm.addKeybinding('jump-shortcut', this._settings, flags, modes, () => {
-            Main.panel.menuManager.activeMenu?.close();
-            this._jumps?.toNext();
+        this._shortcuts = new Shortcuts(this._settings, {
+            'menu-shortcut': () => this._indicator?.toggleMenu(),
+            'jump-shortcut': () => this._jumps?.toNext(),
+            'back-shortcut': () => this._jumps?.back(),
         });
     }
 
     disable() {
-        Main.wm.removeKeybinding('menu-shortcut');
-        Main.wm.removeKeybinding('jump-shortcut');
         if (this._positionChanged) this._settings?.disconnect(this._positionChanged);
+        this._shortcuts?.destroy();
         this._indicator?.destroy();
+        this._sound?.destroy();
         this._jumps?.destroy();
+        this._presence?.destroy();
         this._helper?.destroy();
         this._positionChanged = null;
+        this._shortcuts = null;
         this._indicator = null;
+        this._sound = null;
         this._jumps = null;
+        this._presence = null;
         this._helper = null;
         this._settings = null;
     }
@@ -49,9 +53,17 @@ export default class ClaudeCodeStatus extends Extension {
             jumps: this._jumps,
             settings: this._settings,
             icons: new Icons(this.dir),
-            openSettings: () => this.openPreferences(),
+            openSettings: () => this._openSettings(),
         });
         const position = this._settings.get_string('panel-position') ?? 'right';
         Main.panel.addToStatusArea(this.uuid, this._indicator.button, position === 'right' ? 0 : -1, position);
+    }
+
+    _openSettings() {
+        const isOurs = (/** @type {import('gi://Meta').default.Window} */ window) =>
+            window.get_wm_class() === 'org.gnome.Shell.Extensions' && window.title === this.metadata.name;
+        const open = global.display.list_all_windows().find(isOurs);
+        if (open) Main.activateWindow(open);
+        else this.openPreferences();
     }
 }

@@ -4,57 +4,45 @@ import GLib from 'gi://GLib';
 
 import {EventEmitter} from 'resource:///org/gnome/shell/misc/signals.js';
 
+import {Board} from './board.js';
+import {NAME, PATH, XML} from './interface.js';
 import {Timer} from './timer.js';
 
-const NAME = 'org.gnome.Shell.Extensions.ClaudeCodeStatus';
-const PATH = '/org/gnome/Shell/Extensions/ClaudeCodeStatus';
-const INTERFACE = `${NAME}1`;
-
 /** The settings that affect the board or a jump. */
-const HELPER_SETTINGS = ['stall-minutes', 'expiry-hours', 'dismiss-on-jump', 'zellij', 'tmux', 'ptyxis-tabs'];
+const HELPER_SETTINGS = [
+    'stall-minutes',
+    'expiry-hours',
+    'dismiss-on-jump',
+    'zellij',
+    'tmux',
+    'ptyxis-tabs',
+    'track-seen',
+    'show-last-line',
+];
 /** The pauses between attempts to start a helper that is missing or keeps dying. The last one repeats. */
 const RETRY_MS = [50, 100, 250, 500, 1000, 3000, 10000];
 /** A helper that ran for this long did not die of starting. */
 const HEALTHY_MS = 2000;
+const PING_MS = 20000;
+const PATIENCE_MS = 3000;
 
-/**
- * A row of the board. docs/interfaces.md describes the fields.
- *
- * @typedef {object} Session
- * @property {string} key
- * @property {'blocked' | 'waiting' | 'busy' | 'idle'} state
- * @property {string} [reason]
- * @property {string} since
- * @property {string} name
- * @property {string} [discreet_name]
- * @property {string} cwd
- * @property {string} [title]
- * @property {string} [detail]
- * @property {string} [tool]
- * @property {string} [resets_at]
- * @property {string} [quiet_since]
- * @property {boolean} background_shell
- * @property {string} [host]
- * @property {string} [tab]
- * @property {boolean} detached
- * @property {boolean} reachable
- */
-
-/** @typedef {Pick<Session, 'state' | 'reason' | 'since' | 'name' | 'quiet_since'>} Summary */
 /** @typedef {{message: string, fix?: string, command?: string}} Problem */
 
 /** @type {(variant?: GLib.Variant | null) => any} */
 const unpack = variant => variant?.recursiveUnpack();
 
-/** Emits `changed`, and `request` with the arguments of the `ShellRequest` signal. */
+/** Emits `started`, `changed`, and `request` with the arguments of the `ShellRequest` signal. */
 export class Helper extends EventEmitter {
-    /** @type {'starting' | 'running' | 'missing'} */
+    /** @type {'starting' | 'running' | 'silent' | 'missing'} */
     status = 'starting';
+    board = new Board(() => null);
 
-    /** @type {Gio.DBusProxy | null} */
+    /** @type {any} a proxy with the methods of the interface */
     _proxy = null;
     _cancellable = new Gio.Cancellable();
     _retry = new Timer();
+    _nextPing = new Timer();
+    _patience = new Timer();
     _failures = 0;
     _runningSince = 0;
 
@@ -70,85 +58,105 @@ export class Helper extends EventEmitter {
             this,
         );
 
-        const proxy = new Gio.DBusProxy({
-            g_connection: Gio.DBus.session,
-            g_name: NAME,
-            g_object_path: PATH,
-            g_interface_name: INTERFACE,
-            g_flags: Gio.DBusProxyFlags.DO_NOT_AUTO_START,
-        });
-        proxy.init_async(GLib.PRIORITY_DEFAULT, this._cancellable, () => {
-            if (!this._cancellable.is_cancelled()) this._adopt(proxy);
-        });
+        const HelperProxy = /** @type {any} */ (Gio.DBusProxy.makeProxyWrapper(XML));
+        const adopt = (/** @type {Gio.DBusProxy | null} */ proxy) => {
+            if (proxy && !this._cancellable.is_cancelled()) this._adopt(proxy);
+        };
+        new HelperProxy(Gio.DBus.session, NAME, PATH, adopt, this._cancellable, Gio.DBusProxyFlags.DO_NOT_AUTO_START);
     }
 
     destroy() {
+        // No action is served from now on, so the helper stops watching for the user.
+        if (this._proxy?.g_name_owner) this._proxy.ShellHelloRemote([], () => {});
         this._cancellable.cancel();
         this._retry.stop();
+        this._nextPing.stop();
+        this._patience.stop();
         this._settings.disconnectObject(this);
         this._proxy?.disconnectObject(this);
         this._proxy = null;
     }
 
-    /**
-     * Unpacks only what the panel shows, so that it costs the same however many sessions there are.
-     *
-     * @returns {Summary | null}
-     */
-    get first() {
-        const sessions = this._proxy?.get_cached_property('Sessions');
-        if (!sessions?.n_children()) return null;
-        const fields = sessions.get_child_value(0);
-        const text = (/** @type {string} */ name) =>
-            /** @type {any} */ (fields.lookup_value(name, null)?.get_string()[0]);
-        return {state: text('state'), reason: text('reason'), since: text('since'), name: text(this._nameField) ?? '…'};
+    /** Whether nothing is known about the sessions. */
+    get isBroken() {
+        return this.status === 'missing' || this.status === 'silent';
     }
 
-    /** @returns {Session[]} */
-    get sessions() {
-        const sessions = unpack(this._proxy?.get_cached_property('Sessions')) ?? [];
-        return sessions.map((/** @type {any} */ session) => ({...session, name: session[this._nameField] ?? '…'}));
-    }
-
-    get _nameField() {
-        return this._settings.get_boolean('hide-details') ? 'discreet_name' : 'name';
-    }
-
-    /** @returns {number} */
-    get others() {
-        return this._proxy?.get_cached_property('Others')?.get_uint32() ?? 0;
+    /** @returns {number} zero while nothing is unseen, and another number for each session that becomes so */
+    get watching() {
+        return this._property('Watching')?.get_uint32() ?? 0;
     }
 
     /** @returns {Problem[]} */
     get problems() {
-        return unpack(this._proxy?.get_cached_property('Problems')) ?? [];
+        return unpack(this._property('Problems')) ?? [];
     }
 
     /**
      * Resolves to null where the call fails, and never once the extension is disabled.
      *
      * @param {string} method
-     * @param {GLib.Variant | null} parameters
+     * @param {unknown[]} values
      * @returns {Promise<any[] | null>}
      */
-    call(method, parameters = null) {
+    call(method, ...values) {
         return new Promise(resolve => {
-            const proxy = this._proxy;
-            proxy?.call(method, parameters, Gio.DBusCallFlags.NONE, -1, this._cancellable, (_, result) => {
-                try {
-                    resolve(unpack(proxy.call_finish(result)));
-                } catch (error) {
-                    console.debug(`Claude Code Status: ${method}: ${error}`);
-                    if (!this._cancellable.is_cancelled()) resolve(null);
-                }
-            });
+            const done = (/** @type {any[]} */ reply, /** @type {Error | null} */ error) => {
+                if (error) console.debug(`Claude Code Status: ${method}: ${error}`);
+                if (!this._cancellable.is_cancelled()) resolve(error ? null : reply);
+            };
+            this._proxy?.[`${method}Remote`](...values, this._cancellable, done);
         });
     }
 
     /** Has the helper look again at what changes without notice, or tries to start one. */
     refresh() {
-        if (this.status === 'missing') this._start();
-        else this.call('Refresh');
+        if (this.status === 'missing') {
+            this._start();
+        } else {
+            this.call('Refresh');
+            this.ping();
+        }
+    }
+
+    /** Finds out whether the helper still answers. */
+    ping() {
+        if (this.status !== 'running' || this._patience.isPending) return;
+        this._patience.start(PATIENCE_MS, () => this._setStatus('silent'));
+        const proxy = /** @type {Gio.DBusProxy} */ (this._proxy);
+        const flags = Gio.DBusCallFlags.NO_AUTO_START;
+        proxy.call('org.freedesktop.DBus.Peer.Ping', null, flags, GLib.MAXINT32, this._cancellable, () => {
+            if (this._cancellable.is_cancelled()) return;
+            this._patience.stop();
+            if (this.status === 'silent' && proxy.g_name_owner) this._setStatus('running');
+            this._planPing();
+        });
+    }
+
+    /** A helper that hangs would leave "Working" on the panel for ever. At rest it is not disturbed. */
+    _planPing() {
+        if (!this.board.sessions.some(session => session.state === 'busy')) this._nextPing.stop();
+        else if (!this._nextPing.isPending) this._nextPing.start(PING_MS, () => this.ping());
+    }
+
+    /** @param {string} name */
+    _property(name) {
+        const proxy = /** @type {Gio.DBusProxy | null} */ (this._proxy);
+        return this.status === 'running' ? proxy?.get_cached_property(name) : null;
+    }
+
+    /** @param {Helper['status']} status */
+    _setStatus(status) {
+        this.status = status;
+        // Another helper counts its revisions anew.
+        this.board = new Board(name => this._property(name));
+        this._changed();
+    }
+
+    _changed() {
+        this.board.outdate();
+        this._planPing();
+        this.emit('changed');
     }
 
     /** @param {Gio.DBusProxy} proxy */
@@ -158,7 +166,7 @@ export class Helper extends EventEmitter {
             'notify::g-name-owner',
             () => this._ownerChanged(),
             'g-properties-changed',
-            () => this.emit('changed'),
+            () => this._changed(),
             'g-signal::ShellRequest',
             (/** @type {any[]} */ ...signal) => this.emit('request', ...signal[3].deepUnpack()),
             this,
@@ -175,9 +183,9 @@ export class Helper extends EventEmitter {
         }
         this._retry.stop();
         this._runningSince = Date.now();
-        this.status = 'running';
         this._configure();
-        this.emit('changed');
+        this.emit('started');
+        this._setStatus('running');
     }
 
     _start() {
@@ -209,14 +217,11 @@ export class Helper extends EventEmitter {
     _retryLater(missing) {
         const pause = RETRY_MS[Math.min(this._failures++, RETRY_MS.length - 1)];
         this._retry.start(pause, () => this._start());
-        if (missing && this.status !== 'missing') {
-            this.status = 'missing';
-            this.emit('changed');
-        }
+        if (missing && this.status !== 'missing') this._setStatus('missing');
     }
 
     _configure() {
         const values = Object.fromEntries(HELPER_SETTINGS.map(key => [key, this._settings.get_value(key)]));
-        this.call('Configure', new GLib.Variant('(a{sv})', [values]));
+        this.call('Configure', values);
     }
 }

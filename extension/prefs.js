@@ -5,6 +5,7 @@ import Gtk from 'gi://Gtk';
 
 import {ExtensionPreferences, gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
+import {legendRow} from './prefs/legendRow.js';
 import {setupGroup} from './prefs/setupGroup.js';
 import {shortcutRow} from './prefs/shortcutRow.js';
 
@@ -24,11 +25,29 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                     _('Indicator'),
                     toggle('show-name', _('Show the Name')),
                     toggle('show-age', _('Show the Age')),
-                    toggle('hide-when-empty', _('Hide When There Is No Session')),
+                    visibilityRow(settings),
                     positionRow(settings),
+                    legendRow(this.dir),
                 ),
                 group(
-                    _('Sessions'),
+                    _('When the Panel Is out of Sight'),
+                    toggle('play-sound', _('Play a Sound'), _('Never under Do Not Disturb')),
+                    toggle('show-over-fullscreen', _('Show over Fullscreen Windows')),
+                ),
+            ),
+        );
+        window.add(
+            page(
+                _('S_essions'),
+                'utilities-terminal-symbolic',
+                group(
+                    _('Rows'),
+                    toggle(
+                        'track-seen',
+                        _('Notice What You Have Seen'),
+                        _('A finished session leaves the panel once you have been to its pane'),
+                    ),
+                    toggle('show-last-line', _('Show a Reply’s Last Line'), _('It is never stored')),
                     toggle(
                         'hide-details',
                         _('Hide Details'),
@@ -61,16 +80,16 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                         _('Jump to the Session That Needs You'),
                         _('Press again for the next one'),
                     ),
+                    shortcutRow(settings, 'back-shortcut', _('Go Back'), _('To where you were before the jumps')),
                     shortcutRow(
                         settings,
                         'menu-shortcut',
                         _('Open the Menu'),
-                        _('In the menu, Delete dismisses a session or brings it back'),
+                        _('There, a digit jumps, S marks as seen and Delete dismisses'),
                     ),
                 ),
                 group(
                     _('On a Jump'),
-                    toggle('dismiss-on-jump', _('Dismiss a Finished Session')),
                     toggle('zellij', 'zellij', _('Show the tab’s name, and switch to the pane')),
                     toggle('tmux', 'tmux', _('Show the window’s name, and switch to the pane')),
                     toggle('ptyxis-tabs', _('Background Tabs in Ptyxis'), _('A workaround that takes about a second')),
@@ -78,7 +97,7 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
             ),
         );
         window.add(page(_('_Set-Up'), 'emblem-system-symbolic', setupGroup()));
-        window.set_default_size(640, 620);
+        window.set_default_size(680, 620);
     }
 }
 
@@ -140,5 +159,19 @@ function positionRow(settings) {
         selected: POSITIONS.indexOf(settings.get_string('panel-position') ?? 'right'),
     });
     row.connect('notify::selected', () => settings.set_string('panel-position', POSITIONS[row.selected]));
+    return row;
+}
+
+/** @param {Gio.Settings} settings */
+function visibilityRow(settings) {
+    const keys = [null, 'hide-when-empty', 'hide-unless-wanted'];
+    const row = new Adw.ComboRow({
+        title: _('Show'),
+        model: Gtk.StringList.new([_('Always'), _('With Any Session'), _('Only When Needed')]),
+        selected: keys.findLastIndex(key => key === null || settings.get_boolean(key)),
+    });
+    row.connect('notify::selected', () => {
+        keys.forEach((key, index) => key && settings.set_boolean(key, index === row.selected));
+    });
     return row;
 }

@@ -4,6 +4,10 @@ import GLib from 'gi://GLib';
 export class Timer {
     _source = 0;
 
+    get isPending() {
+        return this._source !== 0;
+    }
+
     /**
      * Replaces whatever was pending.
      *

@@ -3,11 +3,11 @@
   <schema id="org.gnome.shell.extensions.claude-code-status" path="/org/gnome/shell/extensions/claude-code-status/">
     <key name="show-name" type="b">
       <default>true</default>
-      <summary>Show the first session's name in the panel</summary>
+      <summary>Show the headline's name in the panel</summary>
     </key>
     <key name="show-age" type="b">
       <default>false</default>
-      <summary>Show the first session's age in the panel</summary>
+      <summary>Show the headline's age in the panel</summary>
     </key>
     <key name="hide-when-empty" type="b">
       <default>false</default>
@@ -59,6 +59,30 @@
     <key name="menu-shortcut" type="as">
       <default><![CDATA[['<Super><Shift>j']]]></default>
       <summary>Open the menu</summary>
+    </key>
+    <key name="back-shortcut" type="as">
+      <default><![CDATA[['<Super><Alt>j']]]></default>
+      <summary>Go back to where the jumps began</summary>
+    </key>
+    <key name="track-seen" type="b">
+      <default>true</default>
+      <summary>Mark a session as seen once you have been to its pane</summary>
+    </key>
+    <key name="show-last-line" type="b">
+      <default>false</default>
+      <summary>Show the last line of a finished reply</summary>
+    </key>
+    <key name="play-sound" type="b">
+      <default>false</default>
+      <summary>Play a sound when a session comes to need you</summary>
+    </key>
+    <key name="show-over-fullscreen" type="b">
+      <default>false</default>
+      <summary>Show the headline over a fullscreen window</summary>
+    </key>
+    <key name="hide-unless-wanted" type="b">
+      <default>false</default>
+      <summary>Hide the indicator unless a session needs you</summary>
     </key>
   </schema>
 </schemalist>

@@ -1,42 +1,7 @@
-//! Lists the extension's files for embedding, since `cargo install` installs nothing but the binary.
+//! Links the unwinder statically. Loading libgcc_s would cost each hook more time than its own work does.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
-
-fn main() -> io::Result<()> {
-    // Loading libgcc_s would cost each hook more time than its own work does.
-    if env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "gnu") {
+fn main() {
+    if std::env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "gnu") {
         println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     }
-
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
-    let mut list = String::from("&[\n");
-    for (folder, prefix) in [("extension", ""), ("schemas", "schemas/")] {
-        let folder = root.join(folder);
-        println!("cargo::rerun-if-changed={}", folder.display());
-        for file in files_in(&folder)? {
-            let name = format!("{prefix}{}", file.strip_prefix(&folder).unwrap_or(&file).display());
-            writeln!(list, "({name:?}, include_bytes!({file:?})),").map_err(io::Error::other)?;
-        }
-    }
-    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
-    fs::write(out.join("extension_files.rs"), list + "]")
-}
-
-fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            files.extend(files_in(&path)?);
-        } else if path
-            .extension()
-            .is_some_and(|end| ["js", "json", "css", "svg", "xml", "mo"].iter().any(|kind| end == *kind))
-        {
-            files.push(path);
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -1,19 +1,23 @@
-// Starts jumps, serves the helper's requests during them, and tells the user where one fell short.
-import GLib from 'gi://GLib';
-
+// Starts jumps, serves the helper's requests, and tells the user where a jump fell short.
 import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Requests} from './requests.js';
+import {explain} from './shortfalls.js';
 import {Toast} from './toast.js';
 
 export class Jumps {
     toast = new Toast();
-    _requests = new Requests();
 
-    /** @param {import('../helper.js').Helper} helper */
-    constructor(helper) {
+    /**
+     * @param {import('../helper.js').Helper} helper
+     * @param {import('../presence.js').Presence} presence
+     */
+    constructor(helper, presence) {
         this._helper = helper;
+        this._requests = new Requests(presence);
         helper.connectObject('request', this._serve.bind(this), this);
+        helper.connectObject('started', () => helper.call('ShellHello', this._requests.actions), this);
     }
 
     destroy() {
@@ -23,12 +27,37 @@ export class Jumps {
     }
 
     /** @param {string} key */
-    async to(key) {
-        this._report(await this._helper.call('Focus', new GLib.Variant('(s)', [key])));
+    to(key) {
+        this._jump('Focus', key);
     }
 
-    async toNext() {
-        this._report(await this._helper.call('FocusNext'));
+    toNext() {
+        this._jump('FocusNext');
+    }
+
+    back() {
+        this._jump('Back');
+    }
+
+    /**
+     * @param {string} method
+     * @param {string[]} values
+     */
+    async _jump(method, ...values) {
+        Main.panel.menuManager.activeMenu?.close();
+        this._helper.ping();
+        const reply = this._helper.isBroken ? null : await this._helper.call(method, ...values);
+        const message = reply ? this._messageFor(reply[0]) : _('The Claude Code Status helper is not running');
+        if (message) this.toast.show(message);
+    }
+
+    /** @param {Record<string, import('gi://GLib').default.Variant | undefined>} outcome */
+    _messageFor({reached, shortfall, text}) {
+        if (reached)
+            return shortfall && (explain(shortfall.get_string()[0], reached.n_children() > 0) ?? text?.get_string()[0]);
+        const wanting = this._helper.board.sessions.filter(({attention}) => attention !== 'none');
+        if (wanting.some(({reachable}) => !reachable)) return _('A session needs you, but it has no terminal here');
+        return wanting.length > 0 ? _('No other session needs you') : _('All caught up. No session needs you');
     }
 
     /**
@@ -39,45 +68,14 @@ export class Jumps {
      * @param {string[]} words
      */
     async _serve(_helper, serial, action, id, words) {
-        const {windows = [], text = ''} = await this._requests.serve(action, id, words);
-        /** @type {[number, number, string, boolean][]} */
+        const {windows = [], text = '', failure} = await this._requests.serve(action, id, words);
         const described = windows.map(window => [
             window.get_id(),
             Math.max(0, window.get_pid()),
             window.get_gtk_unique_bus_name() ?? '',
             window.has_focus(),
         ]);
-        this._helper.call('ShellReply', new GLib.Variant('(ua(tusb)s)', [serial, described, text]));
+        if (failure) this._helper.call('ShellFail', serial, failure);
+        else this._helper.call('ShellReply', serial, described, text);
     }
-
-    /** @param {{reached?: string[], shortfall?: string, text?: string}[] | null} reply */
-    _report(reply) {
-        const {reached, shortfall, text = ''} = reply?.[0] ?? {};
-        if (!reply) this.toast.show(_('The Claude Code Status helper is not running'));
-        else if (!reached) this.toast.show(_('No session that can be reached needs you'));
-        else if (shortfall && shortfall !== 'superseded')
-            this.toast.show(explain(shortfall, reached.length > 0) ?? text);
-    }
-}
-
-/**
- * @param {string} shortfall
- * @param {boolean} partly
- * @returns {string | undefined} nothing for a word from a later helper
- */
-function explain(shortfall, partly) {
-    return {
-        gone: _('That session has ended'),
-        unreachable: _('That session has no terminal here'),
-        'switched-off': _('Its multiplexer is switched off in the settings'),
-        sandboxed: _('That session is in a sandbox, and nothing from inside it is run'),
-        'no-answer': _('Its multiplexer does not answer'),
-        'no-pane': _('The session’s pane was not found'),
-        'several-clients': _('Several terminals are attached, so no window was raised'),
-        detached: _('No terminal could be opened for that session'),
-        'no-window': partly
-            ? _('Switched to the pane, but its window was not found')
-            : _('The session’s window or tab was not found'),
-        'no-tab': _('This is its window, but the tab could not be selected'),
-    }[shortfall];
 }

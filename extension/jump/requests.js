@@ -1,4 +1,5 @@
 // The steps of a jump that only the Shell can take. The helper chooses them.
+import Meta from 'gi://Meta';
 import Shell from 'gi://Shell';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
@@ -7,77 +8,79 @@ import {Watch, watchFocus, watchNotifications, watchTitles} from './watch.js';
 import {openTerminal} from './terminal.js';
 
 /** @typedef {import('./watch.js').Answer} Answer */
+/** @typedef {Meta.Window} Window */
 
 const FOCUS_MS = 1000;
 /** A terminal shows a new title within 120 ms. */
 const HEARING_MS = 500;
+const SHORT_HEARING_MS = 300;
+
+const allWindows = () => global.display.list_all_windows().filter(window => !window.is_override_redirect());
+const now = () => global.display.get_current_time_roundtrip();
 
 export class Requests {
     _listening = new Watch();
     _focusing = new Watch();
+
+    /** @type {Record<string, (words: string[]) => Answer | Promise<Answer> | void>} */
+    _general = {
+        windows: () => ({windows: allWindows().filter(window => !window.get_transient_for())}),
+        presence: () => this._presence.answer(),
+        'listen-for-title': ([marker]) => this._listen(watchTitles(allWindows(), marker)),
+        heard: ([when]) => this._listening.answer(when === 'soon' ? SHORT_HEARING_MS : HEARING_MS),
+        'open-terminal': command => {
+            Main.overview.hide();
+            return {text: openTerminal(command)};
+        },
+    };
+
+    /** @type {Record<string, (window: Window, words: string[]) => Answer | Promise<Answer> | void>} */
+    _forWindow = {
+        activate: window => {
+            Main.activateWindow(window, now());
+            return this._focusOn(focused => focused === window);
+        },
+        'await-focus': window => this._focusOn(focused => focused.get_pid() === window.get_pid()),
+        token: window => ({text: tokenFor(window)}),
+        unfocus: window => {
+            if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now());
+        },
+        'listen-for-notification': window => this._listen(watchNotifications(window, ({id}) => id)),
+        'listen-for-target': (window, [wanted]) => {
+            const target = (/** @type {any} */ notification) =>
+                notification.id === wanted ? String(notification._defaultActionTarget?.unpack() ?? '') : undefined;
+            this._listen(watchNotifications(window, target));
+        },
+        title: window => ({text: window.title ?? ''}),
+        'application-path': window => ({text: window.get_gtk_application_object_path() ?? ''}),
+        'window-path': window => ({text: window.get_gtk_window_object_path() ?? ''}),
+    };
+
+    /** @param {import('../presence.js').Presence} presence */
+    constructor(presence) {
+        this._presence = presence;
+    }
 
     destroy() {
         this._listening.stop();
         this._focusing.stop();
     }
 
+    get actions() {
+        return [...Object.keys(this._general), ...Object.keys(this._forWindow)];
+    }
+
     /**
-     * An action from a later helper, or for a window that has closed, gets an empty answer.
-     *
      * @param {string} action
      * @param {number} id - of a window
      * @param {string[]} words
      * @returns {Answer | Promise<Answer>}
      */
     serve(action, id, words) {
-        const windows = global.display.list_all_windows().filter(each => !each.is_override_redirect());
-        const window = windows.find(each => each.get_id() === id);
-        switch (action) {
-            case 'windows':
-                return {windows: windows.filter(each => !each.get_transient_for())};
-            case 'listen-for-title':
-                this._listen(watchTitles(windows, words[0]));
-                return {};
-            case 'heard':
-                return this._listening.answer(HEARING_MS);
-            case 'open-terminal':
-                Main.overview.hide();
-                return {text: openTerminal(words)};
-            default:
-                return window ? this._serveFor(window, action) : {};
-        }
-    }
-
-    /**
-     * @param {import('gi://Meta').default.Window} window
-     * @param {string} action
-     * @returns {Answer | Promise<Answer>}
-     */
-    _serveFor(window, action) {
-        const now = global.display.get_current_time_roundtrip();
-        switch (action) {
-            case 'activate':
-                Main.activateWindow(window, now);
-                return this._focusOn(focused => focused === window);
-            case 'await-focus':
-                return this._focusOn(focused => focused.get_pid() === window.get_pid());
-            case 'token': {
-                // Activating a window hides the overview. A token does not.
-                Main.overview.hide();
-                const info = Shell.WindowTracker.get_default().get_window_app(window)?.get_app_info();
-                return {
-                    text: info ? (global.create_app_launch_context(now, -1).get_startup_notify_id(info, []) ?? '') : '',
-                };
-            }
-            case 'unfocus':
-                if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now);
-                return {};
-            case 'listen-for-notification':
-                this._listen(watchNotifications(window.get_gtk_application_id()));
-                return {};
-            default:
-                return {};
-        }
+        if (!this.actions.includes(action)) return {failure: 'unknown-action'};
+        if (action in this._general) return this._general[action](words) ?? {};
+        const window = allWindows().find(each => each.get_id() === id);
+        return window ? (this._forWindow[action](window, words) ?? {}) : {failure: 'window-closed'};
     }
 
     /** @param {Watch} watch */
@@ -86,10 +89,21 @@ export class Requests {
         this._listening = watch;
     }
 
-    /** @param {(window: import('gi://Meta').default.Window) => boolean} isWanted */
+    /** @param {(window: Window) => boolean} isWanted */
     _focusOn(isWanted) {
         this._focusing.stop();
         this._focusing = watchFocus(isWanted);
         return this._focusing.answer(FOCUS_MS);
     }
+}
+
+/** @param {Window} window */
+function tokenFor(window) {
+    // Activating a window hides the overview. A token does not.
+    Main.overview.hide();
+    // On X11, a window that has had input since the token's time keeps the focus, and ours gets a banner.
+    const isX11 = window.get_client_type() === Meta.WindowClientType.X11;
+    if (isX11 && global.display.focus_window?.get_pid() !== window.get_pid()) global.display.unset_input_focus(now());
+    const info = Shell.WindowTracker.get_default().get_window_app(window)?.get_app_info();
+    return info ? (global.create_app_launch_context(now(), -1).get_startup_notify_id(info, []) ?? '') : '';
 }

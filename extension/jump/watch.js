@@ -4,7 +4,7 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 import {Timer} from '../timer.js';
 
 /** @typedef {import('gi://Meta').default.Window} Window */
-/** @typedef {{windows?: Window[], text?: string}} Answer */
+/** @typedef {{windows?: Window[], text?: string, failure?: string}} Answer */
 
 /** A watch ends by itself after this long, also if the helper dies in the middle of a jump. */
 const LIFETIME_MS = 2000;
@@ -82,15 +82,20 @@ export function watchTitles(windows, marker) {
 }
 
 /**
- * Answers with the id of the application's next notification, which is never shown.
+ * Answers with what `read` finds in the application's next notification, which is never shown.
+ * One in which it finds nothing is left alone.
  *
- * @param {string | null} application
+ * @param {Window} window
+ * @param {(notification: any) => string | undefined} read
  */
-export function watchNotifications(application) {
+export function watchNotifications(window, read) {
+    const application = window.get_gtk_application_id();
     const watch = new Watch();
     const swallow = async (/** @type {unknown} */ _source, /** @type {any} */ notification) => {
+        const text = read(notification);
+        if (text === undefined) return;
         notification.acknowledged = true;
-        watch.stop({text: notification.id ?? ''});
+        watch.stop({text});
         // Its source is still in the middle of adding it.
         await watch.answer(0);
         notification.destroy();

@@ -4,7 +4,7 @@ import GObject from 'gi://GObject';
 import {ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
-/** @typedef {import('../helper.js').Session} Session */
+/** @typedef {import('../board.js').Session} Session */
 
 export class BulkItem extends PopupMenu.PopupMenuItem {
     static {

@@ -12,7 +12,7 @@ export class Icons {
         this._folder = folder;
     }
 
-    /** @param {import('../helper.js').Summary | 'idle' | 'broken'} subject */
+    /** @param {import('../board.js').Session | 'idle' | 'broken'} subject */
     for(subject) {
         const name = typeof subject === 'string' ? subject : hasFailed(subject) ? 'failed' : subject.state;
         const icon = this._loaded.get(name) ?? Gio.FileIcon.new(this._folder.get_child(`icons/${name}-symbolic.svg`));

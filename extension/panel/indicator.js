@@ -1,13 +1,14 @@
-// The button in the panel: the first session's icon and name, and +N.
-import Pango from 'gi://Pango';
+// The button in the panel: the headline, and the menu below it.
 import St from 'gi://St';
 
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 import * as PanelMenu from 'resource:///org/gnome/shell/ui/panelMenu.js';
 
 import {Timer} from '../timer.js';
-import {dimmed, label, line} from './labels.js';
+import {Headline} from './headline.js';
 import {SessionMenu} from './menu.js';
+import {Overlay} from './overlay.js';
 import * as words from './words.js';
 
 /**
@@ -22,12 +23,8 @@ import * as words from './words.js';
 export class Indicator {
     button = new PanelMenu.Button(0.5, _('Claude Code Status'));
 
-    _icon = new St.Icon({style_class: 'system-status-icon'});
-    // What tells two sessions apart is at the end of their names.
-    _name = label('claude-status-panel-name', Pango.EllipsizeMode.MIDDLE);
-    _others = label('claude-status-figure', Pango.EllipsizeMode.NONE);
-    _age = label('claude-status-figure', Pango.EllipsizeMode.NONE);
-    _box = line('claude-status-panel', this._icon, this._name, this._others, this._age);
+    _headline = new Headline();
+    _overlay = new Overlay();
     _popup = /** @type {import('resource:///org/gnome/shell/ui/popupMenu.js').PopupMenu} */ (this.button.menu);
     _tick = new Timer();
     /** The menu is open or about to be, so the button must show. */
@@ -37,11 +34,12 @@ export class Indicator {
     constructor(parts) {
         this._parts = parts;
         this._menu = new SessionMenu(this._popup, parts);
-        this.button.add_child(this._box);
+        this.button.add_child(this._headline.actor);
 
         const sync = () => this._sync();
         parts.helper.connectObject('changed', sync, this.button);
         parts.settings.connectObject('changed', sync, this.button);
+        Main.layoutManager.panelBox.connectObject('notify::visible', sync, 'notify::width', sync, this.button);
         this._popup.connectObject('open-state-changed', () => this._menuToggled(), this.button);
         // The age in the accessible name is brought up to date when someone can hear it.
         this.button.connectObject('key-focus-in', sync, 'notify::mapped', sync, 'destroy', () => this._release(), this);
@@ -68,6 +66,8 @@ export class Indicator {
     /** Also runs when the Shell destroys the button itself, at logout. */
     _release() {
         this._tick.stop();
+        this._overlay.destroy();
+        Main.layoutManager.panelBox.disconnectObject(this.button);
         this.button.disconnectObject(this);
         this._parts.helper.disconnectObject(this.button);
         this._parts.settings.disconnectObject(this.button);
@@ -77,7 +77,8 @@ export class Indicator {
     _menuToggled() {
         this._inUse = this._popup.isOpen;
         // The menu hangs from the button, and would move under the pointer if that changed its width.
-        this._box.width = this._popup.isOpen ? this._box.width : -1;
+        const box = this._headline.actor;
+        box.width = this._popup.isOpen ? box.width : -1;
         if (this._popup.isOpen) {
             this._menu.clear();
             this._parts.helper.refresh();
@@ -86,52 +87,45 @@ export class Indicator {
     }
 
     _sync() {
-        const {helper, settings, icons} = this._parts;
-        const {first, others} = helper;
-        const broken = helper.status === 'missing' || (!first && helper.problems.length > 0);
-        const showAge = settings.get_boolean('show-age');
+        const {helper, settings} = this._parts;
+        const {headline, sessions} = helper.board;
+        const isBroken = helper.isBroken || (!headline && helper.problems.length > 0);
+        this._headline.sync(this._parts, isBroken);
+        this._overlay.sync(this._parts);
+        this.button.accessible_name = this._spoken(isBroken);
 
-        this._icon.gicon = icons.for(first ?? (broken ? 'broken' : 'idle'));
-        show(this._name, first && settings.get_boolean('show-name') ? first.name : '');
-        show(this._others, first && others > 0 ? `+${others}` : '');
-        show(this._age, first && showAge ? words.age(first.since) : '');
-        this._age.opacity = dimmed();
-        const empty = broken ? _('Claude Code Status is not working') : _('No Claude Code session');
-        this.button.accessible_name = first ? spoken(first, others) : empty;
-        this.button.visible = Boolean(first) || broken || this._inUse || !settings.get_boolean('hide-when-empty');
+        const isWanted = headline !== null && headline.session.attention !== 'none';
+        const isHidden = settings.get_boolean('hide-unless-wanted')
+            ? !isWanted
+            : settings.get_boolean('hide-when-empty') && sessions.length === 0;
+        this.button.visible = !isHidden || isBroken || this._inUse;
 
-        const inPanel = first && showAge && this.button.mapped ? [first] : [];
+        const isInView = this.button.mapped || settings.get_boolean('show-over-fullscreen');
+        const inPanel = headline && settings.get_boolean('show-age') && isInView ? [headline.session] : [];
         this._tickWith(this._popup.isOpen ? this._menu.sync() : inPanel);
+    }
+
+    /** @param {boolean} isBroken */
+    _spoken(isBroken) {
+        const {headline, sessions} = this._parts.helper.board;
+        if (isBroken) return _('Claude Code Status is not working');
+        if (!headline) return sessions.length > 0 ? _('No Claude Code session needs you') : _('No Claude Code session');
+        const {session, others} = headline;
+        const text = words.spoken(session, this._parts.settings.get_boolean('hide-details'));
+        return others > 0 ? ngettext('%s, and %d other', '%s, and %d others', others).format(text, others) : text;
     }
 
     /**
      * Redraws when the next visible age changes. With none, there is no timer.
      *
-     * @param {import('../helper.js').Summary[]} sessions
+     * @param {import('../board.js').Session[]} sessions
      */
     _tickWith(sessions) {
-        const times = sessions.flatMap(({since, quiet_since: quiet}) => (quiet ? [since, quiet] : [since]));
+        const times = sessions.flatMap(({age_from: since, quiet_since: quiet}) => (quiet ? [since, quiet] : [since]));
         const waits = times.map(
             time => words.MINUTE_MS - (Math.max(0, Date.now() - Date.parse(time)) % words.MINUTE_MS),
         );
         if (waits.length > 0) this._tick.start(Math.max(1000, Math.min(...waits)), () => this._sync());
         else this._tick.stop();
     }
-}
-
-/**
- * @param {St.Label} actor
- * @param {string} text
- */
-function show(actor, text) {
-    actor.set({text, visible: text !== ''});
-}
-
-/**
- * @param {import('../helper.js').Summary} first
- * @param {number} others
- */
-function spoken(first, others) {
-    const text = words.spoken(first);
-    return others > 0 ? ngettext('%s, and %d other', '%s, and %d others', others).format(text, others) : text;
 }

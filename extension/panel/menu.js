@@ -1,22 +1,15 @@
-// The menu's contents. They are put in order when it opens, and stay in place until it next does.
-import GLib from 'gi://GLib';
-import St from 'gi://St';
-
+// The menu's contents: the rows, what is wrong, and the commands below them.
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
-import {ensureActorVisibleInScrollView} from 'resource:///org/gnome/shell/misc/animationUtils.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
 import {BulkItem} from './bulkItem.js';
 import {Notices} from './notices.js';
-import {Row} from './row.js';
+import {RowList} from './rowList.js';
 import {hasFailed, hasFinished} from './words.js';
 
 export class SessionMenu {
-    /** @type {Map<string, Row>} */
-    _rows = new Map();
-    _section = new PopupMenu.PopupMenuSection();
+    _more = new PopupMenu.PopupMenuItem('');
     _separator = new PopupMenu.PopupSeparatorMenuItem();
-    _scroll = new St.ScrollView({child: this._section.box, hscrollbar_policy: St.PolicyType.NEVER});
 
     /**
      * @param {PopupMenu.PopupMenu} popup
@@ -24,14 +17,30 @@ export class SessionMenu {
      */
     constructor(popup, parts) {
         this._parts = parts;
+        const dismiss = (/** @type {string[]} */ keys, /** @type {boolean} */ undo) =>
+            this._save('Dismiss', keys, undo);
+        this._list = new RowList(parts, {
+            jump: ({key}) => parts.jumps.to(key),
+            toggleDismissed: ({key, reason}) => dismiss([key], reason === 'dismissed'),
+            toggleSeen: ({key, episode, seen}) => this._save('Seen', [[key, episode]], seen),
+        });
         popup.box.add_style_class_name('claude-status-menu');
-        // As the section's own actor. Added as a plain child, its rows would not close the menu.
-        Object.assign(this._section, {actor: Object.assign(this._scroll, {_delegate: this._section})});
-        popup.addMenuItem(this._section);
+        popup.actor.connectObject(
+            'key-press-event',
+            (/** @type {unknown} */ _actor, /** @type {import('gi://Clutter').default.Event} */ event) =>
+                this._list.handleKey(event),
+            popup.actor,
+        );
+        popup.addMenuItem(this._list.section);
+        // In place of the usual handler, which would close the menu.
+        this._more.activate = () => {
+            this._list.showMore();
+            this.sync();
+        };
+        popup.addMenuItem(this._more);
         this._notices = new Notices(popup);
         popup.addMenuItem(this._separator);
 
-        const dismiss = this._dismiss.bind(this);
         this._bulkItems = [
             new BulkItem(
                 hasFinished,
@@ -49,58 +58,30 @@ export class SessionMenu {
     }
 
     clear() {
-        this._section.removeAll();
-        this._rows.clear();
-        this._scroll.vadjustment.value = 0;
+        this._list.clear();
         this._bulkItems.forEach(item => item.clear());
     }
 
-    /**
-     * A new session goes to the end, and one that has ended leaves its row behind.
-     *
-     * @returns {import('../helper.js').Session[]} those on show
-     */
+    /** @returns {import('../board.js').Session[]} those on show */
     sync() {
-        const {helper, settings} = this._parts;
-        const {sessions} = helper;
-        const gone = new Map(this._rows);
-        for (const session of sessions) {
-            gone.delete(session.key);
-            (this._rows.get(session.key) ?? this._addRow(session.key)).update(
-                session,
-                settings.get_boolean('hide-details'),
-            );
-        }
-        gone.forEach(row => row.retire(helper.status === 'running' ? _('Ended') : _('State unknown')));
-        this._scroll.visible = this._rows.size > 0;
-        this._notices.sync(helper, this._rows.size === 0);
+        const {sessions} = this._parts.helper.board;
+        const shown = this._list.sync();
+        const left = sessions.length - shown.length;
+        this._more.visible = left > 0;
+        this._more.label.text = ngettext('%d More Session…', '%d More Sessions…', left).format(left);
+        this._notices.sync(this._parts, this._list.isEmpty);
         // The menu hides a separator with nothing above it, and looks before the rows are there.
         this._separator.show();
         this._bulkItems.forEach(item => item.sync(sessions));
-        return sessions;
-    }
-
-    /** @param {string} key */
-    _addRow(key) {
-        const row = new Row(this._parts.icons, undo => this._dismiss([key], undo));
-        row.connectObject(
-            'activate',
-            () => this._parts.jumps.to(key),
-            'key-focus-in',
-            () => row.hover || !row.has_allocation() || ensureActorVisibleInScrollView(this._scroll, row),
-            row,
-        );
-        this._section.addMenuItem(row);
-        this._rows.set(key, row);
-        return row;
+        return shown;
     }
 
     /**
-     * @param {string[]} keys
-     * @param {boolean} undo
+     * @param {string} method
+     * @param {unknown[]} values
      */
-    async _dismiss(keys, undo) {
-        if (!(await this._parts.helper.call('Dismiss', new GLib.Variant('(asb)', [keys, undo]))))
-            this._parts.jumps.toast.show(_('That could not be saved. Is the disk full?'));
+    async _save(method, ...values) {
+        const reply = await this._parts.helper.call(method, ...values);
+        if (!reply) this._parts.jumps.toast.show(_('That could not be saved. Is the disk full?'));
     }
 }

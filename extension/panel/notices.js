@@ -18,11 +18,11 @@ export class Notices {
     }
 
     /**
-     * @param {import('../helper.js').Helper} helper
+     * @param {import('./indicator.js').Parts} parts
      * @param {boolean} empty
      */
-    sync(helper, empty) {
-        const notices = noticesFor(helper, empty);
+    sync(parts, empty) {
+        const notices = noticesFor(parts, empty);
         if (this._shown === JSON.stringify(notices)) return;
         this._shown = JSON.stringify(notices);
         this._section.removeAll();
@@ -52,11 +52,17 @@ export class Notices {
 }
 
 /**
- * @param {import('../helper.js').Helper} helper
+ * @param {import('./indicator.js').Parts} parts
  * @param {boolean} empty
  * @returns {Notice[]}
  */
-function noticesFor({status, problems}, empty) {
+function noticesFor({helper, settings}, empty) {
+    const {status, problems} = helper;
+    if (status === 'silent') {
+        const command = 'systemctl --user restart claude-code-status';
+        const lines = [_('Until it does, nothing is known about your sessions.'), _('Run: %s').format(command)];
+        return [{heading: _('The helper does not answer'), lines, command}];
+    }
     if (status === 'starting') return [{heading: _('Starting…'), lines: []}];
     if (status === 'missing') {
         const command = 'claude-code-status install';
@@ -69,7 +75,15 @@ function noticesFor({status, problems}, empty) {
             lines: [message, fix],
             command,
         }));
-    return empty
-        ? [{heading: _('No Claude Code session'), lines: [_('Run “claude” in a terminal, and it shows up here.')]}]
-        : [];
+    if (!empty) return [];
+    const lines = [_('Run “claude” in a terminal, and it shows up here.')];
+    const [shortcut] = settings.get_strv('jump-shortcut');
+    if (shortcut) lines.push(_('%s then takes you to the session that needs you.').format(spelled(shortcut)));
+    return [{heading: _('No Claude Code session'), lines}];
+}
+
+/** @param {string} accelerator - such as `<Super>j`, which is spelled `Super+J` */
+function spelled(accelerator) {
+    const keys = accelerator.split(/[<>]/).filter(Boolean);
+    return keys.map(key => key[0].toUpperCase() + key.slice(1)).join('+');
 }

@@ -4,18 +4,24 @@ import GLib from 'gi://GLib';
 
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 
-/** @typedef {import('../helper.js').Session} Session */
-/** @typedef {import('../helper.js').Summary} Summary */
+/** @typedef {import('../board.js').Session} Session */
 
 export const MINUTE_MS = 60 * 1000;
-const FILE_TOOLS = ['Edit', 'MultiEdit', 'NotebookEdit', 'Write'];
 
 /** @param {Session} session */
 export const needsUser = ({state}) => state === 'blocked' || state === 'waiting';
-/** @param {Summary} session */
+/** @param {Session} session */
 export const hasFailed = ({reason = ''}) => ['rate_limit', 'auth', 'error'].includes(reason);
 /** @param {Session} session */
 export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
+
+/** @param {Session} session */
+export const isUnseen = ({attention}) => attention === 'recovery' || attention === 'information';
+/**
+ * @param {Session} session
+ * @param {boolean} hideDetails
+ */
+export const name = (session, hideDetails) => (hideDetails ? session.discreet_name : session.name);
 
 /**
  * Keeps a session's text from reordering the words around it, where their directions differ.
@@ -39,7 +45,7 @@ export function age(since) {
     return parts.filter(Boolean).join(' ') || _('now');
 }
 
-/** @param {Summary} session */
+/** @param {Session} session */
 function stateName(session) {
     if (hasFailed(session)) return _('Failed');
     return {blocked: _('Blocked'), waiting: _('Waiting'), busy: _('Busy'), idle: _('Idle')}[session.state];
@@ -70,6 +76,7 @@ export function wanted(session, hideDetails) {
         case 'error':
             return detail || _('Failed with an error');
         case 'finished':
+            if (detail) return _('Finished: %s').format(detail);
             return session.background_shell ? _('Finished, with a shell still running') : _('Finished');
         case 'interrupted':
             return session.background_shell ? _('Interrupted, with a shell still running') : _('Interrupted');
@@ -79,12 +86,14 @@ export function wanted(session, hideDetails) {
             return _('Compacting');
         case 'subagents':
             return _('Sub-agents are working');
+        case 'retrying':
+            return detail ? _('Retrying: %s').format(detail) : _('Retrying');
         case 'stalled':
-            return _('No activity for %s').format(age(session.quiet_since ?? session.since));
+            return _('No activity for %s').format(age(session.quiet_since ?? session.age_from));
         case 'scheduled':
             return _('Will continue on its schedule');
         case 'dismissed':
-            return _('Dismissed');
+            return isAtPrompt(session) ? _('Dismissed, and still at a prompt') : _('Dismissed');
         case 'expired':
             return _('Left for a long time');
         case 'unknown':
@@ -94,13 +103,18 @@ export function wanted(session, hideDetails) {
     }
 }
 
+/** @param {Session} session */
+function isAtPrompt({former_reason: reason = ''}) {
+    return ['permission', 'question', 'plan', 'dialog'].includes(reason);
+}
+
 /**
  * A file's path without the part that every file of the session shares.
  *
  * @param {Session} session
  */
-function withinProject({tool = '', detail = '', cwd}) {
-    const isFile = tool === 'Read' || FILE_TOOLS.includes(tool);
+function withinProject({tool_kind: kind, detail = '', cwd}) {
+    const isFile = kind === 'read' || kind === 'edit';
     return isFile && detail.startsWith(`${cwd}/`) ? detail.slice(cwd.length + 1) : detail;
 }
 
@@ -108,10 +122,10 @@ function withinProject({tool = '', detail = '', cwd}) {
  * @param {Session} session
  * @param {string} detail
  */
-function permission({tool = '', detail: subject}, detail) {
-    if (tool === 'Bash') return _('Wants to run: %s').format(detail);
-    if (FILE_TOOLS.includes(tool)) return _('Wants to edit: %s').format(detail);
-    if (tool === 'Read') return _('Wants to read: %s').format(detail);
+function permission({tool = '', tool_kind: kind, detail: subject}, detail) {
+    if (kind === 'run') return _('Wants to run: %s').format(detail);
+    if (kind === 'edit') return _('Wants to edit: %s').format(detail);
+    if (kind === 'read') return _('Wants to read: %s').format(detail);
     // Translators: a tool's name, then what it is used on.
     return tool && tool !== subject
         ? _('Wants to use %s: %s').format(tool, detail)
@@ -145,9 +159,10 @@ export function place({host = '', tab, detached}, hideDetails) {
 /**
  * For a screen reader.
  *
- * @param {Summary} session
+ * @param {Session} session
+ * @param {boolean} hideDetails
  */
-export function spoken(session) {
+export function spoken(session, hideDetails) {
     // Translators: a state, a session's name and its age, as in "Waiting: web, 5 min".
-    return _('%s: %s, %s').format(stateName(session), session.name, age(session.since));
+    return _('%s: %s, %s').format(stateName(session), name(session, hideDetails), age(session.age_from));
 }

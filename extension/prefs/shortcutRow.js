@@ -1,13 +1,14 @@
 // A row that shows a shortcut, and the dialog that captures a new one.
 import Adw from 'gi://Adw';
 import Gdk from 'gi://Gdk';
+import GLib from 'gi://GLib';
 import Gtk from 'gi://Gtk';
 
 import {gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
-/** @typedef {import('gi://Gio').default.Settings} Settings */
+import {objectionTo} from './clashes.js';
 
-const SHORTCUTS = ['jump-shortcut', 'menu-shortcut'];
+/** @typedef {import('gi://Gio').default.Settings} Settings */
 
 /**
  * @param {Settings} settings
@@ -18,10 +19,21 @@ const SHORTCUTS = ['jump-shortcut', 'menu-shortcut'];
 export function shortcutRow(settings, key, title, subtitle) {
     const row = new Adw.ActionRow({title, subtitle, activatable: true});
     const label = new Gtk.ShortcutLabel({disabled_text: _('Disabled'), valign: Gtk.Align.CENTER});
-    const sync = () => label.set_accelerator(settings.get_strv(key)[0] ?? '');
+    const reset = new Gtk.Button({
+        icon_name: 'edit-undo-symbolic',
+        tooltip_text: _('Reset'),
+        valign: Gtk.Align.CENTER,
+        css_classes: ['flat'],
+    });
+    reset.connect('clicked', () => settings.reset(key));
+    const sync = () => {
+        label.set_accelerator(settings.get_strv(key)[0] ?? '');
+        reset.visible = settings.get_user_value(key) !== null;
+    };
     settings.connect(`changed::${key}`, sync);
     sync();
     row.add_suffix(label);
+    row.add_suffix(reset);
     row.connect('activated', () => capture(/** @type {Gtk.Window} */ (row.get_root()), settings, key));
     return row;
 }
@@ -59,14 +71,9 @@ function capture(parent, settings, key) {
         const accelerator = Gtk.accelerator_name(keyval, modifiers) ?? '';
 
         if (modifiers || ![Gdk.KEY_Escape, Gdk.KEY_BackSpace].includes(keyval)) {
-            const objection = objectionTo(
-                keyval,
-                modifiers,
-                accelerator,
-                SHORTCUTS.filter(other => other !== key).flatMap(other => settings.get_strv(other)),
-            );
+            const objection = objectionTo(keyval, modifiers, settings, key);
             if (objection) {
-                status.description = objection;
+                status.description = GLib.markup_escape_text(objection, -1);
                 return Gdk.EVENT_STOP;
             }
             settings.set_strv(key, [accelerator]);
@@ -78,20 +85,6 @@ function capture(parent, settings, key) {
     });
     dialog.add_controller(keys);
     dialog.present();
-}
-
-/**
- * @param {number} keyval
- * @param {number} modifiers
- * @param {string} accelerator
- * @param {string[]} taken
- */
-function objectionTo(keyval, modifiers, accelerator, taken) {
-    const isFunctionKey = keyval >= Gdk.KEY_F1 && keyval <= Gdk.KEY_F35;
-    if (!Gtk.accelerator_valid(keyval, modifiers) || (!isFunctionKey && !(modifiers & ~Gdk.ModifierType.SHIFT_MASK)))
-        return _('That would get in the way of typing. Add Super, Ctrl or Alt.');
-    const spelled = taken
-        .map(other => Gtk.accelerator_parse(other))
-        .map(([, key, mask]) => Gtk.accelerator_name(key, mask ?? 0));
-    return spelled.includes(accelerator) ? _('That is the other shortcut of this extension.') : '';
+    // Otherwise the Shell would act on the keys, and they would never arrive here. It ends with the window.
+    /** @type {Gdk.Toplevel} */ (dialog.get_surface()).inhibit_system_shortcuts(null);
 }

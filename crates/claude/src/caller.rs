@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use status_claude::hook::Sender;
-use status_model::Owner;
 use status_process::Process;
+
+use crate::hook::Sender;
+use crate::state::Owner;
 
 pub enum Caller {
     Known(Owner),
@@ -51,18 +52,21 @@ impl Caller {
     }
 }
 
-/// The native binary, which its installer keeps as `claude/versions/<number>`, or the npm package.
+/// The native binary, or the npm package.
 pub fn is_claude(process: &Process) -> bool {
     let is_its_script = |word: &std::ffi::OsString| {
         let word = word.to_string_lossy();
         word.ends_with("/claude") || word.ends_with("claude-code/cli.js")
     };
     match process.name.as_str() {
-        "claude" | "claude.exe" | ".claude-wrapped" => true,
         "node" | "bun" | "MainThread" => process.arguments().iter().any(is_its_script),
-        name => {
-            name.starts_with(|char: char| char.is_ascii_digit())
-                && process.binary_path().to_string_lossy().contains("claude/versions/")
-        }
+        _ => is_native_claude(process),
     }
+}
+
+/// Its installer keeps the binary as `claude/versions/<number>`.
+pub(crate) fn is_native_claude(process: &Process) -> bool {
+    let is_numbered = process.name.starts_with(|char: char| char.is_ascii_digit());
+    matches!(process.name.as_str(), "claude" | "claude.exe" | ".claude-wrapped")
+        || is_numbered && process.binary_path().to_string_lossy().contains("claude/versions/")
 }

@@ -1,6 +1,8 @@
 //! A failed turn, and its cause.
 
-use status_model::{Cause, Failure, Line};
+use status_model::Line;
+
+use crate::state::{Cause, Failure};
 
 /// `error` is the word that hooks and the transcript share. Older versions and a failed `/compact` leave only the `sentence`.
 pub(crate) fn of(error: Option<&str>, sentence: &str) -> Failure {

@@ -3,7 +3,9 @@
 use std::io::BufRead;
 
 use serde_json::Value;
-use status_model::{Ask, AskKind, Context, Digest, Event, Happening, Line, SessionId, Tasks, ToolCall};
+use status_model::{Digest, Line, SessionId};
+
+use crate::state::{Ask, AskKind, Context, Event, EventKind, Tasks, ToolCall};
 
 use crate::json::{Fields, read_object};
 use crate::{failure, title, tool};
@@ -38,7 +40,7 @@ pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> O
     };
     Some(Payload {
         id: json.text("session_id")?.to_owned().try_into().ok()?,
-        event: Event { happening: happening(&json)?, subagent: json.line("agent_id") },
+        event: Event { kind: kind(&json)?, subagent: json.line("agent_id") },
         sender: sender(&json, &variable),
         context,
     })
@@ -58,44 +60,44 @@ fn sender(json: &Value, variable: impl Fn(&str) -> Option<String>) -> Sender {
     }
 }
 
-fn happening(json: &Value) -> Option<Happening> {
+fn kind(json: &Value) -> Option<EventKind> {
     let manual = json.text("trigger") == Some("manual");
     Some(match json.text("hook_event_name")? {
         "SessionStart" => match json.text("source") {
             Some("compact") => return None,
-            source => Happening::SessionStarted { replaced: matches!(source, Some("clear" | "resume")) },
+            source => EventKind::SessionStarted { replaced: matches!(source, Some("clear" | "resume")) },
         },
-        "SessionEnd" => Happening::SessionEnded,
+        "SessionEnd" => EventKind::SessionEnded,
         "UserPromptSubmit" => {
             let text = Digest::of(json.text("prompt").unwrap_or_default());
-            Happening::Submitted { turn: json.text("prompt_id").map_or(text, Digest::of), text }
+            EventKind::Submitted { turn: json.text("prompt_id").map_or(text, Digest::of), text }
         }
-        "PreToolUse" => Happening::ToolStarting(call(json).0),
-        "PostToolUse" | "PostToolUseFailure" => Happening::ToolDone(call(json).0),
+        "PreToolUse" => EventKind::ToolStarting(call(json).0),
+        "PostToolUse" | "PostToolUseFailure" => EventKind::ToolDone(call(json).0),
         "PermissionRequest" => {
             let (call, ask) = call(json);
-            Happening::PermissionRequested(call, ask)
+            EventKind::PermissionRequested(call, ask)
         }
-        "Elicitation" => Happening::Elicited(Ask {
+        "Elicitation" => EventKind::Elicited(Ask {
             kind: AskKind::Question,
             tool: json.line("mcp_server_name"),
             detail: json.line("message"),
         }),
-        "ElicitationResult" => Happening::ElicitationAnswered,
+        "ElicitationResult" => EventKind::ElicitationAnswered,
         "Notification" => match json.text("notification_type")? {
-            "permission_prompt" => Happening::PromptReminder(Ask::bare(AskKind::Permission)),
-            "elicitation_dialog" => Happening::PromptReminder(Ask::bare(AskKind::Question)),
+            "permission_prompt" => EventKind::PromptReminder(Ask::bare(AskKind::Permission)),
+            "elicitation_dialog" => EventKind::PromptReminder(Ask::bare(AskKind::Question)),
             "agent_needs_input" => {
-                Happening::PromptReminder(Ask { detail: json.line("message"), ..Ask::bare(AskKind::Dialog) })
+                EventKind::PromptReminder(Ask { detail: json.line("message"), ..Ask::bare(AskKind::Dialog) })
             }
-            "elicitation_response" => Happening::ElicitationAnswered,
-            "idle_prompt" => Happening::IdleReminder,
+            "elicitation_response" => EventKind::ElicitationAnswered,
+            "idle_prompt" => EventKind::IdleReminder,
             _ => return None,
         },
-        "PreCompact" => Happening::Compacting { manual },
-        "PostCompact" => Happening::Compacted { manual },
-        "SubagentStop" => Happening::SubagentStopped,
-        "Stop" => Happening::Stopped {
+        "PreCompact" => EventKind::Compacting { manual },
+        "PostCompact" => EventKind::Compacted { manual },
+        "SubagentStop" => EventKind::SubagentStopped,
+        "Stop" => EventKind::Stopped {
             tasks: json["background_tasks"].as_array().map(|list| tasks(list)),
             wakeups: json
                 .list("session_crons")
@@ -103,7 +105,7 @@ fn happening(json: &Value) -> Option<Happening> {
                 .map(|cron| Digest::of(cron.text("prompt").unwrap_or_default()))
                 .collect(),
         },
-        "StopFailure" => Happening::Failed(failure::of(
+        "StopFailure" => EventKind::Failed(failure::of(
             json.text("error"),
             json.text("last_assistant_message").unwrap_or_default(),
         )),

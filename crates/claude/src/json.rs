@@ -8,8 +8,10 @@ use std::io::BufRead;
 use serde_json::Value;
 use status_model::{Line, Time};
 
-/// Strings are cut here. A whole path fits.
+/// A longer string loses its middle. A whole path fits.
 const MAX_STRING: usize = 4096;
+/// How much of such a string's end is kept.
+const STRING_END: usize = 512;
 /// Anything nested deeper reads as `null`.
 const MAX_DEPTH: usize = 8;
 /// A member that is still larger than this, with its strings cut, reads as `null`.
@@ -129,7 +131,9 @@ impl<R: BufRead> Reader<R> {
         self.kept.push(b'"');
         loop {
             if self.kept.len() - start > MAX_STRING {
-                self.skip_string()?;
+                let mut end = Vec::new();
+                self.skip_string(Some(&mut end))?;
+                self.keep_end(&end);
                 break;
             }
             match self.byte()? {
@@ -150,8 +154,21 @@ impl<R: BufRead> Reader<R> {
         Some(())
     }
 
-    /// Starts inside a string, outside any escape.
-    fn skip_string(&mut self) -> Option<()> {
+    /// `end` is the last bytes of a string, and may begin in the middle of an escape or a character.
+    fn keep_end(&mut self, end: &[u8]) {
+        if end.len() < STRING_END {
+            return self.kept.extend(end);
+        }
+        // No escape is longer than six bytes, so after five without a backslash, none is open.
+        let is_clear = |bytes: &[u8]| !bytes[..5].contains(&b'\\') && bytes[5].is_ascii();
+        self.kept.extend("…".as_bytes());
+        if let Some(at) = end.windows(6).position(is_clear) {
+            self.kept.extend(&end[at + 5..]);
+        }
+    }
+
+    /// Starts inside a string, outside any escape. `last_bytes` gets the string's end.
+    fn skip_string(&mut self, mut last_bytes: Option<&mut Vec<u8>>) -> Option<()> {
         // Whether the last chunk ended in a backslash that escapes this one's first byte.
         let mut carried = false;
         loop {
@@ -163,6 +180,11 @@ impl<R: BufRead> Reader<R> {
             let end = memchr::memchr_iter(b'"', chunk).find(|at| !is_escaped(*at));
             let length = end.map_or(chunk.len(), |at| at + 1);
             carried = is_escaped(chunk.len());
+            if let Some(last_bytes) = &mut last_bytes {
+                let text = &chunk[..end.unwrap_or(chunk.len())];
+                last_bytes.extend(&text[text.len().saturating_sub(STRING_END)..]);
+                last_bytes.drain(..last_bytes.len().saturating_sub(STRING_END));
+            }
             self.input.consume(length);
             if end.is_some() {
                 return Some(());
@@ -178,7 +200,7 @@ impl<R: BufRead> Reader<R> {
             let (length, byte) = found.map_or((chunk.len(), b' '), |at| (at + 1, chunk[at]));
             self.input.consume(length);
             match byte {
-                b'"' => self.skip_string()?,
+                b'"' => self.skip_string(None)?,
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' => depth -= 1,
                 _ => {}
@@ -249,11 +271,12 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_string_ends_where_it_should_whatever_the_chunks(tail in r#"[\\"a😀\n}]{0,12}"#, chunk in 1usize..9, pad in 0usize..16) {
-            let long = "x".repeat(MAX_STRING - pad) + &tail;
+        fn a_string_ends_where_it_should_whatever_the_chunks(tail in r#"[\\"a😀\n}]{0,12}"#, chunk in 1usize..9, pad in 0usize..16, middle in 0usize..3) {
+            let long = "x".repeat(MAX_STRING - pad) + &format!("{tail}plain text").repeat(middle * 30) + &tail;
             let text = json!({"a": long, "b": [tail], "c": tail}).to_string();
             let value = read_object(BufReader::with_capacity(chunk, text.as_bytes()), &[]).unwrap();
             prop_assert_eq!(&value["c"], &json!(tail));
+            prop_assert!(value["a"].as_str().unwrap().ends_with(&tail));
         }
     }
 }

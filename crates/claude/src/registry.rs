@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use status_model::{AskKind, Line, Registration, SessionId, Status, Time, Wanted};
+use status_model::{Line, SessionId, Time};
+
+use crate::state::{AskKind, Registration, Status, Wanted};
 
 use crate::json::{Fields, read_object};
 use crate::{Version, title};
@@ -22,6 +24,11 @@ pub fn pid_of(file_name: &str) -> Option<u32> {
         .filter(|stem| stem.bytes().all(|byte| byte.is_ascii_digit()))?
         .parse()
         .ok()
+}
+
+/// The account and the pid of the entry at `path`.
+pub fn place_of(path: &Path) -> Option<(&Path, u32)> {
+    Some((path.parent()?.parent()?, pid_of(path.file_name()?.to_str()?)?))
 }
 
 /// The file is rewritten in place, so the tail of longer, earlier contents may follow the entry.

@@ -4,7 +4,8 @@ mod outline;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+pub use status_store::receipt::Undo;
 
 use crate::hook_list::Hook;
 use crate::splice::{Container, Style};
@@ -15,16 +16,6 @@ use outline::{EventOutline, OurHook, Outline};
 pub const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
 const BOM: &str = "\u{feff}";
-
-/// What the text alone no longer shows once our hooks are in it, and removing them must restore.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Undo {
-    /// The white space that was the whole file.
-    blank: Option<String>,
-    /// The containers that were there but empty, by JSON pointer, with the white space in each.
-    empty: BTreeMap<String, String>,
-}
 
 /// One of our hooks, as found.
 pub struct Registered {

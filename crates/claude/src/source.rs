@@ -1,213 +1,225 @@
-//! Reads every state folder and every account's registry, and makes sessions of what they hold.
+//! Feeds the tracker from every state folder and every account's registry, and from the kernel.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+mod folders;
+mod sweep;
+mod transcripts;
 
-use status_claude::registry;
-use status_model::{
-    Life, Line, Record, Registration, Role, Seat, Settings, Sighting, Status, Time, roll_call,
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use status_model::{Digest, ProcessId, SECOND, Settings, State, Time, Update};
+use status_source::{
+    Context, Exits, Explanation, FileChange, Following, Mailbox, Reader, Source, StoredReader, clock,
 };
-use status_process::Process;
+use status_store::Receipt;
 
-use super::file_cache::{FileCache, warn_once};
-use super::life::Host;
-use super::session::{self, Session};
-use super::transcripts::Transcripts;
-use crate::kept::{Ages, Dismissals, Kept};
-use crate::paths::Paths;
-use crate::setup::Receipt;
-use crate::store;
+use crate::state::{Life, Record, Registration};
+use crate::system::Linux;
+use crate::{Session, Tracker, account, explain, registry};
+use folders::{Records, StateFolders};
+use sweep::Sweeper;
+use transcripts::Transcripts;
 
-pub struct Witnesses {
-    paths: Paths,
-    host: Host,
-    records: FileCache<Record>,
-    registrations: FileCache<Registration>,
+/// Ctrl-Z shows only in `/proc`, as does an exit where there is no pidfd.
+const CHECK_INTERVAL: i64 = 20 * SECOND;
+/// A sandbox that shares our state folder can name any number of them.
+const MAX_ACCOUNTS: usize = 256;
+
+enum Message {
+    StateFolders(Vec<PathBuf>),
+    Receipt(Box<Receipt>),
+    Records(Vec<FileChange<Record>>),
+    Registry(Vec<FileChange<Option<Registration>>>),
+    Exited(ProcessId),
+}
+
+pub struct ClaudeCode {
+    context: Context,
+    machine: Digest,
+    mailbox: Mailbox<Message>,
+    tracker: Tracker<Linux>,
+    _lists: [Following; 2],
+    state_folders: BTreeMap<PathBuf, Following>,
+    accounts: BTreeMap<PathBuf, Following>,
     transcripts: Transcripts,
-    settings: FileCache<Settings>,
-    dismissals: FileCache<Dismissals>,
-    ages: FileCache<Ages>,
-    receipt: FileCache<Receipt>,
+    sweeper: Sweeper,
+    exits: Exits,
+    /// Each slot's process, and whether its exit will be reported.
+    processes: HashMap<String, (ProcessId, bool)>,
+    checks_at: Option<Time>,
+    tidies_at: Option<Time>,
 }
 
-/// The files at one moment.
-pub struct Snapshot {
-    pub(super) host: Host,
-    pub(super) records: Vec<(PathBuf, Rc<Record>)>,
-    /// The records beside which a lock file lies.
-    pub(super) locked: Vec<PathBuf>,
-    registrations: Vec<Rc<Registration>>,
-    dismissals: Rc<Dismissals>,
-    pub(super) ages: Rc<Ages>,
-    pub settings: Rc<Settings>,
-    pub accounts: BTreeSet<PathBuf>,
-    /// Those in which a change would matter.
-    pub(super) folders: Vec<PathBuf>,
-}
-
-impl Witnesses {
-    pub fn new(paths: Paths) -> Self {
-        Self {
-            paths,
-            host: Host::new(),
-            records: FileCache::default(),
-            registrations: FileCache::default(),
-            transcripts: Transcripts::default(),
-            settings: FileCache::default(),
-            dismissals: FileCache::default(),
-            ages: FileCache::default(),
-            receipt: FileCache::default(),
-        }
-    }
-
-    pub fn read(&mut self) -> Snapshot {
-        let mut folders = self.paths.state_folders();
-        let (mut records, mut locked) = (Vec::new(), Vec::new());
-        for (name, path) in folders.iter().flat_map(|folder| files_in(folder)) {
-            if name.ends_with(".json") {
-                records
-                    .extend(self.records.get(&path, |_, _| load_record(&path)).map(|record| (path, record)));
-            } else if let Some(name) = name.strip_suffix(store::LOCK_SUFFIX) {
-                locked.push(path.with_file_name(name));
-            }
-        }
-
-        let mut accounts = BTreeSet::from([self.paths.default_account(), self.paths.account()]);
-        accounts.extend(kept(&mut self.receipt, &self.paths).accounts.keys().cloned());
-        let entries = records.iter().flat_map(|(_, record)| &record.entries);
-        accounts.extend(entries.filter_map(|entry| entry.context.account.as_ref().map(PathBuf::from)));
-        let mut registrations = Vec::new();
-        for account in &accounts {
-            for (name, path) in files_in(&registry::folder(account)) {
-                let Some(pid) = registry::pid_of(&name) else { continue };
-                let load = |written_at, before: Option<&_>| {
-                    load_registration(&path, pid, account, written_at, before, &self.host)
-                };
-                registrations.extend(self.registrations.get(&path, load));
-            }
-        }
-        self.records.prune();
-        self.registrations.prune();
-
-        folders.extend(accounts.iter().map(|account| registry::folder(account)));
-        folders.extend([self.paths.kept(), self.paths.state_links()]);
-        Snapshot {
-            host: self.host.clone(),
-            records,
-            locked,
-            registrations,
-            dismissals: kept(&mut self.dismissals, &self.paths),
-            ages: kept(&mut self.ages, &self.paths),
-            settings: kept(&mut self.settings, &self.paths),
-            accounts,
-            folders,
-        }
-    }
-
-    /// Also those that get no row, the dead included.
-    pub fn sessions<'a>(&mut self, snapshot: &'a Snapshot, now: Time) -> Vec<Session<'a>> {
-        let registrations = snapshot.registrations.iter().map(|registration| &**registration);
-        let records = snapshot.records.iter().map(|(_, record)| &**record);
-        let sightings = roll_call(registrations, records, &self.host.boot, self.host.namespace);
-        let mut sessions: Vec<_> = sightings.into_iter().map(|sighting| self.examine(sighting)).collect();
-
-        let pids: BTreeSet<_> =
-            sessions.iter().filter_map(|session| Some(session.process.as_ref()?.pid)).collect();
-        for session in sessions.iter_mut().filter(|session| session.life != Life::Dead) {
-            let process = session.process.as_ref();
-            session.role =
-                session.sighting.role(|| process.is_some_and(|process| is_inside_a_session(process, &pids)));
-            (session.transcript_path, session.transcript) =
-                self.transcripts.read(&session.sighting, &snapshot.accounts);
-        }
-        self.transcripts.prune();
-        session::judge_all(&mut sessions, &snapshot.dismissals, &snapshot.settings, now);
-        sessions
-    }
-
-    pub(super) fn is_dead(&self, seat: &Seat) -> bool {
-        matches!(seat, Seat::Process(owner) if self.host.examine(Some(owner), crate::clock::now()).0 == Life::Dead)
-    }
-
-    fn examine<'a>(&self, sighting: Sighting<'a>) -> Session<'a> {
-        let heard_at = sighting
-            .registry
-            .map(|registry| registry.written_at)
-            .max(sighting.hooks().map(|hooks| hooks.changed_at));
-        let (life, process) = self.host.examine(sighting.owner(), heard_at.unwrap_or_default());
-        let key = match sighting.owner() {
-            Some(owner) if owner.namespace == self.host.namespace => format!("{}:{}", sighting.id, owner.pid),
-            Some(owner) => format!("{}:{}@{}", sighting.id, owner.pid, owner.namespace),
-            None => format!("{}:unknown", sighting.id),
+impl ClaudeCode {
+    pub fn new(context: &Context) -> Self {
+        let mailbox = Mailbox::new(&context.wake);
+        let exited = mailbox.sender();
+        let paths = &context.paths;
+        let mut source = Self {
+            context: context.clone(),
+            machine: Digest::of(status_process::machine_name()),
+            tracker: Tracker::new(Linux::default()),
+            _lists: [
+                follow(context, &mailbox, StateFolders(paths.clone()), Message::StateFolders),
+                follow(context, &mailbox, StoredReader::new(paths), |receipt| {
+                    Message::Receipt(Box::new(receipt))
+                }),
+            ],
+            state_folders: BTreeMap::new(),
+            accounts: BTreeMap::new(),
+            transcripts: Transcripts::new(context),
+            sweeper: Sweeper::new(&context.watcher),
+            exits: Exits::new(move |process| exited.send(Message::Exited(process))),
+            processes: HashMap::new(),
+            checks_at: None,
+            tidies_at: None,
+            mailbox,
         };
-        Session {
-            sighting,
-            key,
-            life,
-            role: Role::Attended,
-            process,
-            transcript_path: None,
-            transcript: None,
-            verdict: None,
+        source.add_account(account::default(paths));
+        source.add_account(account::current(paths));
+        source
+    }
+
+    fn add_account(&mut self, account: PathBuf) {
+        if !self.accounts.contains_key(&account) && self.accounts.len() < MAX_ACCOUNTS {
+            let reader =
+                follow(&self.context, &self.mailbox, folders::registry_reader(&account), Message::Registry);
+            self.accounts.insert(account, reader);
+            self.transcripts.set_accounts(self.accounts.keys().cloned().collect());
         }
     }
-}
 
-fn is_inside_a_session(process: &Process, sessions: &BTreeSet<u32>) -> bool {
-    process.variable("CLAUDECODE").is_some()
-        || process.clone().lineage().skip(1).any(|ancestor| sessions.contains(&ancestor.pid))
-}
-
-fn files_in(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
-}
-
-fn kept<T: Kept>(cache: &mut FileCache<T>, paths: &Paths) -> Rc<T> {
-    cache.get(&T::path(paths), |_, _| T::load(paths).ok()).unwrap_or_default()
-}
-
-fn load_record(path: &Path) -> Option<Record> {
-    let loaded = store::load::<Record>(path).inspect_err(|error| {
-        if error.kind() != std::io::ErrorKind::NotFound {
-            warn_once(format!("record ignored: {error}"), path);
-        }
-    });
-    loaded.ok()
-}
-
-fn load_registration(
-    path: &Path,
-    pid: u32,
-    account: &Path,
-    written_at: Time,
-    before: Option<&Registration>,
-    host: &Host,
-) -> Option<Registration> {
-    let bytes = store::read(path, store::MAX_BYTES);
-    let parsed = match &bytes {
-        Ok(bytes) => registry::parse(bytes, pid, account, written_at).map_err(str::to_owned),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
-        Err(error) => Err(error.to_string()),
-    };
-    let mut registration = match parsed {
-        Ok(registration) => registration,
-        Err(cause) => {
-            // Every entry is empty for a moment, between its creation and its first write.
-            if !bytes.is_ok_and(|bytes| bytes.is_empty()) {
-                warn_once(format!("registry entry ignored, so the hooks decide: {cause}"), path);
+    fn receive(&mut self, message: Message) {
+        match message {
+            Message::StateFolders(folders) => {
+                for folder in folders {
+                    let start = || {
+                        follow(&self.context, &self.mailbox, Records::new(folder.clone()), Message::Records)
+                    };
+                    self.state_folders.entry(folder.clone()).or_insert_with(start);
+                }
             }
-            return before.map(|before| Registration {
-                status: Status::Unknown(Line::new("(unreadable)")),
-                ..before.clone()
-            });
+            Message::Receipt(receipt) => {
+                receipt.accounts.into_keys().for_each(|account| self.add_account(account))
+            }
+            Message::Records(changes) => {
+                for FileChange { path, contents } in changes {
+                    let entries = contents.iter().flat_map(|record| &record.entries);
+                    for account in entries.filter_map(|entry| entry.context.account.as_ref()) {
+                        self.add_account(account.into());
+                    }
+                    self.tracker.set_record(&path, contents);
+                }
+            }
+            Message::Registry(changes) => {
+                for FileChange { path, contents } in changes {
+                    let Some((account, pid)) = registry::place_of(&path) else { continue };
+                    match contents {
+                        Some(Some(registration)) => self.tracker.register(registration),
+                        Some(None) => self.tracker.mark_unreadable(account, pid),
+                        None => self.tracker.unregister(account, pid),
+                    }
+                }
+            }
+            Message::Exited(process) => {
+                self.tracker.check_processes(|session| session.process == Some(process))
+            }
         }
-    };
-    if let Status::Unknown(word) = &registration.status {
-        warn_once(format!("the registry's status \"{word}\" is unknown, so the hooks decide"), path);
     }
-    registration.start = registration.start.or_else(|| host.infer_start(&registration));
-    Some(registration)
+
+    /// Follows the transcripts and the processes of these slots, and lets go of those that are gone.
+    fn follow_sessions(&mut self, slots: BTreeSet<String>) {
+        for slot in slots {
+            let Some(session) = self.tracker.session(&slot) else {
+                self.transcripts.forget(&slot);
+                if let Some((process, _)) = self.processes.remove(&slot) {
+                    self.exits.forget(process);
+                }
+                continue;
+            };
+            self.transcripts.follow(session);
+            if let Some(process) = session.process.filter(|_| !self.context.watcher.is_for_one_look()) {
+                self.processes.insert(slot, (process, self.exits.follow(process)));
+            }
+        }
+    }
+
+    /// Whether its process can change in a way that matters, with no notice.
+    fn needs_checks(&self, session: &Session) -> bool {
+        let is_busy = session.report().is_some_and(|report| report.verdict.state == State::Busy);
+        let has_no_notice = || self.processes.get(&session.slot).is_some_and(|(_, has_notice)| !has_notice);
+        is_busy || session.life == Life::Stopped || has_no_notice()
+    }
+
+    /// A sub-agent's work is progress, and must be known before the session would count as stalled.
+    fn look_at_silent_sessions(&mut self, again: bool, now: Time) {
+        let silent_since = now + (2 * CHECK_INTERVAL - self.tracker.settings().stall_ms());
+        for session in self.tracker.sessions() {
+            let report = session.report().filter(|report| report.verdict.state == State::Busy);
+            if report.is_some_and(|report| report.active_at <= silent_since) {
+                self.transcripts.look_at_subagents(&session.slot, again);
+            }
+        }
+    }
+}
+
+fn follow<R: Reader>(
+    context: &Context,
+    mailbox: &Mailbox<Message>,
+    reader: R,
+    wrap: fn(R::Output) -> Message,
+) -> Following {
+    let sender = mailbox.sender();
+    Following::start(&context.watcher, reader, move |output| sender.send(wrap(output)))
+}
+
+impl Source for ClaudeCode {
+    fn updates(&mut self, now: Time) -> Vec<Update> {
+        self.mailbox.take().into_iter().for_each(|message| self.receive(message));
+        self.transcripts.deliver(&mut self.tracker);
+        // A time too far ahead means that the clock was set back.
+        let is_check_due = self.checks_at.take_if(|at| *at <= now || *at > now + CHECK_INTERVAL).is_some();
+        if is_check_due {
+            self.tracker.check_processes(|session| session.process.is_some());
+        }
+
+        let updates = self.tracker.updates(now);
+        let touched = self.tracker.take_touched();
+        self.follow_sessions(touched);
+        if is_check_due || !updates.is_empty() {
+            self.look_at_silent_sessions(is_check_due, now);
+            let needs_checks = self.tracker.sessions().any(|session| self.needs_checks(session));
+            self.checks_at = needs_checks.then(|| self.checks_at.unwrap_or(now + CHECK_INTERVAL));
+        }
+        let tidying = self.tracker.tidy(self.machine, clock::booted_at(), now);
+        self.tidies_at = tidying.again_at;
+        self.sweeper.add(tidying.changes);
+        updates
+    }
+
+    fn due(&self) -> Option<Time> {
+        self.checks_at.into_iter().chain(self.tidies_at).min()
+    }
+
+    fn look_again(&mut self) {
+        self.tracker.check_processes(|_| true);
+    }
+
+    fn configure(&mut self, settings: &Settings) {
+        self.tracker.configure(settings);
+        self.checks_at = Some(Time::default());
+    }
+
+    fn explain(&self) -> Explanation {
+        let facts = |session: &Session| {
+            (session.key(), explain::facts(session, self.transcripts.path(&session.slot)))
+        };
+        Explanation {
+            general: vec![
+                ("accounts", format!("{:?}", self.accounts.keys().collect::<Vec<_>>())),
+                ("records", format!("{:?}", self.state_folders.keys().collect::<Vec<_>>())),
+            ],
+            sessions: self.tracker.sessions().map(facts).collect(),
+        }
+    }
 }

@@ -1,4 +1,5 @@
-//! `<account>/projects/<folder>/<session>.jsonl`, read backwards from its end and never whole.
+//! `<account>/projects/<folder>/<session>.jsonl`, never read whole: first backwards from its end, and then
+//! only what is appended.
 
 mod lines;
 mod notes;
@@ -7,7 +8,10 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use status_model::{Note, SessionId, Time, Transcript};
+use serde_json::Value;
+use status_model::{SessionId, Time};
+
+use crate::state::{Note, Transcript};
 
 use crate::json::{Fields, read_object};
 use lines::LinesBackwards;
@@ -17,6 +21,9 @@ const MAX_BYTES: u64 = 16 * 1024 * 1024;
 const MAX_RECORDS: usize = 2000;
 /// How much is read before the last message, for the start of its turn and the title.
 const CONTEXT_BYTES: u64 = 128 * 1024;
+/// After more than this has been appended, reading from the end is cheaper.
+const MAX_APPENDED: u64 = 1024 * 1024;
+const FINGERPRINT_BYTES: usize = 64;
 
 pub fn projects_folder(account: &Path) -> PathBuf {
     account.join("projects")
@@ -36,12 +43,75 @@ pub fn subagents_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("").join("subagents")
 }
 
-/// `written_at` dates the records that have no usable time.
-pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcript> {
-    let length = file.seek(SeekFrom::End(0))?;
+/// How far a transcript has been read, and what it says up to there.
+#[derive(Default)]
+pub struct Cursor {
+    pub transcript: Transcript,
+    /// The end of the last whole line.
+    offset: u64,
+    /// The bytes just before `offset`. If they change, the file was rewritten and not appended to.
+    fingerprint: Vec<u8>,
+}
+
+impl Cursor {
+    /// Call it when the file has been replaced.
+    pub fn rewind(&mut self) {
+        self.offset = 0;
+        self.fingerprint.clear();
+    }
+
+    /// Reads what is new. `written_at` dates the records that have no usable time.
+    pub fn advance(&mut self, mut file: impl Read + Seek, length: u64, written_at: Time) -> io::Result<()> {
+        let start = self.offset - self.fingerprint.len() as u64;
+        if self.offset > 0 && (self.offset..self.offset + MAX_APPENDED).contains(&length) {
+            let bytes = read_range(&mut file, start..length)?;
+            if let Some(appended) = bytes.strip_prefix(&*self.fingerprint) {
+                let whole = memchr::memrchr(b'\n', appended).map_or(0, |newline| newline + 1);
+                for line in appended[..whole].split_inclusive(|byte| *byte == b'\n') {
+                    let record = read_object(line, notes::WANTED).unwrap_or_default();
+                    let at = time_of(&record).unwrap_or(written_at);
+                    notes::of(&record).into_iter().for_each(|note| self.transcript.read(note, at));
+                }
+                let end = self.fingerprint.len() + whole;
+                self.fingerprint = bytes[end.saturating_sub(FINGERPRINT_BYTES)..end].to_vec();
+                self.offset += whole as u64;
+                return Ok(());
+            }
+        }
+
+        let (mut transcript, offset) = read_backwards(&mut file, length, written_at)?;
+        self.fingerprint = read_range(&mut file, offset.saturating_sub(FINGERPRINT_BYTES as u64)..offset)?;
+        self.offset = offset;
+        // A title may have scrolled out of the part that is read.
+        transcript.custom_title = transcript.custom_title.or(self.transcript.custom_title.take());
+        transcript.generated_title = transcript.generated_title.or(self.transcript.generated_title.take());
+        self.transcript = transcript;
+        Ok(())
+    }
+}
+
+fn read_range(file: &mut (impl Read + Seek), range: Range<u64>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.seek(SeekFrom::Start(range.start))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn time_of(record: &Value) -> Option<Time> {
+    record.time("timestamp").or_else(|| record["call"].time("at"))
+}
+
+/// Reads back to the start of the last turn. Also returns the end of the last whole line.
+fn read_backwards(
+    mut file: impl Read + Seek,
+    length: u64,
+    written_at: Time,
+) -> io::Result<(Transcript, u64)> {
     let mut lines = LinesBackwards::new(length);
     let mut floor = length.saturating_sub(MAX_BYTES);
-    let (mut has_message, mut has_start, mut unread) = (false, false, length);
+    // What follows the last line end is still being written.
+    let end = lines.previous(&mut file, floor)?.map_or(length, |unfinished| unfinished.start);
+    let (mut has_message, mut has_start, mut unread) = (false, false, end);
     let mut records = Vec::new();
 
     while records.len() < MAX_RECORDS
@@ -61,7 +131,7 @@ pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcri
         }
         has_start = notes.iter().any(|note| matches!(note, Note::Submitted { .. }));
         unread = line.start;
-        records.push((notes, record.time("timestamp").or_else(|| record["call"].time("at"))));
+        records.push((notes, time_of(&record)));
     }
     if has_start {
         records.push((titles(&mut file, floor..unread)?, None));
@@ -71,14 +141,12 @@ pub fn read(mut file: impl Read + Seek, written_at: Time) -> io::Result<Transcri
     for (notes, at) in records.into_iter().rev() {
         notes.into_iter().for_each(|note| transcript.read(note, at.unwrap_or(written_at)));
     }
-    Ok(transcript)
+    Ok((transcript, end))
 }
 
 /// Earlier turns matter only for their titles, so they are searched and not parsed.
 fn titles(file: &mut (impl Read + Seek), range: Range<u64>) -> io::Result<Vec<Note>> {
-    let mut bytes = vec![0; (range.end - range.start) as usize];
-    file.seek(SeekFrom::Start(range.start))?;
-    file.read_exact(&mut bytes)?;
+    let bytes = read_range(file, range)?;
     let lines = memchr::memmem::find_iter(&bytes, "-title\"")
         .map(|at| memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0));
     let notes =

@@ -6,7 +6,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use status_claude::Version;
 use status_claude::hook_list::{Hook, command, hooks_for, is_ours};
-use status_claude::settings_file::{SettingsFile, Undo};
+use status_claude::settings_file::SettingsFile;
+use status_store::receipt::Undo;
 
 fn set(text: &str, hooks: &[Hook], undo: &mut Undo) -> String {
     let mut file = SettingsFile::parse(text.as_bytes()).unwrap();

@@ -4,7 +4,8 @@ mod scene;
 
 use scene::{Scene, words};
 use serde_json::{Value, json};
-use status_model::{Confidence, Dismissal, HOUR, Life, MINUTE, SECOND, Source, Time, Verdict};
+use status_claude::state::Life;
+use status_model::{Confidence, HOUR, MINUTE, Mark, Marks, Row, SECOND, Time, Witness};
 
 const PID: u32 = 7;
 const START: Time = Time(1_800_000_000_000);
@@ -88,13 +89,13 @@ impl Session {
         self
     }
 
-    fn verdict(&self) -> Verdict {
-        self.scene.rows().into_values().next().expect("a row").verdict
+    fn row(&mut self) -> Row {
+        self.scene.rows().pop().expect("a row")
     }
 
     #[track_caller]
     fn is(&mut self, expected: &str) -> &mut Self {
-        let rows: Vec<_> = self.scene.rows().values().map(|row| words(&row.verdict)).collect();
+        let rows: Vec<_> = self.scene.rows().iter().map(words).collect();
         assert_eq!(rows.join("+"), expected);
         self
     }
@@ -117,7 +118,7 @@ fn a_usage_limit_is_blocked_with_claude_codes_own_sentence() {
         "StopFailure",
         json!({"error": "rate_limit", "last_assistant_message": "Limit hit · resets 9am"}),
     );
-    assert_eq!(session.is("blocked/rate_limit").verdict().detail.as_deref(), Some("Limit hit · resets 9am"));
+    assert_eq!(session.is("blocked/rate_limit").row().detail.as_deref(), Some("Limit hit · resets 9am"));
     session
         .status("idle", json!({}))
         .is("blocked/rate_limit")
@@ -129,12 +130,12 @@ fn a_usage_limit_is_blocked_with_claude_codes_own_sentence() {
 #[test]
 fn another_tools_result_leaves_a_prompt_open_with_its_age() {
     let mut session = Session::working();
-    let asked = session.hook("PreToolUse", bash("b", "ls")).ask(bash("a", "ls -l")).verdict();
+    let asked = session.hook("PreToolUse", bash("b", "ls")).ask(bash("a", "ls -l")).row();
     session
         .hook("PostToolUse", merged(bash("c", "ls -l"), json!({"agent_id": "sub"})))
         .hook("PostToolUse", bash("b", "ls"));
     session.say("assistant", "more text").hook("SubagentStop", json!({"agent_id": "sub"}));
-    assert_eq!(session.verdict(), asked);
+    assert_eq!(session.row(), asked);
     session.hook("PostToolUse", bash("a", "ls -l")).is("busy");
 }
 
@@ -146,7 +147,7 @@ fn a_question_survives_the_generic_reminder() {
         .wait(6 * SECOND)
         .hook("Notification", notice("permission_prompt"))
         .is("blocked/question")
-        .verdict();
+        .row();
     assert_eq!(verdict.detail.as_deref(), Some("Which?"));
 }
 
@@ -185,8 +186,8 @@ fn background_agents_keep_it_busy_until_the_last_one_ends() {
 fn a_dev_server_does_not_keep_a_finished_turn_busy() {
     let mut session = Session::working();
     session.hook("Stop", json!({"background_tasks": [{"id": "dev", "type": "shell", "status": "running"}]}));
-    assert!(session.is("waiting/finished").verdict().background_shell);
-    assert!(session.status("shell", json!({})).is("waiting/finished").verdict().background_shell);
+    assert!(session.is("waiting/finished").row().background_shell);
+    assert!(session.status("shell", json!({})).is("waiting/finished").row().background_shell);
 }
 
 #[test]
@@ -242,9 +243,9 @@ fn a_late_idle_reminder_does_not_end_the_next_turn() {
 
 #[test]
 fn an_unknown_status_word_hands_over_to_the_hooks() {
-    assert_eq!(Session::working().status("pondering", json!({})).is("busy").verdict().source, Source::Hook);
+    assert_eq!(Session::working().status("pondering", json!({})).is("busy").row().source, Witness::Hook);
     assert_eq!(
-        Session::new().status("pondering", json!({})).is("idle/unknown").verdict().confidence,
+        Session::new().status("pondering", json!({})).is("idle/unknown").row().confidence,
         Confidence::Inferred
     );
 }
@@ -309,9 +310,9 @@ fn an_error_is_never_a_finished_turn() {
 #[test]
 fn silence_stalls_and_then_expires_but_never_finishes() {
     let mut session = Session::working();
-    let since = session.wait(10 * MINUTE - 1).is("busy").verdict().since;
-    let stalled = session.wait(1).is("busy/stalled").verdict();
-    assert_eq!((stalled.since, stalled.quiet_since, stalled.source), (since, Some(since), Source::Silence));
+    let since = session.wait(10 * MINUTE - 1).is("busy").row().since;
+    let stalled = session.wait(1).is("busy/stalled").row();
+    assert_eq!((stalled.since, stalled.quiet_since, stalled.source), (since, Some(since), Witness::Silence));
     session
         .hook("PreToolUse", bash("a", "ls"))
         .is("busy")
@@ -330,7 +331,7 @@ fn finished_and_failed_turns_expire() {
 #[test]
 fn an_unseen_process_expires_in_any_state_and_is_forgotten_later() {
     let mut session = Session::working();
-    session.scene.lives.insert(PID, Life::Unknown);
+    session.scene.set_life(PID, Life::Unknown);
     session
         .ask(bash("a", "ls"))
         .wait(35 * HOUR)
@@ -345,12 +346,9 @@ fn an_unseen_process_expires_in_any_state_and_is_forgotten_later() {
 fn malformed_times_fall_back_on_the_files_own() {
     for bad in [json!("yesterday"), json!(-1), json!(1e300), json!(1_800_000_000), json!({})] {
         let mut session = Session::new();
-        let since = session
-            .status("busy", json!({"statusUpdatedAt": bad, "startedAt": bad}))
-            .is("busy")
-            .verdict()
-            .since;
-        assert_eq!(since, session.scene.now);
+        let since =
+            session.status("busy", json!({"statusUpdatedAt": bad, "startedAt": bad})).is("busy").row().since;
+        assert_eq!(since.0, session.scene.now);
         session.write(json!({"type": "assistant", "timestamp": bad, "message": {"content": "Done."}}));
         session.status("idle", json!({})).is("waiting/finished");
     }
@@ -365,7 +363,7 @@ fn a_clock_set_back_loses_no_event_and_gives_no_age_below_zero() {
         }
         session.say("user", "go").scene.now = START + -HOUR;
         session.is("busy").scene.board();
-        assert!(session.wait(SECOND).scene.board().sessions[0].verdict.since <= session.scene.now);
+        assert!(session.wait(SECOND).scene.board().sessions[0].since.0 <= session.scene.now);
         session.fail().hook("StopFailure", json!({}));
         if with_registry {
             session.status("idle", json!({}));
@@ -401,8 +399,10 @@ fn a_scheduled_turn_is_idle_only_while_another_wake_up_is_pending() {
 #[test]
 fn a_dismissal_outlasts_a_menu_but_not_the_next_need() {
     let mut session = Session::working();
-    let episode = session.say("assistant", "Done.").stop().status("idle", json!({})).verdict().episode;
-    session.scene.dismissal = Some(Dismissal { episode, at: session.scene.now });
+    let row = session.say("assistant", "Done.").stop().status("idle", json!({})).row();
+    let mut dismissals = Marks::default();
+    dismissals.add(&row.key, Mark { episode: row.episode.0, at: session.scene.now });
+    session.scene.set_dismissals(dismissals);
     session
         .status("waiting", json!({"waitingFor": "dialog open"}))
         .status("idle", json!({}))
@@ -432,9 +432,9 @@ fn a_prompt_is_kept_when_another_calls_newer_event_overtakes_it() {
 fn a_compaction_that_gives_up_leaves_the_state_as_it_was() {
     let output = |text| json!({"type": "system", "subtype": "local_command", "content": text});
     let mut session = Session::working();
-    let failed = session.fail().hook("StopFailure", json!({})).verdict();
+    let failed = session.fail().hook("StopFailure", json!({})).row();
     session.hook("PreCompact", json!({"trigger": "manual"})).is("busy/compacting");
-    assert_eq!(session.write(output("<local-command-stdout>Not enough messages")).verdict(), failed);
+    assert_eq!(session.write(output("<local-command-stdout>Not enough messages")).row(), failed);
     session.hook("PreCompact", json!({"trigger": "manual"})).is("busy/compacting");
     session.write(output("<local-command-stderr>Error during compaction: 401")).is("blocked/auth");
 }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use scene::{Scene, words};
 use serde_json::{Value, json};
-use status_model::{Board, Life, Time};
+use status_claude::state::Life;
+use status_model::{Board, Time};
 
 const STEP_MS: i64 = 10;
 /// The board may disagree with the screen for this long.
@@ -72,7 +73,7 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
                 } else {
                     Life::Running
                 };
-                scene.lives.insert(pid, life);
+                scene.set_life(pid, life);
             }
             "hook" if event["label"].is_null() => {
                 let payload = &event["payload"];
@@ -87,12 +88,16 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
                 if without != Without::Hooks {
                     scene.hook(caller, payload, entry.and_then(|entry| entry["entrypoint"].as_str()));
                 }
-                scene.nested.extend((caller != pid).then_some(caller));
+                if caller != pid {
+                    scene.set_parent(caller, pid);
+                }
             }
             "registry" if without != Without::Registry && event.get("data").is_some() => {
                 let owner = status_claude::registry::pid_of(event["file"].as_str().unwrap()).unwrap();
                 scene.register(owner, &event["data"]);
-                scene.nested.extend((owner != pid).then_some(owner));
+                if owner != pid {
+                    scene.set_parent(owner, pid);
+                }
             }
             "transcript" => scene.append(event["file"].as_str().unwrap(), &event["record"]),
             _ => {}
@@ -121,8 +126,8 @@ fn with_quoted_records(mut events: Vec<Value>) -> Vec<Value> {
 fn agrees(Frame { screen, board }: &Frame) -> bool {
     let shown = match &board.sessions[..] {
         [] => "gone",
-        [row] if row.verdict.is_failure() => "failed",
-        [row] => row.verdict.state.word(),
+        [row] if row.is_failure() => "failed",
+        [row] => row.state.word(),
         _ => return false,
     };
     match screen.as_str() {
@@ -149,9 +154,8 @@ fn misses(subfolder: &str, without: Without) -> Vec<String> {
 
 /// Each different thing that the board showed.
 fn story(name: &str, without: Without) -> String {
-    let shown = |frame: &Frame| {
-        frame.board.sessions.iter().map(|row| words(&row.verdict)).collect::<Vec<_>>().join("+")
-    };
+    let shown =
+        |frame: &Frame| frame.board.sessions.iter().map(|row| words(row)).collect::<Vec<_>>().join("+");
     let mut story: Vec<_> = replay(name, without)
         .iter()
         .map(shown)
@@ -253,8 +257,8 @@ fn an_age_holds_for_as_long_as_its_state_does() {
     ] {
         for without in [Without::Nothing, Without::Hooks] {
             let frames = replay(name, without);
-            let verdicts: Vec<_> =
-                frames.iter().filter_map(|frame| Some(&frame.board.sessions.first()?.verdict)).collect();
+            let verdicts: Vec<_> = frames.iter().filter_map(|frame| frame.board.sessions.first()).collect();
+            assert!(verdicts.len() > 100, "{name} without {without:?} has hardly a row");
             let reset = verdicts
                 .windows(2)
                 .find(|pair| pair[0].state == pair[1].state && pair[0].since != pair[1].since);
@@ -278,10 +282,13 @@ fn a_prompt_and_a_usage_limit_come_with_their_details() {
                 .iter()
                 .rev()
                 .flat_map(|frame| &frame.board.sessions)
-                .find(|row| row.verdict.detail.is_some())
+                .find(|row| row.detail.is_some())
                 .unwrap();
-            assert_eq!(row.verdict.detail.as_deref(), Some(detail), "{name} without {without:?}");
-            assert_eq!(row.verdict.resets_at, name.contains("limit").then_some(Time(1_798_449_154_000)));
+            assert_eq!(row.detail.as_deref(), Some(detail), "{name} without {without:?}");
+            assert_eq!(
+                row.resets_at.map(|at| at.0),
+                name.contains("limit").then_some(Time(1_798_449_154_000))
+            );
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use serde_json::json;
+use status_claude::state::{Ending, Progress};
 use status_claude::transcript;
-use status_model::{Ending, Progress, Time};
+use status_model::Time;
 
 /// Counts the bytes read.
 struct Metered<'a>(Cursor<&'a [u8]>, usize);
@@ -23,7 +24,9 @@ impl Seek for Metered<'_> {
 
 fn read(text: &str) -> (Progress, usize) {
     let mut file = Metered(Cursor::new(text.as_bytes()), 0);
-    (transcript::read(&mut file, Time(0)).unwrap().progress, file.1)
+    let mut cursor = transcript::Cursor::default();
+    cursor.advance(&mut file, text.len() as u64, Time(0)).unwrap();
+    (cursor.transcript.progress, file.1)
 }
 
 fn line(kind: &str, text: &str) -> String {
@@ -47,7 +50,8 @@ fn the_last_message_is_found_behind_bulk_and_a_half_written_record() {
 
 #[test]
 fn a_file_without_line_ends_is_given_up_at_the_limit() {
-    assert_eq!(read(&"x".repeat(40 << 20)), (Progress::Empty, 16 << 20));
+    let (progress, bytes) = read(&"x".repeat(40 << 20));
+    assert_eq!((progress, bytes >> 20), (Progress::Empty, 16));
 }
 
 #[test]
@@ -59,9 +63,25 @@ fn the_latest_titles_are_found_in_earlier_turns() {
         title("ai-title", "aiTitle", "old"),
         title("ai-title", "aiTitle", "new"),
     ];
-    let found = transcript::read(Cursor::new(titles.join(&turn) + &turn.repeat(3)), Time(0)).unwrap();
+    let text = titles.join(&turn) + &turn.repeat(3);
+    let mut cursor = transcript::Cursor::default();
+    cursor.advance(Cursor::new(&text), text.len() as u64, Time(0)).unwrap();
+    let found = cursor.transcript;
     assert_eq!(
         (found.custom_title.as_deref(), found.generated_title.as_deref()),
         (Some("mine"), Some("new"))
     );
+}
+
+#[test]
+fn an_append_costs_little_more_than_its_own_bytes() {
+    let mut text = (line("user", "go") + &line("assistant", &"x".repeat(2000))).repeat(500);
+    let mut cursor = transcript::Cursor::default();
+    cursor.advance(Cursor::new(&text), text.len() as u64, Time(0)).unwrap();
+    let appended = line("user", "[Request interrupted by user]");
+    text += &appended;
+    let mut file = Metered(Cursor::new(text.as_bytes()), 0);
+    cursor.advance(&mut file, text.len() as u64, Time(0)).unwrap();
+    assert_eq!(cursor.transcript.progress, Progress::Ended(Ending::Interrupted));
+    assert!(file.1 <= 3 * appended.len());
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use status_model::State;
+use status_model::{Row, State, Time};
 
 const AFTER_HELP: &str = "\
 SESSION is a key, an id, a unique prefix of one, or a unique name, as `status` shows them.
+It can also be a pid, a folder such as `.`, a title or a worktree's name.
 
 States, most urgent first:
   blocked  cannot go on without you: a prompt, a question or a failure
@@ -19,7 +20,7 @@ Exit status: 0 on success, 1 on a fault, 2 on a usage error. See also `wait --he
 
 /// Shows which Claude Code session is waiting for you, and takes you there
 #[derive(Parser)]
-#[command(name = crate::NAME, version, after_help = AFTER_HELP)]
+#[command(name = status_store::NAME, version, after_help = AFTER_HELP)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -48,8 +49,20 @@ pub enum Command {
     /// Put the keyboard in a session's pane, and print what was reached
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Focus {
-        /// The session [default: the first]
+        /// The session [default: the one that needs you]
         session: Option<String>,
+    },
+    /// Return to where the last round of jumps began
+    #[command(after_help = "Exit status: 1 if nothing was reached.")]
+    Back,
+    /// Mark finished or failed sessions as seen, which takes them off the panel
+    Seen {
+        /// The sessions
+        #[arg(required = true, value_name = "SESSION")]
+        sessions: Vec<String>,
+        /// Mark them as unseen
+        #[arg(long)]
+        undo: bool,
     },
     /// Make a blocked or waiting session idle until it next needs you
     Dismiss(Dismiss),
@@ -88,9 +101,15 @@ pub enum Command {
 pub struct Wait {
     /// The session [default: any]
     pub session: Option<String>,
-    /// The states to wait for: blocked, waiting, busy or idle
-    #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting")]
-    pub states: Vec<State>,
+    /// The states to wait for: blocked, failed, waiting, busy or idle
+    #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting", value_parser = goal)]
+    pub goals: Vec<Goal>,
+    /// Count only what begins from now on, and wait for SESSION to appear
+    #[arg(long, conflicts_with = "since")]
+    pub next: bool,
+    /// The same from TIME on: RFC 3339, or epoch seconds as from `date +%s.%N`
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub since: Option<Time>,
     /// Give up after this long, such as 30s, 5m or 1h30m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -130,6 +149,37 @@ pub struct Install {
     /// Show what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Goal {
+    State(State),
+    Failed,
+}
+
+impl Goal {
+    pub fn is_met_by(self, row: &Row) -> bool {
+        match self {
+            Self::State(state) => row.state == state,
+            Self::Failed => row.is_failure(),
+        }
+    }
+}
+
+fn goal(word: &str) -> Result<Goal, String> {
+    match word {
+        "failed" => Ok(Goal::Failed),
+        word => word.parse().map(Goal::State).map_err(|expected| format!("{expected}, failed")),
+    }
+}
+
+fn time(text: &str) -> Result<Time, &'static str> {
+    let from_seconds = text.parse::<f64>().ok().and_then(|seconds| {
+        jiff::Timestamp::from_millisecond((seconds * 1000.0) as i64).ok().filter(|_| seconds.is_finite())
+    });
+    let time = from_seconds.or_else(|| text.parse().ok());
+    time.map(|time| Time(time.as_millisecond()))
+        .ok_or("expected a time such as 2027-01-31T09:30:00Z, or epoch seconds")
 }
 
 /// A bare number is seconds.

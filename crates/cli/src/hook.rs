@@ -3,20 +3,13 @@
 //! Whatever happens, it prints nothing and exits 0. Claude Code reads exit 2 as "block this action",
 //! shows any other failure at every event, and sends stdout to the model.
 
-#[path = "../../claude/src/caller.rs"]
-mod caller;
 mod debug_log;
 
 use std::io::{self, BufReader};
-use std::path::Path;
 
-use status_model::{Digest, Record, Stamp};
+use status_source::clock;
+use status_store::Paths;
 
-use crate::clock;
-use crate::paths::Paths;
-use crate::store::{self, Change};
-use caller::Caller;
-pub use caller::is_claude;
 use debug_log::DebugLog;
 
 /// The hook gives up after this long, whatever it is waiting for.
@@ -29,7 +22,6 @@ pub fn run() {
     let (began, at) = (clock::since_boot(), clock::now());
     never_fail();
     let Ok(paths) = Paths::find() else { return };
-    let folder = paths.state();
 
     let mut input = BufReader::with_capacity(INPUT_BUFFER, DebugLog::new(io::stdin(), &paths));
     let payload = status_claude::hook::read(&mut input, |name| {
@@ -43,29 +35,7 @@ pub fn run() {
         return;
     };
 
-    let stamp = Stamp { boot: status_process::boot_id(), nanos: began.as_nanos() as u64 };
-    let owner = match Caller::identify(&stamp.boot, began, payload.sender) {
-        Caller::Known(owner) => Some(owner),
-        Caller::Unknown => None,
-        Caller::Gone | Caller::Foreign => return,
-    };
-    let _ = store::update(
-        &folder.join(format!("{}.json", payload.id)),
-        store::PATIENCE,
-        |record: Option<Record>| {
-            let mut record = record
-                .filter(|record| record.id == payload.id)
-                .unwrap_or_else(|| Record::new(payload.id.clone()));
-            let changed = record.hear(owner.as_ref(), &payload.context, &payload.event, &stamp, at);
-            for entry in record.entries.iter_mut().filter(|entry| entry.stamp.boot == stamp.boot) {
-                entry.machine.get_or_insert_with(|| Digest::of(status_process::machine_name()));
-            }
-            if changed { Change::Write(record) } else { Change::Keep }
-        },
-    );
-    if folder != paths.default_state() {
-        let _ = announce(&folder, &paths);
-    }
+    let _ = status_claude::recorder::record(&payload, &paths, began, at);
 }
 
 fn never_fail() {
@@ -81,16 +51,6 @@ fn never_fail() {
         }
         libc::alarm(DEADLINE_SECONDS);
     }
-}
-
-/// Tells readers without this `XDG_STATE_HOME` where the records are.
-fn announce(folder: &Path, paths: &Paths) -> io::Result<()> {
-    let link = paths.state_links().join(Digest::of(folder.as_os_str().as_encoded_bytes()).to_string());
-    if !link.is_symlink() {
-        store::create_private_folder(&paths.state_links())?;
-        std::os::unix::fs::symlink(folder, link)?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -1,32 +1,16 @@
 //! `claude-code-status`: the hook, the helper and the command line, in one binary.
 
 mod arguments;
-#[path = "../../service/src/bus.rs"]
-mod bus;
-#[path = "../../source/src/clock.rs"]
-mod clock;
 mod commands;
-#[path = "../../engine/src/lib.rs"]
-mod engine;
 mod hook;
-#[path = "../../store/src/stored.rs"]
-mod kept;
+mod manuals;
 mod output;
-#[path = "../../store/src/paths.rs"]
-mod paths;
-#[path = "../../setup/src/lib.rs"]
-mod setup;
-#[path = "../../store/src/file.rs"]
-mod store;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 use tracing::level_filters::LevelFilter;
-
-const NAME: &str = "claude-code-status";
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
     // Before clap, whose usage errors exit with 2: Claude Code reads that as "block this action".
@@ -35,13 +19,13 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
+    let started_at = status_source::clock::now();
     let command = arguments::Arguments::parse().command;
     let level = std::env::var("CLAUDE_CODE_STATUS_LOG").ok().and_then(|word| word.parse().ok());
     let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
     log.log_internal_errors(false).with_max_level(level.unwrap_or(LevelFilter::WARN)).init();
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(commands::run(command))) {
+    match run(command, started_at) {
         Ok(code) => code,
         Err(error)
             if error
@@ -55,4 +39,11 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn run(command: arguments::Command, started_at: status_model::Time) -> anyhow::Result<ExitCode> {
+    let runtime = status_source::workers::runtime()?;
+    let result = runtime.block_on(commands::run(command, started_at));
+    runtime.shutdown_background();
+    result
 }

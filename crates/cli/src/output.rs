@@ -3,35 +3,22 @@
 pub mod table;
 pub mod waybar;
 
-use std::fmt::Display;
-use std::io::{self, Write};
-
-use status_model::{Board, HOUR, MINUTE, Reason, Row, State, Time, Verdict};
-
-/// Unlike `println!`, this reports a closed pipe and does not panic.
-pub fn say(line: impl Display) -> io::Result<()> {
-    io::stdout().lock().write_all(format!("{line}\n").as_bytes())
-}
-
-pub fn complain(message: impl Display) {
-    // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr(), "{}: {message}", crate::NAME);
-}
+use status_model::{Board, HOUR, MINUTE, Reason, Row, State, Time};
+pub use status_setup::{complain, say};
 
 /// The contract's words, such as `blocked (permission)`.
-pub fn summary(verdict: &Verdict) -> String {
-    verdict.reason.map_or_else(|| verdict.state.to_string(), |reason| format!("{} ({reason})", verdict.state))
+pub fn summary(row: &Row) -> String {
+    row.reason.map_or_else(|| row.state.to_string(), |reason| format!("{} ({reason})", row.state))
 }
 
 pub fn one_line(board: &Board) -> String {
-    let rows: Vec<_> =
-        board.sessions.iter().map(|row| format!("{}: {}", row.name, summary(&row.verdict))).collect();
+    let rows: Vec<_> = board.sessions.iter().map(|row| format!("{}: {}", row.name, summary(row))).collect();
     if rows.is_empty() { "no sessions".to_owned() } else { rows.join(" | ") }
 }
 
-fn symbol(verdict: &Verdict) -> char {
-    match verdict.state {
-        State::Blocked if verdict.is_failure() => '⊗',
+fn symbol(row: &Row) -> char {
+    match row.state {
+        State::Blocked if row.is_failure() => '⊗',
         State::Blocked => '◉',
         State::Waiting => '●',
         State::Busy => '○',
@@ -53,13 +40,15 @@ fn age(since: Time, now: Time) -> String {
 
 /// What is wanted and where the session is. `now` is `None` for text that will not be redrawn as time passes.
 fn particulars(row: &Row, now: Option<Time>) -> String {
-    let verdict = &row.verdict;
-    let wanted = match (verdict.reason, verdict.quiet_since.zip(now)) {
-        (Some(Reason::Stalled), Some((since, now))) => Some(format!("no activity for {}", age(since, now))),
-        _ => verdict.detail.as_ref().map(ToString::to_string),
+    let wanted = match (row.reason, row.quiet_since.zip(now)) {
+        (Some(Reason::Stalled), Some((since, now))) => Some(format!("no activity for {}", age(since.0, now))),
+        _ => row.detail.as_ref().map(ToString::to_string),
     };
-    let shell = verdict.background_shell.then(|| "a shell is still running".to_owned());
-    [wanted, shell, row.place.text.as_ref().map(ToString::to_string)]
+    let seen = row.seen.then(|| "seen".to_owned());
+    let at_prompt =
+        row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
+    let shell = row.background_shell.then(|| "a shell is still running".to_owned());
+    [seen, at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

@@ -1,121 +1,141 @@
 //! Each session's project and place.
 //!
 //! Asking a multiplexer starts a process, so it is done in the background, and only when a session
-//! appears or comes to need the user, or the menu opens. Never on a timer.
+//! appears, moves or comes to need the user, or the menu opens. Never on a timer.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use status_jump::{BackgroundJob, Destination, Switches, Whereabouts};
-use status_model::{Place, Project, Seat};
-use tokio::sync::Notify;
-use tokio::task::JoinSet;
+use status_jump::Desktop;
+use status_model::{Composer, News, Place, Project, Settings, Target, Update};
+use status_source::{Context, Mailbox, workers};
 
-use super::project::project_of;
-use super::session::Session;
+use crate::project::project_of;
 
-#[derive(Default)]
-pub struct Location {
-    pub project: Project,
-    pub place: Place,
-    pub destination: Option<Destination>,
-    cwd: Option<String>,
-    needed_user: bool,
-    current: bool,
+#[derive(PartialEq)]
+struct Location {
+    cwd: String,
+    target: Option<Target>,
+    needs_user: bool,
 }
 
-/// A pid, and where that process is.
-type Report = (u32, Whereabouts);
+enum Found {
+    Project { cwd: String, project: Project },
+    Place { slot: String, survey: u64, place: Place },
+    SurveyEnded,
+}
 
-pub struct Locations {
-    known: BTreeMap<Seat, Location>,
-    switches: Option<Switches>,
-    surveys: JoinSet<()>,
-    reports: (mpsc::Sender<Report>, mpsc::Receiver<Report>),
-    wake: Arc<Notify>,
+pub(crate) struct Locations {
+    home: PathBuf,
+    desktop: Option<Arc<dyn Desktop>>,
+    mailbox: Mailbox<Found>,
+    /// By slot.
+    known: BTreeMap<String, Location>,
+    outdated: BTreeSet<String>,
+    /// The folders that are being read, with the slots that wait. A folder that hangs costs one thread.
+    reading: BTreeMap<String, BTreeSet<String>>,
+    /// The survey that last placed each slot. A slow one must not undo a later one's answer.
+    placed_by: BTreeMap<String, u64>,
+    surveys_begun: u64,
+    surveys_ended: u64,
 }
 
 impl Locations {
-    pub fn new(wake: Arc<Notify>) -> Self {
+    pub fn new(context: &Context) -> Self {
         Self {
+            home: context.paths.home.clone(),
+            desktop: None,
+            mailbox: Mailbox::new(&context.wake),
             known: BTreeMap::new(),
-            switches: None,
-            surveys: JoinSet::new(),
-            reports: mpsc::channel(),
-            wake,
+            outdated: BTreeSet::new(),
+            reading: BTreeMap::new(),
+            placed_by: BTreeMap::new(),
+            surveys_begun: 0,
+            surveys_ended: 0,
         }
     }
 
-    pub fn of(&self, seat: &Seat) -> Option<&Location> {
-        self.known.get(seat)
+    pub fn set_desktop(&mut self, desktop: Arc<dyn Desktop>) {
+        self.desktop = Some(desktop);
     }
 
-    pub fn outdate(&mut self) {
-        self.known.values_mut().for_each(|location| location.current = false);
+    pub fn is_busy(&self) -> bool {
+        !self.reading.is_empty() || self.surveys_ended < self.surveys_begun
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&Seat) -> bool) {
-        self.known.retain(|seat, _| keep(seat));
+    pub fn outdate_all(&mut self) {
+        self.outdated.extend(self.known.keys().cloned());
     }
 
-    pub fn update<'a>(&mut self, sessions: impl Iterator<Item = &'a Session<'a>>, switches: Switches) {
-        if self.switches.replace(switches) != Some(switches) {
-            self.surveys.abort_all();
-            self.outdate();
+    pub fn follow(&mut self, update: &Update) {
+        let News::Report(report) = &update.news else {
+            self.known.remove(&update.slot);
+            self.placed_by.remove(&update.slot);
+            return;
+        };
+        let needs_user = report.verdict.state.needs_user();
+        let has_moved = |old: &Location| old.cwd != report.cwd || old.target != report.target;
+        if self.known.get(&update.slot).is_none_or(|old| has_moved(old) || needs_user && !old.needs_user) {
+            self.outdated.insert(update.slot.clone());
         }
-        let mut wanted = Vec::new();
-        for session in sessions {
-            let sighting = &session.sighting;
-            let job = sighting
-                .registry
-                .and_then(|registry| Some(BackgroundJob(registry.job.as_ref()?.to_string())));
-            let location = self.known.entry(sighting.seat.clone()).or_insert_with(|| {
-                let host = (session.process.is_none() && sighting.owner().is_some()).then_some("container");
-                Location {
-                    place: Place::new(host, None, false, session.process.is_some()),
-                    ..Location::default()
+        let location = Location { cwd: report.cwd.clone(), target: report.target.clone(), needs_user };
+        self.known.insert(update.slot.clone(), location);
+    }
+
+    /// Tells the composer what has been found, and starts to look for what is outdated.
+    pub fn deliver(&mut self, composer: &mut Composer) {
+        for found in self.mailbox.take() {
+            match found {
+                Found::Project { cwd, project } => {
+                    for slot in self.reading.remove(&cwd).unwrap_or_default() {
+                        if self.known.get(&slot).is_some_and(|location| location.cwd == cwd) {
+                            composer.set_project(&slot, project.clone());
+                        }
+                    }
                 }
-            });
-            let needs_user = session.verdict.as_ref().is_some_and(|verdict| verdict.state.needs_user());
-            let newly_needs_user = !std::mem::replace(&mut location.needed_user, needs_user) && needs_user;
-            let moved = location.cwd.as_deref() != sighting.cwd()
-                || location.destination.as_ref().is_some_and(|destination| destination.job != job);
-            if !std::mem::replace(&mut location.current, true) || newly_needs_user || moved {
-                location.cwd = sighting.cwd().map(str::to_owned);
-                location.project = project_of(
-                    Path::new(sighting.cwd().unwrap_or_default()),
-                    std::env::home_dir().as_deref(),
-                );
-                location.destination = session.process.clone().map(|process| Destination { process, job });
-                wanted.extend(location.destination.clone());
+                Found::Place { slot, survey, place } => {
+                    if self.known.contains_key(&slot) && self.placed_by.get(&slot) <= Some(&survey) {
+                        composer.set_place(&slot, place);
+                        self.placed_by.insert(slot, survey);
+                    }
+                }
+                Found::SurveyEnded => self.surveys_ended += 1,
             }
         }
-        if !wanted.is_empty() {
-            let (reports, wake) = (self.reports.0.clone(), self.wake.clone());
-            self.surveys.spawn(status_jump::survey(wanted, switches, move |process, whereabouts| {
-                if reports.send((process.pid, whereabouts)).is_ok() {
-                    wake.notify_one();
-                }
-            }));
+
+        let mut targets = Vec::new();
+        for slot in std::mem::take(&mut self.outdated) {
+            let Some(location) = self.known.get(&slot) else { continue };
+            targets.extend(location.target.clone().map(|target| (slot.clone(), target)));
+            self.read_project(slot, location.cwd.clone());
+        }
+        if !targets.is_empty() {
+            self.survey(targets, composer.settings().clone());
         }
     }
 
-    pub async fn surveyed(&mut self) {
-        while self.surveys.join_next().await.is_some() {}
+    fn read_project(&mut self, slot: String, cwd: String) {
+        let waiting = self.reading.entry(cwd.clone()).or_default();
+        let is_being_read = !waiting.is_empty();
+        waiting.insert(slot);
+        if is_being_read {
+            return;
+        }
+        let (sender, home) = (self.mailbox.sender(), self.home.clone());
+        let read = move || Found::Project { project: project_of(Path::new(&cwd), &home), cwd };
+        tokio::spawn(async move { sender.send(workers::run(read).await) });
     }
 
-    /// Takes in what the surveys have found so far.
-    pub fn collect(&mut self) {
-        while self.surveys.try_join_next().is_some() {}
-        let found: BTreeMap<_, _> = self.reports.1.try_iter().collect();
-        for location in self.known.values_mut() {
-            if let Some(found) =
-                location.destination.as_ref().and_then(|destination| found.get(&destination.process.pid))
-            {
-                location.place =
-                    Place::new(found.host, found.tab.as_deref(), found.detached, found.reachable);
-            }
-        }
+    fn survey(&mut self, targets: Vec<(String, Target)>, settings: Settings) {
+        self.surveys_begun += 1;
+        let (survey, sender, desktop) = (self.surveys_begun, self.mailbox.sender(), self.desktop.clone());
+        let (slots, targets): (Vec<_>, Vec<_>) = targets.into_iter().unzip();
+        tokio::spawn(workers::run_async(async move || {
+            let report =
+                |index: usize, place| sender.send(Found::Place { slot: slots[index].clone(), survey, place });
+            status_jump::survey(&targets, &settings, desktop.as_deref(), report).await;
+            sender.send(Found::SurveyEnded);
+        }));
     }
 }

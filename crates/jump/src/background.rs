@@ -1,33 +1,24 @@
-//! A background session, which has no terminal until `claude attach` gives it one.
+//! A background session, which has no terminal until a command such as `claude attach` gives it one.
 
 use std::ffi::OsString;
 
+use status_model::Attach;
 use status_process::Process;
 
-/// Its job id. The caller vouches that this is a plain word.
-#[derive(Clone, Debug, PartialEq)]
-pub struct BackgroundJob(pub String);
+/// A process that runs this command already, and so shows the session.
+pub(crate) fn viewer(attach: &Attach) -> Option<Process> {
+    let wanted = || attach.arguments.iter().map(OsString::from);
+    Process::all()
+        .find(|process| process.has_terminal() && process.arguments().into_iter().skip(1).eq(wanted()))
+}
 
-impl BackgroundJob {
-    /// A `claude attach` that already shows it.
-    pub(crate) fn viewer(&self) -> Option<Process> {
-        let attaches = |process: &Process| {
-            process.arguments().get(1..).is_some_and(|words| words == ["attach", &self.0])
-        };
-        Process::all().find(|process| process.has_terminal() && attaches(process))
-    }
-
-    /// `None` for a session in a sandbox.
-    pub(crate) fn attach_command(&self, session: &Process) -> Option<Vec<OsString>> {
-        // A sandbox that shares the registry can name any process in it, so only Claude Code's binary is run.
-        let program = session.named_program()?;
-        let is_claude = session.name.starts_with("claude")
-            || session.binary_path().to_string_lossy().contains("claude/versions/");
-        let mut command = with_variables_of(session, &["CLAUDE_CONFIG_DIR"]);
-        command.push(if is_claude { program.into() } else { "claude".into() });
-        command.extend(["attach".into(), (&self.0).into()]);
-        Some(command)
-    }
+/// `None` for a session in a sandbox.
+pub(crate) fn command(attach: &Attach, session: &Process) -> Option<Vec<OsString>> {
+    let own_program = session.named_program()?;
+    let mut command = with_variables_of(session, attach.variables);
+    command.push(attach.program.map_or(own_program.into(), OsString::from));
+    command.extend(attach.arguments.iter().map(OsString::from));
+    Some(command)
 }
 
 /// The start of a command that runs with these variables as `process` has them.

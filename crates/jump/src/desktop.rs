@@ -1,6 +1,8 @@
 //! What a jump needs from GNOME Shell. On Wayland, nothing else may see or raise windows.
 
-use anyhow::Result;
+use std::fmt;
+
+use async_trait::async_trait;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
@@ -11,7 +13,7 @@ pub struct Window {
     pub focused: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Request<'a> {
     /// Answers with every window.
     Windows,
@@ -25,12 +27,48 @@ pub enum Request<'a> {
     ListenForTitle(&'a str),
     /// Takes the focus away, if the window's application has it.
     Unfocus(&'a Window),
-    /// Starts listening for a notification of the window's application, to swallow it.
+    /// Starts listening for a notification of the window's application, to swallow it and learn its id.
     ListenForNotification(&'a Window),
-    /// Answers with the window or the notification id that the last listening caught, if any.
+    /// The same for the notification with this id, to learn the target of its action.
+    ListenForTarget(&'a Window, &'a str),
+    /// Answers with the window or the text that the last listening caught, if any.
     Heard,
+    /// The same, with less patience.
+    HeardSoon,
     /// Runs the command in the user's terminal, and answers with that terminal's name.
     OpenTerminal(&'a [String]),
+    /// Answers with the window's title.
+    Title(&'a Window),
+    /// Answers with the D-Bus path of the window's GTK application.
+    ApplicationPath(&'a Window),
+    /// Answers with the D-Bus path of the window itself.
+    WindowPath(&'a Window),
+    /// Answers with the milliseconds since the user's last input, and with the focused window unless
+    /// something covers it: the overview, a menu, a dialog or the lock screen.
+    Presence,
+}
+
+impl Request<'_> {
+    /// The action's word, the window's id and the further words, as D-Bus carries them.
+    pub fn to_wire(self) -> (&'static str, u64, Vec<String>) {
+        match self {
+            Self::Windows => ("windows", 0, vec![]),
+            Self::Activate(window) => ("activate", window.id, vec![]),
+            Self::Token(window) => ("token", window.id, vec![]),
+            Self::AwaitFocus(window) => ("await-focus", window.id, vec![]),
+            Self::ListenForTitle(marker) => ("listen-for-title", 0, vec![marker.to_owned()]),
+            Self::Unfocus(window) => ("unfocus", window.id, vec![]),
+            Self::ListenForNotification(window) => ("listen-for-notification", window.id, vec![]),
+            Self::ListenForTarget(window, id) => ("listen-for-target", window.id, vec![id.to_owned()]),
+            Self::Heard => ("heard", 0, vec![]),
+            Self::HeardSoon => ("heard", 0, vec!["soon".to_owned()]),
+            Self::OpenTerminal(command) => ("open-terminal", 0, command.to_vec()),
+            Self::Title(window) => ("title", window.id, vec![]),
+            Self::ApplicationPath(window) => ("application-path", window.id, vec![]),
+            Self::WindowPath(window) => ("window-path", window.id, vec![]),
+            Self::Presence => ("presence", 0, vec![]),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -39,10 +77,44 @@ pub struct Reply {
     pub text: String,
 }
 
-pub trait Desktop: Sync {
-    /// Fails, after a time-out, where the extension does not answer.
-    fn ask(&self, request: Request<'_>) -> impl Future<Output = Result<Reply>> + Send;
+/// Why a request was not served.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    NoAnswer,
+    /// The extension is of an earlier release.
+    UnknownAction,
+    WindowClosed,
+    /// With the extension's own word for the cause.
+    Refused(String),
+}
+
+impl Failure {
+    pub fn from_word(word: &str) -> Self {
+        match word {
+            "unknown-action" => Self::UnknownAction,
+            "window-closed" => Self::WindowClosed,
+            word => Self::Refused(word.to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoAnswer => write!(f, "the extension does not answer"),
+            Self::UnknownAction => write!(f, "the extension does not know this action"),
+            Self::WindowClosed => write!(f, "the window has closed"),
+            Self::Refused(word) => write!(f, "the extension refused: {word:?}"),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+#[async_trait]
+pub trait Desktop: Send + Sync {
+    async fn ask(&self, request: Request<'_>) -> Result<Reply, Failure>;
 
     /// The session bus, whose calls time out.
-    fn bus(&self) -> &zbus::Connection;
+    fn bus(&self) -> Option<&zbus::Connection>;
 }

@@ -1,101 +1,52 @@
-//! The pane that a process is in: the nearest multiplexer among its ancestors decides.
+//! The layers that we can steer. The nearest one among a process's ancestors decides its pane.
 //!
 //! Its variables would not do. Nested either way a process has both `TMUX_PANE` and `ZELLIJ_PANE_ID`,
 //! and the outer one is stale after a re-attach.
 
-use std::ffi::OsString;
+mod neovim;
+mod podman;
+mod screen;
+mod tmux;
+mod zellij;
 
+use status_model::Host;
 use status_process::Process;
 
-use crate::{Shortfall, Switches, tmux, zellij};
+use crate::pane::{Layer, Pane};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Tmux,
-    Zellij,
+const LAYERS: [&dyn Layer; 5] =
+    [&tmux::Tmux, &zellij::Zellij, &screen::Screen, &neovim::Neovim, &podman::Podman];
+
+/// Layers can be attached inside each other, even in a circle.
+pub(crate) const MAX_NESTING: usize = 5;
+
+/// These give their child a terminal of its own, and show all of it at all times.
+const RELAYS: [&str; 8] = ["script", "sudo", "sudo-rs", "su", "runuser", "doas", "asciinema", "bwrap"];
+
+pub(crate) fn pane_around(process: &Process) -> Option<Pane> {
+    let mut processes = vec![process.clone()];
+    for ancestor in process.clone().lineage().skip(1) {
+        // A terminal that was started from a pane is not inside that pane.
+        if crate::terminal::is_known(&ancestor) {
+            return None;
+        }
+        if let Some(layer) = LAYERS.into_iter().find(|layer| layer.is_server(&ancestor)) {
+            return Some(Pane { layer, server: ancestor, processes });
+        }
+        processes.insert(0, ancestor);
+    }
+    None
 }
 
-pub(crate) struct Pane {
-    pub kind: Kind,
-    pub server: Process,
-    /// From the server's own child down to the process.
-    pub processes: Vec<Process>,
+pub(crate) fn hosted_by(host: &Host) -> Option<&'static dyn Layer> {
+    LAYERS.into_iter().find(|layer| layer.host() == *host)
 }
 
-/// The result of switching a multiplexer to a pane.
-pub(crate) enum Switched {
-    Attached {
-        clients: Vec<Process>,
-        missed: Option<Shortfall>,
-    },
-    /// With the command that attaches a terminal.
-    Detached(Vec<OsString>),
-}
-
-impl Kind {
-    fn served_by(process: &Process) -> Option<Self> {
-        if process.name == "tmux: server" {
-            Some(Self::Tmux)
-        } else {
-            zellij::is_server(process).then_some(Self::Zellij)
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Tmux => "tmux",
-            Self::Zellij => "zellij",
-        }
-    }
-
-    pub fn pane_name(self) -> &'static str {
-        match self {
-            Self::Tmux => "tmux pane",
-            Self::Zellij => "zellij pane",
-        }
-    }
-
-    pub fn is_on(self, switches: Switches) -> bool {
-        match self {
-            Self::Tmux => switches.tmux,
-            Self::Zellij => switches.zellij,
-        }
-    }
-}
-
-impl Pane {
-    pub fn around(process: &Process) -> Option<Self> {
-        let mut processes = vec![process.clone()];
-        for ancestor in process.clone().lineage().skip(1) {
-            if let Some(kind) = Kind::served_by(&ancestor) {
-                return Some(Self { kind, server: ancestor, processes });
-            }
-            processes.insert(0, ancestor);
-        }
-        None
-    }
-
-    /// As the server set it, before a shell or a wrapper could change it.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        self.processes.iter().find_map(|process| process.variable(name))?.into_string().ok()
-    }
-
-    /// The same for a path or a socket, which a process in a sandbox must not choose.
-    pub fn trusted_variable(&self, name: &str) -> Option<String> {
-        let mut trusted = self.processes.iter().take_while(|process| process.is_trusted());
-        trusted.find_map(|process| process.variable(name))?.into_string().ok()
-    }
-
-    pub async fn switch(&self) -> anyhow::Result<Switched> {
-        match self.kind {
-            Kind::Tmux => tmux::switch(self).await,
-            Kind::Zellij => zellij::switch(self).await,
-        }
-    }
-}
-
-/// Why a multiplexer's call failed, as the user is told.
-pub(crate) fn shortfall_of(error: &anyhow::Error) -> Shortfall {
-    tracing::debug!("{error:#}");
-    if error.is::<tokio::time::error::Elapsed>() { Shortfall::NoAnswer } else { Shortfall::NoPane }
+/// Whether a program that we do not know stands between the first of these processes and the last, each
+/// the child of the next. Whatever it is, it has given its child another terminal, which it may be hiding.
+pub(crate) fn has_unknown_layer<'a>(lineage: impl IntoIterator<Item = &'a Process>) -> bool {
+    let on_terminals: Vec<_> = lineage.into_iter().filter(|process| process.has_terminal()).collect();
+    on_terminals
+        .windows(2)
+        .any(|pair| !pair[0].shares_terminal_with(pair[1]) && !RELAYS.contains(&&*pair[1].name))
 }

@@ -1,39 +1,26 @@
 //! From a process to its pane, tab and window.
 //!
 //! Only identity decides: a process's ancestors, the peers of a socket, an id that the terminal gave
-//! out. Each multiplexer on the way is switched, and the walk goes on from its attached client.
+//! out. Each layer on the way, such as tmux, is switched, and the walk goes on from its attached client.
+//!
+//! All of this reads `/proc` and other programs' files, so run it on a thread that may block.
 
 mod background;
 mod command;
 mod desktop;
-#[path = "layer.rs"]
-mod multiplexer;
+pub mod editor;
+pub mod front;
+mod layer;
 mod outcome;
+mod pane;
 mod route;
 mod survey;
 mod terminal;
-#[path = "layer/tmux.rs"]
-mod tmux;
-#[path = "layer/zellij.rs"]
-mod zellij;
+mod tty;
+mod way_back;
 
-pub use background::BackgroundJob;
-pub use desktop::{Desktop, Reply, Request, Window};
-pub use outcome::{Outcome, Shortfall};
-pub use route::jump;
-pub use survey::{Whereabouts, reach_in, survey};
-
-/// What the user allows. Off means that none of its processes is started and none of its files is read.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Switches {
-    pub zellij: bool,
-    pub tmux: bool,
-    pub ptyxis_tabs: bool,
-}
-
-/// A session to jump to.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Destination {
-    pub process: status_process::Process,
-    pub job: Option<BackgroundJob>,
-}
+pub use desktop::{Desktop, Failure, Reply, Request, Window};
+pub use outcome::{Outcome, Reached, Shortfall};
+pub use route::{Jump, jump};
+pub use survey::{reach_in, survey};
+pub use way_back::WayBack;

@@ -1,84 +1,93 @@
-//! Where sessions are, without moving anything. Each multiplexer is asked once for all its panes.
+//! Where sessions are, without moving anything. Each layer's server is asked once for all its panes.
 
 use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
+use status_model::{Host, Line, Place, Settings, Target};
 use status_process::Process;
 
-use crate::multiplexer::{Kind, Pane};
-use crate::{Destination, Switches, terminal, tmux, zellij};
+use crate::layer::{hosted_by, pane_around};
+use crate::pane::{Pane, Tabs};
+use crate::{Desktop, Request, background, terminal};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Whereabouts {
-    pub host: Option<&'static str>,
-    pub tab: Option<String>,
-    pub detached: bool,
-    pub reachable: bool,
-}
-
-/// What a multiplexer says of some of its panes.
-#[derive(Default)]
-pub(crate) struct Tabs {
-    /// In the order of the panes asked about.
-    pub names: Vec<Option<String>>,
-    pub detached: bool,
-}
-
-/// Reports each session as soon as it is known, so that a hung multiplexer holds up only its own.
+/// Reports each target by its index as soon as it is known, so that a hung multiplexer holds up only its own.
 pub async fn survey(
-    sessions: Vec<Destination>,
-    switches: Switches,
-    report: impl Fn(&Process, Whereabouts) + Sync,
+    targets: &[Target],
+    settings: &Settings,
+    desktop: Option<&dyn Desktop>,
+    report: impl Fn(usize, Place),
 ) {
-    let mut servers = BTreeMap::<u32, Vec<Pane>>::new();
-    for Destination { process, job } in sessions {
-        match (job, Pane::around(&process)) {
-            (Some(job), _) => {
-                let detached = job.viewer().is_none();
-                report(
-                    &process,
-                    Whereabouts {
-                        host: Some("background"),
-                        tab: None,
-                        detached,
-                        reachable: !detached || process.is_trusted(),
-                    },
-                );
+    let mut servers = BTreeMap::<u32, (Vec<usize>, Vec<Pane>)>::new();
+    let mut unplaced = Vec::new();
+    for (index, target) in targets.iter().enumerate() {
+        let Some(process) = Process::find_exactly(target.process.pid, target.process.start) else { continue };
+        match (&target.attach, pane_around(&process)) {
+            (Some(attach), _) => {
+                let detached = background::viewer(attach).is_none();
+                let reachable = !detached || process.is_trusted();
+                report(index, Place { host: Some(Host::Background), tab: None, detached, reachable });
             }
-            (None, None) => report(&process, terminal::whereabouts(&process)),
-            (None, Some(pane)) if pane.kind.is_on(switches) && pane.server.is_trusted() => {
-                servers.entry(pane.server.pid).or_default().push(pane)
+            (None, None) => {
+                let place = terminal::guess_place(&process);
+                unplaced.extend((place == Place::default()).then_some((index, process)));
+                report(index, place);
+            }
+            (None, Some(pane)) if pane.obstacle(settings).is_some() => {
+                report(index, Place { host: Some(pane.layer.host()), ..Place::default() });
             }
             (None, Some(pane)) => {
-                report(&process, Whereabouts { host: Some(pane.kind.name()), ..Whereabouts::default() })
+                let (indexes, panes) = servers.entry(pane.server.pid).or_default();
+                indexes.push(index);
+                panes.push(pane);
             }
         }
     }
-    join_all(servers.values().map(|panes| ask_server(panes, &report)).collect::<Vec<_>>()).await;
+    let ask_servers = join_all(servers.values().map(|(indexes, panes)| ask_server(indexes, panes, &report)));
+    futures_util::future::join(ask_servers, ask_desktop(unplaced, desktop, &report)).await;
 }
 
-async fn ask_server(panes: &[Pane], report: &(impl Fn(&Process, Whereabouts) + Sync)) {
-    let kind = panes[0].kind;
-    let answer = match kind {
-        Kind::Tmux => tmux::tabs(panes).await,
-        Kind::Zellij => zellij::tabs(panes).await,
-    };
+async fn ask_server(indexes: &[usize], panes: &[Pane], report: &impl Fn(usize, Place)) {
+    let layer = panes[0].layer;
     let Tabs { names, detached } =
-        answer.inspect_err(|error| tracing::debug!("{error:#}")).unwrap_or_default();
-    for (index, pane) in panes.iter().enumerate() {
-        let tab = names.get(index).cloned().flatten();
-        report(
-            &pane.processes[pane.processes.len() - 1],
-            Whereabouts { host: Some(kind.name()), tab, detached, reachable: true },
-        );
+        layer.tabs(panes).await.inspect_err(|error| tracing::debug!("{error:#}")).unwrap_or_default();
+    // A layer without panes has no command that attaches a terminal.
+    let reachable = !detached || layer.pane_name().is_some();
+    for (position, index) in indexes.iter().enumerate() {
+        let tab = names.get(position).and_then(|name| Line::visible(name.as_ref()?));
+        report(*index, Place { host: Some(layer.host()), tab, detached, reachable });
     }
 }
 
-/// How far a jump gets in a [`Whereabouts::host`], in words.
-pub fn reach_in(host: Option<&str>) -> &'static str {
+/// Chromium wipes its environment, so nothing in `/proc` shows that an Electron program has a window.
+async fn ask_desktop(
+    unplaced: Vec<(usize, Process)>,
+    desktop: Option<&dyn Desktop>,
+    report: &impl Fn(usize, Place),
+) {
+    let Some(desktop) = desktop.filter(|_| !unplaced.is_empty()) else { return };
+    let windows = desktop.ask(Request::Windows).await.unwrap_or_default().windows;
+    for (index, process) in unplaced {
+        if let Some(owner) =
+            process.lineage().skip(1).find(|ancestor| windows.iter().any(|window| window.pid == ancestor.pid))
+        {
+            report(
+                index,
+                Place {
+                    host: Line::visible(&owner.name).map(Host::Program),
+                    reachable: true,
+                    ..Place::default()
+                },
+            );
+        }
+    }
+}
+
+/// How far a jump gets in a host, in words.
+pub fn reach_in(host: Option<&Host>) -> &'static str {
     match host {
-        Some("zellij" | "tmux") => "its pane, and then the terminal attached to it",
-        Some("background") => "a terminal running `claude attach`",
-        _ => terminal::reach_in(host),
+        Some(Host::Background) => "a terminal running `claude attach`",
+        Some(Host::Container) => "the terminal that runs the container",
+        Some(host) if hosted_by(host).is_some() => "its pane, and then the terminal attached to it",
+        host => terminal::reach_in(host),
     }
 }

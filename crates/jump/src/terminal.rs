@@ -1,158 +1,214 @@
 //! The last step of a jump: the window, and the terminal's own tab.
 
-mod application;
+mod ghostty;
 mod gnome_terminal;
 mod kitty;
+mod konsole;
 mod ptyxis;
+mod tab;
+mod table;
+mod tilix;
 mod title;
+mod wezterm;
 
-use anyhow::Result;
+use status_model::{Host, Line, Place, Settings};
 use status_process::Process;
 
-use crate::{Desktop, Outcome, Request, Shortfall, Switches, Whereabouts, Window};
+use crate::layer::has_unknown_layer;
+use crate::way_back::Step;
+use crate::{Desktop, Failure, Outcome, Reached, Request, Shortfall, WayBack, Window, editor};
+use tab::Tab;
+use table::{OTHER, OTHER_WITH_VTE, TERMINALS, Terminal, Title, known};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Tabs {
-    None,
-    GnomeTerminal,
-    Ptyxis,
-    Kitty,
-    /// Only the one in front can be recognised.
-    Closed,
+pub(crate) fn is_known(process: &Process) -> bool {
+    known(process).is_some()
 }
 
-/// By process name, which the kernel cuts at 15 bytes. Any other owner of a window counts as `Closed`.
-const HOSTS: [(&str, &str, Tabs); 14] = [
-    ("gnome-terminal-", "GNOME Terminal", Tabs::GnomeTerminal),
-    ("ptyxis", "Ptyxis", Tabs::Ptyxis),
-    ("kgx", "Console", Tabs::Closed),
-    ("kitty", "kitty", Tabs::Kitty),
-    ("foot", "foot", Tabs::None),
-    ("alacritty", "Alacritty", Tabs::None),
-    ("xterm", "xterm", Tabs::None),
-    ("ghostty", "Ghostty", Tabs::Closed),
-    ("wezterm-gui", "WezTerm", Tabs::Closed),
-    ("konsole", "Konsole", Tabs::Closed),
-    ("tilix", "Tilix", Tabs::Closed),
-    ("code", "VS Code", Tabs::Closed),
-    ("cursor", "Cursor", Tabs::Closed),
-    ("zed-editor", "Zed", Tabs::Closed),
-];
-
-fn known(process: &Process) -> Option<(&'static str, Tabs)> {
-    HOSTS.iter().find(|(name, ..)| *name == process.name).map(|(_, title, tabs)| (*title, *tabs))
+/// A terminal, and no editor. An editor runs several processes of one name, and only the first has windows.
+pub(crate) fn is_standalone(process: &Process) -> bool {
+    known(process).is_some_and(|kind| kind.selector.is_some() || kind.title != Title::Nothing)
 }
 
-pub(crate) fn reach_in(host: Option<&str>) -> &'static str {
-    match HOSTS.iter().find(|(_, title, _)| Some(*title) == host).map_or(Tabs::Closed, |(.., tabs)| *tabs) {
-        Tabs::None => "its window",
-        Tabs::GnomeTerminal | Tabs::Ptyxis => "its window and tab",
-        Tabs::Kitty => "its window, and its tab if kitty's remote control is on",
-        Tabs::Closed => "its window, if it is in the front tab or there is only one window",
-    }
+pub(crate) fn reach_in(host: Option<&Host>) -> &'static str {
+    let name = host.map(Host::to_string);
+    TERMINALS.iter().find(|terminal| Some(terminal.name) == name.as_deref()).unwrap_or(&OTHER).reach
 }
 
 /// A guess at whether a window can be found, since only the Shell knows who owns one.
-pub(crate) fn whereabouts(session: &Process) -> Whereabouts {
+pub(crate) fn guess_place(session: &Process) -> Place {
     let ancestors: Vec<_> =
         session.clone().lineage().skip(1).take_while(|process| !process.is_init()).collect();
     for ancestor in &ancestors {
         if ancestor.name.starts_with("sshd") {
-            return Whereabouts { host: Some("ssh"), ..Whereabouts::default() };
+            return Place { host: Some(Host::Ssh), ..Place::default() };
         }
-        if let Some((name, _)) = known(ancestor) {
-            return Whereabouts { host: Some(name), reachable: true, ..Whereabouts::default() };
+        if let Some(terminal) = known(ancestor) {
+            return Place {
+                host: Some(Host::Program(Line::new(terminal.name))),
+                reachable: true,
+                ..Place::default()
+            };
         }
     }
     let has_display = |process: &Process| {
         ["WAYLAND_DISPLAY", "DISPLAY"].iter().any(|name| process.variable(name).is_some())
     };
-    Whereabouts {
+    Place {
         reachable: ancestors.iter().any(|process| !process.is_shell() && has_display(process)),
-        ..Whereabouts::default()
+        ..Place::default()
     }
 }
 
-pub(crate) async fn raise(
-    process: &Process,
-    switches: Switches,
-    desktop: &impl Desktop,
-    outcome: &mut Outcome,
-) {
-    match reach(process, switches, desktop).await {
-        Ok(Reached::Tab) => outcome.reached.extend(["tab", "window"]),
-        Ok(Reached::Window) => outcome.reached.push("window"),
-        Ok(Reached::WindowButNotTab) => {
-            outcome.reached.push("window");
+/// The tab that holds a process.
+pub(crate) struct Found<'a> {
+    pub tab: Tab<'a>,
+    kind: &'static Terminal,
+    pub has_unknown_layer: bool,
+}
+
+impl<'a> Found<'a> {
+    pub fn of(
+        process: &Process,
+        all: &[Window],
+        settings: &'a Settings,
+        desktop: &'a dyn Desktop,
+    ) -> Option<Self> {
+        let lineage: Vec<_> = process.clone().lineage().collect();
+        let owns_a_window = |process: &Process| all.iter().any(|window| window.pid == process.pid);
+        // A terminal without a window here is on another display. The one that launched it is the wrong
+        // place.
+        let depth = 1 + lineage
+            .iter()
+            .skip(1)
+            .position(|process| owns_a_window(process) || is_standalone(process))?;
+        let (inside, terminal) = (&lineage[..depth], lineage[depth].clone());
+        let windows: Vec<_> = all.iter().filter(|window| window.pid == terminal.pid).cloned().collect();
+
+        // Ptyxis's own child is its agent, which has no terminal or shares the one that Ptyxis was started in.
+        let own = inside
+            .iter()
+            .take_while(|process| !process.has_terminal() || !process.shares_terminal_with(&terminal));
+        let own: Vec<_> = own.collect();
+        let outermost = own.iter().rfind(|process| process.has_terminal());
+        let child = inside[depth - 1].clone();
+        let has_vte = || child.variable("VTE_VERSION").is_some() && terminal.maps_library("libvte");
+        let kind = known(&terminal).unwrap_or_else(|| if has_vte() { &OTHER_WITH_VTE } else { &OTHER });
+        let focused = all.iter().find(|window| window.focused).cloned();
+        let tab = Tab {
+            pty: outermost.and_then(|process| process.pty()),
+            child,
+            terminal,
+            windows,
+            focused,
+            settings,
+            desktop,
+        };
+        let has_unknown_layer = has_unknown_layer(own);
+        (!tab.windows.is_empty()).then_some(Self { tab, kind, has_unknown_layer })
+    }
+
+    /// Whether the terminal's one window can show nothing but this tab.
+    pub fn is_alone(&self) -> bool {
+        let Tab { terminal, windows, .. } = &self.tab;
+        windows.len() == 1
+            && (!self.kind.has_tabs || self.kind.title != Title::Nothing && terminal.pty_masters() == 1)
+    }
+
+    /// Whether `window`, with this `title`, shows the tab. `None` where that cannot be proved.
+    /// Only with `may_flicker` is a title written to what may be a background tab.
+    pub async fn is_shown_in(
+        &self,
+        window: &Window,
+        title: &str,
+        may_flicker: bool,
+    ) -> Result<Option<bool>, Failure> {
+        if self.is_alone() {
+            return Ok(Some(true));
+        }
+        let Some(pty) = self.tab.pty.as_ref().filter(|_| self.kind.title == Title::FrontTab) else {
+            return Ok(None);
+        };
+        let own_title = match self.kind.selector {
+            Some(selector) => selector.title(&self.tab).await,
+            None => None,
+        };
+        match own_title {
+            // An untitled tab has a stand-in title, which need not be the window's.
+            Some(own) if !own.is_empty() && own != title => Ok(Some(false)),
+            None if !may_flicker => Ok(None),
+            _ => title::is_shown_in(pty, window, title, self.tab.desktop).await,
+        }
+    }
+
+    async fn reach(&self, outcome: &mut Outcome, way_back: &mut WayBack) -> Result<(), Failure> {
+        let tab = &self.tab;
+        if let Some(selector) = self.kind.selector {
+            match selector.select(tab).await {
+                Ok(restore) => {
+                    restore.into_iter().for_each(|restore| {
+                        way_back.add(Step { pid: tab.terminal.pid, what: Reached::Tab, restore })
+                    });
+                    outcome.reached.extend([Reached::Tab, Reached::Window]);
+                    return Ok(());
+                }
+                Err(error) => tracing::debug!("{}: {error:#}", self.kind.name),
+            }
+        }
+
+        let showing = match &tab.pty {
+            Some(pty) if self.kind.title != Title::Nothing && (self.kind.has_tabs || !self.is_alone()) => {
+                title::window_showing(pty, tab.terminal.pid, tab.desktop).await?
+            }
+            _ => None,
+        };
+        let is_in_front = showing.is_some() && self.kind.title == Title::FrontTab;
+        let Some(window) = showing.as_ref().or(tab.windows.first().filter(|_| tab.windows.len() == 1)) else {
+            // A selector may have taken the focus away.
+            if let Some(before) = tab.focused.as_ref().filter(|_| self.kind.selector.is_some()) {
+                tab.desktop.ask(Request::Activate(before)).await?;
+            }
+            outcome.fall_short(Shortfall::NoWindow);
+            return Ok(());
+        };
+        if tab.desktop.ask(Request::Activate(window)).await?.windows.is_empty() {
+            outcome.fall_short(Shortfall::NoWindow);
+            return Ok(());
+        }
+        outcome.reached.extend((is_in_front && self.kind.has_tabs).then_some(Reached::Tab));
+        outcome.reached.push(Reached::Window);
+        if self.kind.has_tabs && !is_in_front && !self.is_alone() {
             outcome.fall_short(Shortfall::NoTab);
         }
-        Ok(Reached::Nothing) => outcome.fall_short(Shortfall::NoWindow),
-        Err(error) => {
-            tracing::debug!("{error:#}");
-            outcome.fall_short(Shortfall::NoDesktop);
-        }
+        Ok(())
     }
 }
 
-enum Reached {
-    Tab,
-    /// And there is no more to reach.
-    Window,
-    WindowButNotTab,
-    Nothing,
-}
-
-async fn reach(process: &Process, switches: Switches, desktop: &impl Desktop) -> Result<Reached> {
-    let all = desktop.ask(Request::Windows).await?.windows;
-    let lineage: Vec<_> = process.clone().lineage().collect();
-    let owns_a_window = |process: &Process| all.iter().any(|window| window.pid == process.pid);
-    // A terminal without a window here is on another display. The one that launched it is the wrong place.
-    let ends_the_search = |process: &Process| {
-        owns_a_window(process) || known(process).is_some_and(|(_, tabs)| tabs != Tabs::Closed)
+/// `chat` is the link that shows the session in an editor's own chat.
+pub(crate) async fn raise(
+    process: &Process,
+    chat: Option<&str>,
+    settings: &Settings,
+    desktop: &dyn Desktop,
+    outcome: &mut Outcome,
+    way_back: &mut WayBack,
+) {
+    let reach = async {
+        let windows = desktop.ask(Request::Windows).await?.windows;
+        if editor::show(process, chat, desktop, outcome).await {
+            return Ok(());
+        }
+        let found = Found::of(process, &windows, settings, desktop).ok_or(Failure::WindowClosed)?;
+        if found.has_unknown_layer {
+            outcome.fall_short(Shortfall::UnknownLayer);
+        }
+        found.reach(outcome, way_back).await
     };
-    let Some(depth) = lineage.iter().skip(1).position(ends_the_search) else { return Ok(Reached::Nothing) };
-    // The terminal's own child has this tab's variables. Further down they may be another terminal's.
-    let (child, owner) = (&lineage[depth], &lineage[depth + 1]);
-    let windows: Vec<_> = all.iter().filter(|window| window.pid == owner.pid).collect();
-    let Some(any) = windows.first() else { return Ok(Reached::Nothing) };
-    let only = (windows.len() == 1).then_some(*any);
-    let tabs = known(owner).map_or(Tabs::Closed, |(_, tabs)| tabs);
-
-    if tabs == Tabs::GnomeTerminal && gnome_terminal::show_tab(child, any, desktop).await? {
-        return Ok(Reached::Tab);
-    }
-    let pty = match (process.pty(), only) {
-        (_, Some(window)) if tabs == Tabs::None => return activate(window, Reached::Window, desktop).await,
-        // An editor's session, which has no tab of a terminal.
-        (None, Some(window)) if tabs == Tabs::Closed && !process.has_terminal() => {
-            return activate(window, Reached::Window, desktop).await;
-        }
-        (None, Some(window)) => return activate(window, Reached::WindowButNotTab, desktop).await,
-        (None, None) => return Ok(Reached::Nothing),
-        (Some(pty), _) => pty,
-    };
-    if tabs == Tabs::Kitty && kitty::show_split(child, owner, desktop).await {
-        return Ok(Reached::Tab);
-    }
-    if let Some(window) = title::window_showing(&pty, owner, desktop).await? {
-        let reached = if tabs == Tabs::None { Reached::Window } else { Reached::Tab };
-        return activate(&window, reached, desktop).await;
-    }
-    if tabs == Tabs::Ptyxis && switches.ptyxis_tabs {
-        if ptyxis::show_tab(&pty, owner, any, desktop).await? {
-            return Ok(Reached::Tab);
-        }
-        if let Some(before) = all.iter().find(|window| window.focused) {
-            desktop.ask(Request::Activate(before)).await?;
+    match reach.await {
+        Ok(()) => {}
+        Err(Failure::NoAnswer) => outcome.fall_short(Shortfall::NoDesktop),
+        Err(failure) => {
+            tracing::debug!("{failure}");
+            outcome.fall_short(Shortfall::NoWindow);
         }
     }
-    match only {
-        Some(window) => activate(window, Reached::WindowButNotTab, desktop).await,
-        None => Ok(Reached::Nothing),
-    }
-}
-
-async fn activate(window: &Window, reached: Reached, desktop: &impl Desktop) -> Result<Reached> {
-    let focused = !desktop.ask(Request::Activate(window)).await?.windows.is_empty();
-    Ok(if focused { reached } else { Reached::Nothing })
 }

@@ -1,97 +1,101 @@
-//! The rows that every interface shows, in panel order. Serialized, this is the JSON contract.
+//! The sessions in panel order, and the one that the panel names.
 
-use serde::Serialize;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::{Line, Project, SessionId, Verdict, names};
+use crate::{Attention, Headline, Line, Project, Row, State, Target, wire};
 
-/// The version of the JSON format. Adding a field does not change it.
-const VERSION: u32 = 1;
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Row {
-    pub key: String,
-    pub id: SessionId,
-    pub agent: &'static str,
-    #[serde(flatten)]
-    pub verdict: Verdict,
-    pub name: Line,
-    /// The project, and a number where several share it. Nothing in it comes from the conversation.
-    pub discreet_name: Line,
-    pub title: Option<Line>,
-    pub cwd: String,
-    pub pid: Option<u32>,
-    #[serde(flatten)]
-    pub place: Place,
-    #[serde(skip)]
+/// A row, and what it takes to act on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub row: Row,
     pub project: Project,
+    pub target: Option<Target>,
+    pub former_key: Option<String>,
+    /// The rule that decided its state.
+    pub why: &'static str,
 }
 
-/// Where a session is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Place {
-    /// The fields below as one English phrase.
-    #[serde(rename = "place")]
-    pub text: Option<Line>,
-    /// `zellij`, `tmux`, `background`, `container`, `ssh`, or the name of a terminal or editor.
-    pub host: Option<Line>,
-    pub tab: Option<Line>,
-    /// No terminal shows the session, and a jump opens one.
-    pub detached: bool,
-    pub reachable: bool,
-}
-
-impl Place {
-    pub fn new(host: Option<&str>, tab: Option<&str>, detached: bool, reachable: bool) -> Self {
-        let tab = tab.and_then(Line::visible);
-        let text = host.map(|host| {
-            let text = match (host, &tab) {
-                ("tmux", Some(tab)) => format!("tmux window “{tab}”"),
-                (_, Some(tab)) => format!("{host} tab “{tab}”"),
-                ("background", None) => "background session".to_owned(),
-                ("ssh", None) => "SSH".to_owned(),
-                (_, None) => host.to_owned(),
-            };
-            Line::new(&if detached { format!("{text}, no terminal attached") } else { text })
-        });
-        Self { text, host: host.map(Line::new), tab, detached, reachable }
+impl Session {
+    /// Also true for the key that it had before it moved to the background.
+    pub fn has_had_key(&self, key: &str) -> bool {
+        self.key == key || self.former_key.as_deref() == Some(key)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+impl Deref for Session {
+    type Target = Row;
+
+    fn deref(&self) -> &Row {
+        &self.row
+    }
+}
+
+/// A session that has not changed is the same `Arc` from one board to the next.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Board {
-    version: u32,
-    /// The N of `+N`: how many others are in the first session's state.
-    pub others: u32,
-    pub sessions: Vec<Row>,
+    pub sessions: Vec<Arc<Session>>,
 }
 
 impl Board {
-    pub fn new(mut sessions: Vec<Row>) -> Self {
-        sessions.sort_by(|a, b| {
-            (a.verdict.state, a.verdict.since, &a.key).cmp(&(b.verdict.state, b.verdict.since, &b.key))
-        });
-        names::tell_apart(&mut sessions);
-        names::number_projects(&mut sessions);
-        let first = sessions.first().map(|row| row.verdict.state);
-        let others = sessions.iter().skip(1).filter(|row| Some(row.verdict.state) == first).count();
-        Self { version: VERSION, others: others as u32, sessions }
+    /// By state. Within a state: prompts, then the others that want attention, then the rest, each oldest first.
+    pub(crate) fn sort(&mut self) {
+        let rank =
+            |row: &Row| (row.state, row.attention != Attention::Action, !row.wants_attention(), row.age_from);
+        self.sessions.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.key.cmp(&b.key)));
     }
 
-    pub fn row(&self, key: &str) -> Option<&Row> {
-        self.sessions.iter().find(|row| row.key == key)
+    pub fn session(&self, key: &str) -> Option<&Arc<Session>> {
+        self.sessions.iter().find(|session| session.key == key)
     }
 
-    /// The sessions that a user's word can mean: by key, else id, else name, else a prefix of the key.
-    pub fn candidates(&self, word: &str) -> Vec<&Row> {
-        let rules: [&dyn Fn(&Row) -> bool; 5] = [
-            &|row| row.key == word,
-            &|row| row.id.as_str() == word,
-            &|row| *row.name == *word,
-            &|row| *row.project.name == *word,
-            &|row| !word.is_empty() && row.key.starts_with(word),
+    /// How many others are in the first session's state.
+    pub fn others(&self) -> u32 {
+        let first = self.sessions.first().map(|session| session.state);
+        self.sessions.iter().skip(1).filter(|session| Some(session.state) == first).count() as u32
+    }
+
+    /// The first session that wants attention, or else the first busy one.
+    pub fn headline(&self) -> Option<Headline> {
+        let wanting = self.sessions.iter().find(|session| session.wants_attention());
+        let first = wanting.or_else(|| self.sessions.iter().find(|session| session.state == State::Busy))?;
+        let is_peer =
+            |row: &Row| row.state == first.state && row.wants_attention() == first.wants_attention();
+        let peers = self.sessions.iter().filter(|session| is_peer(session)).count();
+        Some(Headline { key: first.key.clone(), others: peers as u32 - 1 })
+    }
+
+    pub fn to_wire(&self) -> wire::Board {
+        wire::Board {
+            version: wire::VERSION,
+            others: self.others(),
+            headline: self.headline(),
+            sessions: self.sessions.iter().map(|session| session.row.clone()).collect(),
+        }
+    }
+
+    /// The sessions that a user's word can mean. The first rule that matches any decides.
+    /// `folder` is the word as an absolute path, if such a folder exists.
+    pub fn candidates(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
+        let typed = Line::visible(word);
+        let is_typed = |line: Option<&Line>| line.is_some() && line == typed.as_ref();
+        let rules: [&dyn Fn(&Session) -> bool; 9] = [
+            &|session| session.key == word,
+            &|session| session.id.as_str() == word,
+            &|session| is_typed(Some(&session.name)),
+            &|session| is_typed(Some(&session.project.name)),
+            &|session| !word.is_empty() && session.key.starts_with(word),
+            &|session| session.pid.is_some_and(|pid| word.parse() == Ok(pid)),
+            &|session| folder == Some(Path::new(&session.cwd)),
+            &|session| is_typed(session.title.as_ref()),
+            &|session| {
+                let project = &session.project;
+                is_typed(project.worktree.as_ref()) || is_typed(project.short_worktree().as_ref())
+            },
         ];
-        let mut matches =
-            rules.iter().map(|rule| self.sessions.iter().filter(|row| rule(row)).collect::<Vec<_>>());
-        matches.find(|rows| !rows.is_empty()).unwrap_or_default()
+        let matching =
+            |rule: &dyn Fn(&Session) -> bool| self.sessions.iter().filter(|session| rule(session)).collect();
+        rules.into_iter().map(matching).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
 }

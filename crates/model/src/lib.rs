@@ -1,47 +1,37 @@
-//! What a session's state is, and how it follows from the evidence.
+//! From what the sources report to the board that every interface shows.
 //!
-//! Nothing here does I/O or reads a clock. The path is: [`roll_call`] pairs the witnesses of each
-//! process, [`decide`] folds their [`Evidence`] into a [`Verdict`], the [`Settler`] holds back blips,
-//! and [`Board::new`] names and orders the rows.
+//! Nothing here does I/O, reads a clock or knows any one agent. The [`Composer`] takes each [`Report`],
+//! ages it, holds back blips, works out its attention, and names and orders the rows.
 
+mod ageing;
+mod attention;
 mod board;
-#[path = "../../claude/src/state/evidence.rs"]
-mod evidence;
-#[path = "../../claude/src/state/fold.rs"]
-mod fold;
-#[path = "../../claude/src/state/hooks.rs"]
-mod hooks;
+mod composer;
+mod digest;
 mod line;
 mod names;
-#[path = "../../claude/src/state/record.rs"]
-mod record;
-#[path = "../../claude/src/state/registration.rs"]
-mod registry;
-#[path = "../../claude/src/state/pairing.rs"]
-mod roll_call;
+mod place;
+mod report;
+mod session_id;
 mod settings;
 mod settle;
 mod state;
 mod time;
-#[path = "../../claude/src/state/transcript.rs"]
-mod transcript;
-#[path = "../../claude/src/state/turn.rs"]
-mod turn;
 mod verdict;
+pub mod wire;
 
-pub use board::{Board, Place, Row};
-pub use evidence::{Ask, AskKind, Cause, Ending, Evidence, Failure, Life, Role};
-pub use fold::decide;
-pub use hooks::{Digest, Event, Happening, Hooks, Phase, Prompt, Tasks, ToolCall};
+pub use attention::{Mark, Marks};
+pub use board::{Board, Session};
+pub use composer::Composer;
+pub use digest::Digest;
 pub use line::Line;
 pub use names::Project;
-pub use record::{Context, Entry, Owner, Record, SessionId, Stamp};
-pub use registry::{Registration, Status, Wanted};
-pub use roll_call::{Seat, Sighting, roll_call};
+pub use place::{Host, Place};
+pub use report::{Attach, News, ProcessId, Report, Target, Update};
+pub use session_id::SessionId;
 pub use settings::Settings;
-pub use settle::{KeptAge, SETTLE_MS, Settler};
-pub use state::{Confidence, Reason, Source, State};
+pub use settle::{Ages, SETTLE_MS, StoredAge};
+pub use state::{Attention, Confidence, Reason, State, ToolKind, Witness};
 pub use time::{HOUR, MINUTE, SECOND, Time};
-pub use transcript::{Note, Progress, Transcript};
-pub use turn::closed_at;
-pub use verdict::{Dismissal, Verdict};
+pub use verdict::Verdict;
+pub use wire::{Headline, Row};

@@ -6,9 +6,13 @@ use std::ops::Deref;
 use std::str::Chars;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
-/// Longer text is cut, and ends in an ellipsis.
+/// Longer text is cut, with an ellipsis.
 const MAX_CHARS: usize = 200;
+/// No script stacks more marks on one letter. More would smear over the lines around it.
+const MAX_MARKS: usize = 3;
 
 /// The only way to make one, deserializing included, cleans the text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -17,31 +21,65 @@ pub struct Line(String);
 
 impl Line {
     pub fn new(text: &str) -> Self {
-        let mut kept = Vec::new();
-        let mut chars = text.chars().peekable();
-        while kept.len() <= MAX_CHARS + 1
-            && let Some(char) = chars.next()
-        {
-            if char == '\x1b' {
-                skip_colour_code(&mut chars);
-            } else if char.is_control() || char.is_whitespace() {
-                kept.extend(kept.last().is_some_and(|last| *last != ' ').then_some(' '));
-            } else if !reorders_text(char) {
-                kept.push(char);
-            }
-        }
-        kept.pop_if(|last| *last == ' ');
-        if kept.len() > MAX_CHARS {
-            kept.truncate(MAX_CHARS - 1);
-            kept.push('…');
-        }
-        Self(kept.into_iter().collect())
+        Self(clean(text)).shortened(MAX_CHARS)
     }
 
     /// `None` where nothing visible is left.
     pub fn visible(text: &str) -> Option<Self> {
         Some(Self::new(text)).filter(|line| !line.is_empty())
     }
+
+    /// The same, but long text loses its middle. The end of a command or a path matters as much as its start.
+    pub fn with_both_ends(text: &str) -> Option<Self> {
+        let mut chars: Vec<char> = clean(text).chars().collect();
+        if chars.len() > MAX_CHARS {
+            let end = chars.split_off(chars.len() - MAX_CHARS / 3);
+            chars.truncate(MAX_CHARS - end.len() - 1);
+            chars.push('…');
+            chars.extend(end);
+        }
+        Self::visible(&String::from_iter(chars))
+    }
+
+    pub fn shortened(&self, max_chars: usize) -> Self {
+        if self.chars().count() <= max_chars {
+            return self.clone();
+        }
+        Self(self.chars().take(max_chars - 1).chain(['…']).collect())
+    }
+
+    /// The same for any two lines that a reader could not tell apart by their joiners.
+    pub fn appearance(&self) -> String {
+        self.replace(is_joiner, "")
+    }
+}
+
+fn clean(text: &str) -> String {
+    let mut kept = String::new();
+    let mut marks = 0;
+    let mut chars = text.chars().peekable();
+    while let Some(char) = chars.next() {
+        let last = kept.chars().next_back().unwrap_or(' ');
+        if char == '\x1b' {
+            skip_colour_code(&mut chars);
+        } else if char.is_control() || char.is_whitespace() {
+            kept.extend((last != ' ').then_some(' '));
+        } else if char.is_ascii() {
+            kept.push(char);
+            marks = 0;
+        } else if is_invisible(char) {
+            continue;
+        } else if is_joiner(char) || is_combining_mark(char) {
+            // These belong to the letter before them.
+            marks += 1;
+            kept.extend((last != ' ' && marks <= MAX_MARKS).then_some(char));
+        } else {
+            kept.push(char);
+            marks = 0;
+        }
+    }
+    kept.truncate(kept.trim_end().len());
+    if kept.is_ascii() { kept } else { kept.nfc().collect() }
 }
 
 /// Other escape sequences only lose their ESC: dropping their body could hide part of a command.
@@ -52,9 +90,20 @@ fn skip_colour_code(chars: &mut Peekable<Chars<'_>>) {
     }
 }
 
-/// Bidirectional overrides and isolates, which could make a command read as another.
-fn reorders_text(char: char) -> bool {
-    matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// Invisible by themselves, but emoji and several scripts need them: joiners and variation selectors.
+fn is_joiner(char: char) -> bool {
+    matches!(char, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}')
+}
+
+/// Characters that draw nothing. The bidirectional controls among them could make a command read as another.
+fn is_invisible(char: char) -> bool {
+    matches!(
+        char,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{2800}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}'
+            | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e00ff}'
+    )
 }
 
 impl From<String> for Line {
@@ -90,9 +139,20 @@ mod tests {
             ("\x1b]2;title\x07rest", "]2;title rest"),
             ("rm \u{202e}txt.sh", "rm txt.sh"),
             ("שלום 👩‍💻", "שלום 👩‍💻"),
+            ("\u{200b}\u{3164}\u{200d} \u{301}\u{fe0f}", ""),
+            ("a\u{200b}pi", "api"),
+            ("cafe\u{301}", "caf\u{e9}"),
+            ("x\u{338}\u{338}\u{338}\u{338}\u{338}y", "x\u{338}\u{338}\u{338}y"),
         ] {
             assert_eq!(&*Line::new(text), line);
         }
+    }
+
+    #[test]
+    fn a_long_command_keeps_its_start_and_its_end() {
+        let line = Line::with_both_ends(&format!("make {} && rm -rf build", "x".repeat(2000))).unwrap();
+        assert!(line.starts_with("make x") && line.contains("x…x") && line.ends_with("x && rm -rf build"));
+        assert_eq!(line.chars().count(), MAX_CHARS);
     }
 
     #[test]

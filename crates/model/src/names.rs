@@ -1,8 +1,12 @@
 //! Names that tell sessions apart.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use crate::{Line, Row};
+use crate::{Line, Session};
+
+/// In a name with additions, the most that the name itself or one addition may take. The panel is narrow.
+const MAX_PART_CHARS: usize = 22;
 
 /// The repository, or else the folder, that a session works in.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,52 +17,78 @@ pub struct Project {
     pub parent: Option<Line>,
 }
 
-/// What can differ between two sessions of one name, the most telling first. The last always differs.
-const DIFFERENCES: [fn(&Row) -> Option<String>; 6] = [
-    |row| row.project.worktree.as_ref().or(row.project.branch.as_ref()).map(Line::to_string),
-    |row| row.place.tab.as_ref().map(Line::to_string),
-    |row| row.project.parent.as_ref().map(Line::to_string),
-    |row| Some(row.id.as_str().chars().take(4).collect()),
-    |row| row.pid.map(|pid| pid.to_string()),
-    |row| Some(row.key.clone()),
-];
-
-/// Leaves room for what is added, within the length of a [`Line`].
-const MAX_BASE_CHARS: usize = 80;
-
-/// Adds what differs, in brackets, to each name that another row has too.
-pub(crate) fn tell_apart(rows: &mut [Row]) {
-    let mut added = vec![Vec::new(); rows.len()];
-    for difference in DIFFERENCES {
-        let mut alike = BTreeMap::<_, Vec<usize>>::new();
-        for (index, row) in rows.iter().enumerate() {
-            alike.entry((&row.name, added[index].clone())).or_default().push(index);
-        }
-        for group in alike.into_values().filter(|group| group.len() > 1) {
-            let values: Vec<_> = group.iter().map(|index| difference(&rows[*index])).collect();
-            if values.iter().collect::<BTreeSet<_>>().len() > 1 {
-                group.iter().zip(values).for_each(|(index, value)| added[*index].extend(value));
-            }
+impl Project {
+    pub fn named_after(folder: &Path) -> Self {
+        let name_of = |path: &Path| Line::visible(&path.file_name()?.to_string_lossy());
+        let name = name_of(folder).or_else(|| Line::visible(&folder.to_string_lossy()));
+        Self {
+            name: name.unwrap_or_else(|| Line::new("session")),
+            parent: folder.parent().and_then(name_of),
+            ..Self::default()
         }
     }
-    for (row, added) in rows.iter_mut().zip(added).filter(|(_, added)| !added.is_empty()) {
-        let base: String = row.name.chars().take(MAX_BASE_CHARS).collect();
-        row.name = Line::new(&format!("{base} ({})", added.join(", ")));
+
+    /// `refunds`, for the worktree `billing-api-refunds` of `billing-api`.
+    pub(crate) fn short_worktree(&self) -> Option<Line> {
+        let worktree = self.worktree.as_ref()?;
+        let rest =
+            worktree.strip_prefix(&*self.name).and_then(|rest| rest.strip_prefix(['-', '_', '.', ' ']));
+        rest.and_then(Line::visible).or_else(|| Some(worktree.clone()))
     }
 }
 
-/// Numbers go by pid, so that a session keeps its number when its state changes.
-pub(crate) fn number_projects(rows: &mut [Row]) {
-    let mut projects = BTreeMap::<Line, Vec<&mut Row>>::new();
-    for row in rows {
-        projects.entry(row.project.name.clone()).or_default().push(row);
-    }
-    for (project, mut rows) in projects {
-        rows.sort_by(|a, b| (a.pid, &a.key).cmp(&(b.pid, &b.key)));
-        let is_shared = rows.len() > 1;
-        for (number, row) in (1..).zip(rows) {
-            row.discreet_name =
-                if is_shared { Line::new(&format!("{project} ({number})")) } else { project.clone() };
+/// What can differ between two sessions of one name, the most telling first. The last always differs.
+const DIFFERENCES: [fn(&Session) -> Option<Line>; 7] = [
+    |session| {
+        Some(session.project.short_worktree().or(session.project.branch.clone())?.shortened(MAX_PART_CHARS))
+    },
+    |session| Some(session.tab.as_ref()?.shortened(MAX_PART_CHARS)),
+    |session| Some(session.project.parent.as_ref()?.shortened(MAX_PART_CHARS)),
+    |session| Some(session.title.as_ref().filter(|title| **title != session.name)?.shortened(MAX_PART_CHARS)),
+    |session| Line::visible(&session.id.as_str().chars().take(4).collect::<String>()),
+    |session| Line::visible(&session.pid?.to_string()),
+    |session| Line::visible(&session.key),
+];
+
+/// A name for each of `sessions`, which all have the same one: that name, and what differs in brackets.
+pub(crate) fn tell_apart(sessions: &[&Session]) -> Vec<Line> {
+    let mut additions = vec![Vec::<Line>::new(); sessions.len()];
+    for difference in DIFFERENCES {
+        let mut alike = BTreeMap::<Vec<String>, Vec<usize>>::new();
+        for (index, added) in additions.iter().enumerate() {
+            alike.entry(added.iter().map(Line::appearance).collect()).or_default().push(index);
+        }
+        for group in alike.into_values().filter(|group| group.len() > 1) {
+            let values: Vec<_> = group.iter().map(|index| difference(sessions[*index])).collect();
+            let distinct: BTreeSet<_> =
+                values.iter().map(|value| value.as_ref().map(Line::appearance)).collect();
+            if distinct.len() > 1 {
+                group.iter().zip(values).for_each(|(index, value)| additions[*index].extend(value));
+            }
         }
     }
+    let name = |(session, added): (&&Session, Vec<Line>)| {
+        if added.is_empty() {
+            return session.name.clone();
+        }
+        let added: Vec<&str> = added.iter().map(|part| &**part).collect();
+        Line::new(&format!("{} ({})", session.name.shortened(2 * MAX_PART_CHARS), added.join(", ")))
+    };
+    sessions.iter().zip(additions).map(name).collect()
+}
+
+/// The project's name and a number, for each of the `sessions` of one project.
+/// Numbers go by process, so that a session keeps its number when its state changes.
+pub(crate) fn number(sessions: &[&Session]) -> Vec<Line> {
+    let rank =
+        |session: &Session| session.target.as_ref().map(|target| (target.process.start, target.process.pid));
+    let name = |session: &&Session| {
+        if sessions.len() == 1 {
+            return session.project.name.clone();
+        }
+        let earlier =
+            sessions.iter().filter(|other| (rank(other), &other.key) < (rank(session), &session.key));
+        Line::new(&format!("{} ({})", session.project.name, earlier.count() + 1))
+    };
+    sessions.iter().map(name).collect()
 }

@@ -13,6 +13,8 @@ pub struct Settings {
     pub zellij: bool,
     pub tmux: bool,
     pub ptyxis_tabs: bool,
+    pub track_seen: bool,
+    pub show_last_line: bool,
 }
 
 impl Default for Settings {
@@ -24,6 +26,8 @@ impl Default for Settings {
             zellij: true,
             tmux: true,
             ptyxis_tabs: true,
+            track_seen: true,
+            show_last_line: false,
         }
     }
 }

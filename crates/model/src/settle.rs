@@ -4,27 +4,32 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Reason, Row, Seat, State, Time};
+use crate::{Reason, Report, State, Time, Verdict};
 
-/// Claude Code's registry has blips of up to 125 ms, and its transcript lags by about 100 ms.
+/// An agent's files can show a wrong state for up to 125 ms, and one file can lag another by about 100 ms.
 pub const SETTLE_MS: u64 = 200;
 /// A session that never comes to rest is shown as it is after this long.
-const PATIENCE_MS: u64 = 1000;
+const MAX_WAIT_MS: u64 = 1000;
 
-/// An age that a blip would have reset. Stored, so that other readers and a restarted helper agree.
+/// An age that the evidence alone does not give. It is stored, so that every reader agrees.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct KeptAge {
+pub struct StoredAge {
     pub state: State,
     /// The `since` that the evidence gives.
     pub found: Time,
     pub since: Time,
 }
 
-#[derive(Default)]
-struct Slot {
-    shown: Option<Row>,
-    found: Time,
-    pending: Option<Pending>,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ages {
+    /// By key.
+    pub sessions: BTreeMap<String, StoredAge>,
+}
+
+/// A report with its aged verdict.
+pub(crate) struct Candidate {
+    pub report: Report,
+    pub verdict: Verdict,
 }
 
 struct Pending {
@@ -33,110 +38,84 @@ struct Pending {
     latest: u64,
 }
 
-/// Its `ticks` are milliseconds on any clock that never goes back.
+/// Settles one row. Its `ticks` are milliseconds on any clock that never goes back.
 #[derive(Default)]
-pub struct Settler {
-    slots: BTreeMap<Seat, Slot>,
+pub(crate) struct Settler {
+    pub shown: Option<Candidate>,
+    /// The `since` that the evidence gives for what is shown.
+    found: Time,
+    pending: Option<Pending>,
 }
 
 impl Settler {
-    /// Takes what the evidence says now. Unless `at_once`, a change of state waits to be confirmed.
-    pub fn observe(
-        &mut self,
-        mut rows: BTreeMap<Seat, Row>,
-        kept: &BTreeMap<String, KeptAge>,
-        at_once: bool,
-        ticks: u64,
-        now: Time,
-    ) {
-        for seat in rows.keys() {
-            if !self.slots.contains_key(seat) {
-                self.slots.insert(seat.clone(), Slot::default());
-            }
-        }
-        self.slots.retain(|seat, slot| {
-            let row = rows.remove(seat);
-            if at_once || slot.has_settled(row.as_ref(), ticks) {
-                slot.show(row, kept, now);
-            }
-            slot.shown.is_some() || slot.pending.is_some()
-        });
-    }
-
-    /// The death of a process is no blip.
-    pub fn drop_dead(&mut self, is_dead: impl Fn(&Seat) -> bool) {
-        self.slots.retain(|seat, _| !is_dead(seat));
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = (&Seat, &Row)> {
-        self.slots.iter().filter_map(|(seat, slot)| Some((seat, slot.shown.as_ref()?)))
-    }
-
-    /// When to observe again, because a change will have lasted by then.
+    /// When to look again, because a change will have lasted by then.
     pub fn due(&self) -> Option<u64> {
-        self.slots.values().filter_map(|slot| Some(slot.pending.as_ref()?.due)).min()
+        self.pending.as_ref().map(|pending| pending.due)
     }
 
-    pub fn kept_ages(&self) -> BTreeMap<String, KeptAge> {
-        let shown = self.slots.values().filter_map(|slot| Some((slot.shown.as_ref()?, slot.found)));
-        shown
-            .filter(|(row, found)| row.verdict.since != *found)
-            .map(|(row, found)| {
-                (row.key.clone(), KeptAge { state: row.verdict.state, found, since: row.verdict.since })
-            })
-            .collect()
-    }
-}
-
-impl Slot {
-    fn has_settled(&mut self, row: Option<&Row>, ticks: u64) -> bool {
-        match (&self.shown, row) {
+    /// Whether `next` can be shown now. If not, it starts or goes on waiting.
+    pub fn has_settled(&mut self, next: Option<&Candidate>, ticks: u64) -> bool {
+        match (&self.shown, next) {
             (None, None) => return true,
-            (Some(shown), Some(row)) if needs_no_wait(shown, row) => return true,
+            (Some(shown), Some(next)) if needs_no_wait(shown, next) => return true,
             _ => {}
         }
-        let state = row.map(|row| row.verdict.state);
-        let pending = self.pending.get_or_insert(Pending {
-            state,
-            due: ticks + SETTLE_MS,
-            latest: ticks + PATIENCE_MS,
-        });
+        let state = next.map(|next| next.verdict.state);
+        let first = Pending { state, due: ticks + SETTLE_MS, latest: ticks + MAX_WAIT_MS };
+        let pending = self.pending.get_or_insert(first);
         if pending.state != state {
-            (pending.state, pending.due) = (state, pending.latest.min(ticks + SETTLE_MS));
+            pending.state = state;
+            pending.due = pending.latest.min(ticks + SETTLE_MS);
         }
         ticks >= pending.due
     }
 
-    fn show(&mut self, mut row: Option<Row>, kept: &BTreeMap<String, KeptAge>, now: Time) {
-        if let Some(row) = &mut row {
-            self.found = row.verdict.since;
-            let kept =
-                kept.get(&row.key).filter(|age| (age.state, age.found) == (row.verdict.state, self.found));
-            let since = match &self.shown {
-                Some(shown) if continues(shown, row) => shown.verdict.since,
-                _ => kept.map_or(self.found, |age| age.since),
+    pub fn show(&mut self, mut next: Option<Candidate>, ages: &Ages, now: Time) {
+        if let Some(next) = &mut next {
+            self.found = next.verdict.since;
+            let stored = ages.sessions.get(&next.report.key);
+            let stored = stored.filter(|age| age.state == next.verdict.state && age.found == self.found);
+            let since = match (&self.shown, stored) {
+                (Some(shown), _) if continues(shown, next) => shown.verdict.since,
+                (_, Some(stored)) => stored.since,
+                // Nothing records when a process was stopped, so it dates from when we noticed.
+                _ if next.verdict.reason == Some(Reason::Suspended) => now,
+                _ => self.found,
             };
             // After the clock is set back, evidence is dated in the future.
-            row.verdict.since = since.min(now);
+            next.verdict.since = since.min(now);
         }
-        (self.shown, self.pending) = (row, None);
+        self.shown = next;
+        self.pending = None;
+    }
+
+    /// The age that is shown, with its key, if the evidence gives another.
+    pub fn age_to_store(&self) -> Option<(String, StoredAge)> {
+        let Candidate { report, verdict } =
+            self.shown.as_ref().filter(|shown| shown.verdict.since != self.found)?;
+        Some((
+            report.key.clone(),
+            StoredAge { state: verdict.state, found: self.found, since: verdict.since },
+        ))
     }
 }
 
-fn continues(shown: &Row, row: &Row) -> bool {
-    let (old, new) = (&shown.verdict, &row.verdict);
-    shown.key == row.key
-        && old.state == new.state
-        && match new.state {
-            State::Busy => true,
-            State::Idle => old.reason == new.reason && (new.reason.is_none() || old.episode == new.episode),
-            State::Blocked | State::Waiting => old.episode == new.episode,
+fn continues(shown: &Candidate, next: &Candidate) -> bool {
+    let (old, new) = (&shown.verdict, &next.verdict);
+    let is_suspended = |verdict: &Verdict| verdict.reason == Some(Reason::Suspended);
+    let is_same_need = match new.state {
+        State::Busy => true,
+        State::Idle => old.reason == new.reason && (new.reason.is_none() || old.episode == new.episode),
+        State::Blocked | State::Waiting => {
+            old.episode == new.episode && is_suspended(old) == is_suspended(new)
         }
+    };
+    shown.report.key == next.report.key && old.state == new.state && is_same_need
 }
 
-fn needs_no_wait(shown: &Row, row: &Row) -> bool {
-    let (old, new) = (&shown.verdict, &row.verdict);
-    let by_the_user =
+fn needs_no_wait(shown: &Candidate, next: &Candidate) -> bool {
+    let (old, new) = (&shown.verdict, &next.verdict);
+    let is_by_the_user =
         old.episode == new.episode && [old.reason, new.reason].contains(&Some(Reason::Dismissed));
-    by_the_user || continues(shown, row) && old.reason == new.reason
+    is_by_the_user || continues(shown, next) && old.reason == new.reason
 }

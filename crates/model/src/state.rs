@@ -13,6 +13,8 @@ macro_rules! words {
         pub enum $name { $(#[serde(rename = $word)] $variant,)+ }
 
         impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
             pub fn word(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
             }
@@ -62,6 +64,7 @@ words! {
         Suspended = "suspended",
         Compacting = "compacting",
         Subagents = "subagents",
+        Retrying = "retrying",
         Stalled = "stalled",
         Scheduled = "scheduled",
         Dismissed = "dismissed",
@@ -71,8 +74,8 @@ words! {
 }
 
 words! {
-    /// The witness that decided.
-    Source {
+    /// The kind of evidence that decided a state.
+    Witness {
         Registry = "registry",
         Hook = "hook",
         Transcript = "transcript",
@@ -89,6 +92,26 @@ words! {
     }
 }
 
+words! {
+    /// What a session still wants from the user. Having looked at it changes this, and never its state.
+    Attention {
+        Action = "action",
+        Recovery = "recovery",
+        Information = "information",
+        None = "none",
+    }
+}
+
+words! {
+    /// What a tool would do with the subject of a permission prompt.
+    ToolKind {
+        Run = "run",
+        Edit = "edit",
+        Read = "read",
+        Other = "other",
+    }
+}
+
 impl State {
     pub fn needs_user(self) -> bool {
         matches!(self, Self::Blocked | Self::Waiting)
@@ -98,6 +121,10 @@ impl State {
 impl Reason {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::RateLimit | Self::Auth | Self::Error)
+    }
+
+    pub fn is_prompt(self) -> bool {
+        matches!(self, Self::Permission | Self::Question | Self::Plan | Self::Dialog)
     }
 
     /// The turn is over without a failure.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 pub const SECOND: i64 = 1000;
 pub const MINUTE: i64 = 60 * SECOND;
@@ -22,17 +22,6 @@ impl Time {
 
     pub fn parse(rfc3339: &str) -> Option<Self> {
         Self::plausible(rfc3339.parse::<jiff::Timestamp>().ok()?.as_millisecond())
-    }
-
-    pub(crate) fn as_text<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-
-    pub(crate) fn as_text_or_null<S: Serializer>(
-        time: &Option<Self>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        time.map(|time| time.to_string()).serialize(serializer)
     }
 }
 

@@ -12,14 +12,17 @@ use crate::Process;
 pub struct ExitNotice(AsyncFd<OwnedFd>);
 
 impl ExitNotice {
-    /// Fails where the process is gone, and on kernels or in sandboxes without `pidfd_open`.
-    pub fn new(process: &Process) -> io::Result<Self> {
-        let pid = Pid::from_raw(process.pid as i32).ok_or(io::ErrorKind::InvalidInput)?;
-        let fd = pidfd_open(pid, PidfdFlags::empty())?;
-        // The pid may have been reused since `process` was read.
-        Process::find_exactly(process.pid, process.start).ok_or(io::ErrorKind::NotFound)?;
+    /// `None` where the process is gone already. Fails on kernels or in sandboxes without `pidfd_open`.
+    pub fn new(pid: u32, start: u64) -> io::Result<Option<Self>> {
+        let opened =
+            pidfd_open(Pid::from_raw(pid as i32).ok_or(io::ErrorKind::InvalidInput)?, PidfdFlags::empty());
+        // The pid may have been reused since the caller read it.
+        if Process::look_up(pid)?.is_none_or(|process| process.start != start) {
+            return Ok(None);
+        }
+        let fd = opened?;
         // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        Ok(Self(unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }?))
+        Ok(Some(Self(unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }?)))
     }
 
     pub async fn exited(self) {

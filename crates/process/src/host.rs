@@ -19,3 +19,16 @@ pub fn machine_name() -> String {
     let id = fs::read_to_string("/etc/machine-id").unwrap_or_default();
     format!("{} {}", id.trim(), rustix::system::uname().nodename().to_string_lossy())
 }
+
+/// The inode of the pid namespace that holds all others.
+pub const FIRST_PID_NAMESPACE: u64 = 0xEFFF_FFFC;
+
+/// Whether `/proc` would list the processes of another pid namespace. `hidepid` hides other users' processes.
+pub fn can_see_into(namespace: u64) -> bool {
+    namespace != FIRST_PID_NAMESPACE && fs::metadata("/proc/1").is_ok()
+}
+
+/// A process's start time counts clock ticks since boot.
+pub fn ticks_to_millis(ticks: u64) -> u64 {
+    ticks.saturating_mul(1000) / procfs::ticks_per_second()
+}

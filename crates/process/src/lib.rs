@@ -6,6 +6,6 @@ mod process;
 mod sockets;
 
 pub use exit::ExitNotice;
-pub use host::{boot_id, machine_name, pid_namespace};
+pub use host::{FIRST_PID_NAMESPACE, boot_id, can_see_into, machine_name, pid_namespace, ticks_to_millis};
 pub use process::{Process, RunState};
 pub use sockets::UnixSockets;

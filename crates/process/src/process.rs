@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use procfs::FromRead;
 use procfs::process::Stat;
+use rustix::io::Errno;
 
 /// A bound on a walk up the parents, which can loop if pids are reused meanwhile.
 const MAX_ANCESTORS: usize = 64;
@@ -39,9 +40,23 @@ pub struct Process {
 impl Process {
     /// `None` once it has exited, even while a zombie remains.
     pub fn find(pid: u32) -> Option<Self> {
+        Self::look_up(pid).ok().flatten()
+    }
+
+    /// The same, but fails where `/proc` cannot be read just now. That is no proof of an exit.
+    pub fn look_up(pid: u32) -> io::Result<Option<Self>> {
         let mut bytes = [0; 2048];
-        let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut bytes).ok()?;
-        let stat = Stat::from_read(&bytes[..length]).ok()?;
+        match fs::File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)) {
+            Ok(length) => Ok(Self::parse(pid, &bytes[..length])),
+            Err(error) => match Errno::from_io_error(&error) {
+                Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::INTR) => Err(error),
+                _ => Ok(None),
+            },
+        }
+    }
+
+    fn parse(pid: u32, bytes: &[u8]) -> Option<Self> {
+        let stat = Stat::from_read(bytes).ok()?;
         let state = match stat.state {
             'Z' | 'X' => return None,
             'T' => RunState::Stopped,
@@ -80,7 +95,19 @@ impl Process {
 
     /// Milliseconds from boot to its start.
     pub fn start_ms(&self) -> u64 {
-        self.start * 1000 / procfs::ticks_per_second()
+        crate::ticks_to_millis(self.start)
+    }
+
+    /// Its pid as it counts it itself. That differs in a container.
+    pub fn inner_pid(&self) -> Option<u32> {
+        let status = fs::read(self.entry("status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        status.lines().find_map(|line| line.strip_prefix("NSpid:"))?.split_whitespace().last()?.parse().ok()
+    }
+
+    /// `None` for another user's process.
+    pub fn pid_namespace(&self) -> Option<u64> {
+        fs::metadata(self.entry("ns/pid")).ok().map(|namespace| namespace.ino())
     }
 
     pub fn is_shell(&self) -> bool {
@@ -107,6 +134,10 @@ impl Process {
     /// Whether its controlling terminal is a pseudo-terminal, here or in a container.
     pub fn has_terminal(&self) -> bool {
         PTY_MAJORS.contains(&self.tty.0)
+    }
+
+    pub fn shares_terminal_with(&self, other: &Self) -> bool {
+        self.tty == other.tty
     }
 
     /// Its controlling terminal, if that is one of the pseudo-terminals in our `/dev/pts`.
@@ -163,11 +194,32 @@ impl Process {
         Some(fs::read_link(&link).ok().filter(|path| path.exists()).unwrap_or(link))
     }
 
-    pub fn socket_inodes(&self) -> Vec<u32> {
+    /// What its descriptors lead to, as `/proc` names them.
+    pub fn open_files(&self) -> Vec<PathBuf> {
         let links = fs::read_dir(self.entry("fd")).into_iter().flatten().flatten();
-        let inode =
-            |target: PathBuf| target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
-        links.filter_map(|link| inode(fs::read_link(link.path()).ok()?)).collect()
+        links.filter_map(|link| fs::read_link(link.path()).ok()).collect()
+    }
+
+    pub fn socket_inodes(&self) -> Vec<u32> {
+        let inode = |file: PathBuf| file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
+        self.open_files().into_iter().filter_map(inode).collect()
+    }
+
+    /// For how many pseudo-terminals it is the terminal. It can hold each more than once.
+    pub fn pty_masters(&self) -> usize {
+        let links = fs::read_dir(self.entry("fd")).into_iter().flatten().flatten();
+        let masters =
+            links.filter(|link| fs::read_link(link.path()).is_ok_and(|file| file.ends_with("ptmx")));
+        let index = |link: fs::DirEntry| {
+            let info = fs::read_to_string(self.entry("fdinfo").join(link.file_name())).ok()?;
+            info.lines().find(|line| line.starts_with("tty-index:")).map(str::to_owned)
+        };
+        masters.filter_map(index).collect::<std::collections::BTreeSet<_>>().len()
+    }
+
+    /// Whether it has loaded a shared library with `name` in its path.
+    pub fn maps_library(&self, name: &str) -> bool {
+        String::from_utf8_lossy(&fs::read(self.entry("maps")).unwrap_or_default()).contains(name)
     }
 
     fn entry(&self, name: &str) -> PathBuf {
@@ -196,7 +248,7 @@ mod tests {
         assert_eq!(process.clone().lineage().nth(1).unwrap().pid, std::process::id());
         assert_eq!(Process::find_exactly(process.pid, process.start + 1), None);
 
-        let notice = ExitNotice::new(&process).unwrap();
+        let notice = ExitNotice::new(process.pid, process.start).unwrap().unwrap();
         child.kill().unwrap();
         notice.exited().await;
         assert_eq!(Process::find(child.id()), None);

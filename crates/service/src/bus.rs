@@ -1,12 +1,5 @@
 //! The session bus: our names on it, and how to connect.
 
-#[path = "client.rs"]
-pub mod helper;
-#[path = "interface.rs"]
-pub mod service;
-#[path = "shell.rs"]
-mod shell;
-
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -17,28 +10,28 @@ use zbus::connection::Builder;
 use zbus::fdo::DBusProxy;
 use zbus::{Connection, Variant};
 
-use crate::paths::folder_variable;
+use status_store::folder_variable;
 
 pub const NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus";
-const PATH: &str = "/org/gnome/Shell/Extensions/ClaudeCodeStatus";
-const INTERFACE: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus1";
+pub(crate) const PATH: &str = "/org/gnome/Shell/Extensions/ClaudeCodeStatus";
+pub(crate) const INTERFACE: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus1";
 pub const SHELL: &str = "org.gnome.Shell";
 
 /// For connecting, and for any call but a jump.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// An `a{sv}`.
-type Fields = HashMap<String, Variant<'static>>;
+pub(crate) type Fields = HashMap<String, Variant<'static>>;
 
 /// Only a bus that the environment names. zbus would also guess one from the user id, which under
 /// `env -i` or `su` is somebody's desktop.
-fn builder() -> Result<Builder<'static>> {
+pub(crate) fn builder() -> Result<Builder<'static>> {
     let named = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some_and(|address| !address.is_empty());
     let usual = folder_variable("XDG_RUNTIME_DIR").is_some_and(|folder| folder.join("bus").exists());
     (named || usual).then(Builder::session).context("there is no session bus")
 }
 
-async fn build(builder: Builder<'_>, call_timeout: Duration) -> Result<Connection> {
+pub(crate) async fn build(builder: Builder<'_>, call_timeout: Duration) -> Result<Connection> {
     Ok(tokio::time::timeout(TIMEOUT, builder.method_timeout(call_timeout).build())
         .await
         .context("the session bus does not answer")??)
@@ -60,7 +53,7 @@ pub async fn owner_of(bus: &Connection, name: &str) -> Option<Process> {
 }
 
 /// The same fields as in JSON. D-Bus has no null, so those are left out.
-fn fields_of(record: &impl Serialize) -> Fields {
+pub(crate) fn fields_of(record: &impl Serialize) -> Fields {
     let Ok(serde_json::Value::Object(members)) = serde_json::to_value(record) else { return Fields::new() };
     let variant = |value| match value {
         serde_json::Value::String(text) => Some(Variant::from(text.replace('\0', ""))),

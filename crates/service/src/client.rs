@@ -8,8 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use status_process::ExitNotice;
 use zbus::{Connection, OwnedVariant};
 
-pub use super::shell::NO_SHELL;
-use super::{NAME, TIMEOUT};
+use crate::bus::{self, NAME, TIMEOUT};
 
 /// Longer than a jump whose every step waits for its time-out.
 const JUMP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -21,6 +20,7 @@ const JUMP_TIMEOUT: Duration = Duration::from_secs(20);
 )]
 trait Helper {
     fn focus(&self, key: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    fn back(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
     #[zbus(property(emits_changed_signal = "false"))]
     fn version(&self) -> zbus::Result<String>;
 }
@@ -30,34 +30,51 @@ pub async fn version(bus: &Connection) -> Result<String> {
     Ok(HelperProxy::new(bus).await?.version().await?)
 }
 
-/// Has the helper jump, as a click does. Returns whether anything was reached, and the text that says
-/// what. `None` where there is no helper, or it does not know the session.
-pub async fn focus(key: &str) -> Option<(bool, String)> {
-    let bus = super::connect(JUMP_TIMEOUT).await.ok()?;
+pub struct Answer {
+    pub has_reached_something: bool,
+    pub text: String,
+}
+
+/// Has the helper jump, as a click does. `None` where there is no helper, or it does not know the session.
+pub async fn focus(key: &str) -> Option<Answer> {
+    answer_from(connect().await?.focus(key).await.ok()?)
+}
+
+/// `None` where there is no helper.
+pub async fn back() -> Option<Answer> {
+    answer_from(connect().await?.back().await.ok()?)
+}
+
+async fn connect() -> Option<HelperProxy<'static>> {
+    let bus = bus::connect(JUMP_TIMEOUT).await.ok()?;
     tokio::time::timeout(TIMEOUT, version(&bus)).await.ok()?.ok()?;
-    let mut fields = HelperProxy::new(&bus).await.ok()?.focus(key).await.ok()?;
+    HelperProxy::new(&bus).await.ok()
+}
+
+fn answer_from(mut fields: HashMap<String, OwnedVariant>) -> Option<Answer> {
     let mut text = |name| String::try_from(fields.remove(name)?).ok();
-    if text("shortfall").as_deref() == Some(status_jump::Shortfall::Gone.words().0) {
+    if text("shortfall").as_deref() == Some(status_jump::Shortfall::Gone.word()) {
         return None;
     }
     let text = text("text")?;
-    Some((!Vec::<String>::try_from(fields.remove("reached")?).ok()?.is_empty(), text))
+    let reached = Vec::<String>::try_from(fields.remove("reached")?).ok()?;
+    Some(Answer { has_reached_something: !reached.is_empty(), text })
 }
 
 /// Whether there was one to stop. It has nothing to save.
 pub async fn stop(bus: &Connection) -> bool {
     // The bus may count pids in another namespace than ours.
-    let helper = super::owner_of(bus, NAME).await.filter(|process| process.name == crate::NAME[..15]);
+    let helper = bus::owner_of(bus, NAME).await.filter(|process| process.name == status_store::NAME[..15]);
     let Some((helper, pid)) =
         helper.and_then(|helper| Pid::from_raw(helper.pid as i32).map(|pid| (helper, pid)))
     else {
         return false;
     };
-    let notice = ExitNotice::new(&helper);
+    let notice = ExitNotice::new(helper.pid, helper.start);
     // A stopped process acts on the first signal only after the second.
     let sent = kill_process(pid, Signal::TERM).is_ok();
     let _ = kill_process(pid, Signal::CONT);
-    if let Ok(notice) = notice {
+    if let Ok(Some(notice)) = notice {
         let _ = tokio::time::timeout(TIMEOUT, notice.exited()).await;
     }
     sent

@@ -2,74 +2,116 @@
 //! signal of ours, and its answer a call to us.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use status_jump::{Desktop, Reply, Request};
-use tokio::sync::oneshot;
+use async_trait::async_trait;
+use status_jump::{Desktop, Failure, Reply, Request};
+use status_source::workers::lock;
+use tokio::sync::{oneshot, watch};
 use zbus::Connection;
 
-use super::{INTERFACE, PATH};
+use crate::bus::{self, INTERFACE, PATH};
 
 /// Longer than anything that the extension waits for.
 const TIMEOUT: Duration = Duration::from_secs(2);
+/// All that the extension of version 0.1.0 knows. It does not say so itself.
+const FIRST_ACTIONS: [&str; 9] = [
+    "windows",
+    "activate",
+    "token",
+    "await-focus",
+    "unfocus",
+    "listen-for-title",
+    "listen-for-notification",
+    "heard",
+    "open-terminal",
+];
 
-/// The requests that await an answer, by serial number.
+type Answer = Result<Reply, Failure>;
+
 #[derive(Default)]
-pub struct Requests {
+pub(crate) struct Requests {
     last: AtomicU32,
-    open: Mutex<HashMap<u32, oneshot::Sender<Reply>>>,
+    /// Those that await an answer, by serial number.
+    open: Mutex<HashMap<u32, oneshot::Sender<Answer>>>,
+    /// What the extension has said that it knows. Empty while it is off.
+    pub actions: watch::Sender<Vec<String>>,
 }
 
 impl Requests {
-    fn open(&self) -> (u32, oneshot::Receiver<Reply>) {
-        let (serial, (sender, receiver)) = (self.last.fetch_add(1, Ordering::Relaxed), oneshot::channel());
-        if let Ok(mut open) = self.open.lock() {
-            open.retain(|_, sender| !sender.is_closed());
-            open.insert(serial, sender);
-        }
+    fn open(&self) -> (u32, oneshot::Receiver<Answer>) {
+        let serial = self.last.fetch_add(1, Ordering::Relaxed);
+        let (sender, receiver) = oneshot::channel();
+        let mut open = lock(&self.open);
+        open.retain(|_, sender| !sender.is_closed());
+        open.insert(serial, sender);
         (serial, receiver)
     }
 
-    pub fn answer(&self, serial: u32, reply: Reply) {
-        if let Some(sender) = self.open.lock().ok().and_then(|mut open| open.remove(&serial)) {
+    pub fn answer(&self, serial: u32, answer: Answer) {
+        if let Some(sender) = lock(&self.open).remove(&serial) {
             // The jump may have timed out meanwhile.
-            let _ = sender.send(reply);
+            let _ = sender.send(answer);
         }
     }
-}
 
-pub struct Shell<'a> {
-    pub bus: &'a Connection,
-    pub requests: &'a Requests,
-}
-
-impl Desktop for Shell<'_> {
-    async fn ask(&self, request: Request<'_>) -> Result<Reply> {
-        let (action, window, words) = match request {
-            Request::Windows => ("windows", 0, vec![]),
-            Request::Activate(window) => ("activate", window.id, vec![]),
-            Request::Token(window) => ("token", window.id, vec![]),
-            Request::AwaitFocus(window) => ("await-focus", window.id, vec![]),
-            Request::ListenForTitle(marker) => ("listen-for-title", 0, vec![marker.to_owned()]),
-            Request::ListenForNotification(window) => ("listen-for-notification", window.id, vec![]),
-            Request::Unfocus(window) => ("unfocus", window.id, vec![]),
-            Request::Heard => ("heard", 0, vec![]),
-            Request::OpenTerminal(command) => ("open-terminal", 0, command.to_vec()),
-        };
-        let (serial, reply) = self.requests.open();
-        self.bus
-            .emit_signal(None::<&str>, PATH, INTERFACE, "ShellRequest", &(serial, action, window, words))
-            .await?;
-        Ok(tokio::time::timeout(TIMEOUT, reply).await.context("the extension does not answer")??)
-    }
-
-    fn bus(&self) -> &Connection {
-        self.bus
+    /// Whether the extension has said that it would serve this.
+    pub fn is_offered(&self, request: Request<'_>) -> bool {
+        let (action, ..) = request.to_wire();
+        self.actions.borrow().iter().any(|known| known == action)
     }
 }
 
-/// In place of a Shell, for a jump without one.
-pub const NO_SHELL: Option<&Shell<'static>> = None;
+#[derive(Clone)]
+pub(crate) struct Shell {
+    pub bus: Connection,
+    pub requests: Arc<Requests>,
+}
+
+impl Shell {
+    /// `None` where GNOME Shell is not on the bus.
+    pub async fn find(bus: &Connection, requests: &Arc<Requests>) -> Option<Self> {
+        bus::has_owner(bus, bus::SHELL).await.then(|| Self { bus: bus.clone(), requests: requests.clone() })
+    }
+}
+
+#[async_trait]
+impl Desktop for Shell {
+    async fn ask(&self, request: Request<'_>) -> Answer {
+        let (action, window, words) = request.to_wire();
+        if !FIRST_ACTIONS.contains(&action) && !self.requests.is_offered(request) {
+            return Err(Failure::UnknownAction);
+        }
+        let (serial, answer) = self.requests.open();
+        let body = (serial, action, window, words);
+        let sent = self.bus.emit_signal(None::<&str>, PATH, INTERFACE, "ShellRequest", &body).await;
+        sent.map_err(|_| Failure::NoAnswer)?;
+        match tokio::time::timeout(TIMEOUT, answer).await {
+            Ok(Ok(answer)) => answer,
+            _ => Err(Failure::NoAnswer),
+        }
+    }
+
+    fn bus(&self) -> Option<&Connection> {
+        Some(&self.bus)
+    }
+}
+
+/// The same, for work that nobody asked for: it never waits for an extension that may be off.
+pub(crate) struct ShellIfPresent(pub Shell);
+
+#[async_trait]
+impl Desktop for ShellIfPresent {
+    async fn ask(&self, request: Request<'_>) -> Answer {
+        if !self.0.requests.is_offered(request) {
+            return Err(Failure::UnknownAction);
+        }
+        self.0.ask(request).await
+    }
+
+    fn bus(&self) -> Option<&Connection> {
+        self.0.bus()
+    }
+}

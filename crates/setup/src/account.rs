@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use status_claude::hook_list::Hook;
-use status_claude::settings_file::{SettingsFile, Undo};
+use status_claude::settings_file::SettingsFile;
 use status_model::Digest;
 
-use super::receipt::Rewrite;
-use super::run::Run;
-use super::settings_io::{self, OnDisk, PADDING};
+use crate::run::Run;
+use crate::settings_io::{self, OnDisk, PADDING};
+use status_store::receipt::{AccountReceipt, Rewrite, Undo};
 
 /// How often an edit starts again because Claude Code wrote the file meanwhile.
 const MAX_TRIES: usize = 50;
@@ -23,7 +23,7 @@ pub fn register(run: &mut Run<'_>, account: &Path, hooks: &[Hook], insist: bool)
     let receipt = run.account(account).clone();
     let mut left_out = 0;
     let changed = edit(run, account, |file| {
-        let is_wanted = |hook: &&Hook| insist || !receipt.user_removed(hook.event, file);
+        let is_wanted = |hook: &&Hook| insist || !user_removed(&receipt, hook.event, file);
         let wanted: Vec<_> = hooks.iter().filter(is_wanted).cloned().collect();
         left_out = hooks.len() - wanted.len();
         wanted
@@ -43,6 +43,18 @@ pub fn register(run: &mut Run<'_>, account: &Path, hooks: &[Hook], insist: bool)
         ));
     }
     Ok(())
+}
+
+/// Whether `event` is missing from `file` by the user's choice.
+pub fn user_removed(receipt: &AccountReceipt, event: &str, file: &SettingsFile) -> bool {
+    // A file that is gone or empty was lost, not edited.
+    if file.is_blank() {
+        return false;
+    }
+    let present = file.registered();
+    // With all our hooks removed, new events stay out too.
+    let was_offered = receipt.events.contains(event) || present.is_empty() && !receipt.events.is_empty();
+    was_offered && present.iter().all(|hook| hook.event != event)
 }
 
 pub fn unregister(run: &mut Run<'_>, account: &Path) -> Result<()> {

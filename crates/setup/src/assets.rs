@@ -1,20 +1,17 @@
 //! The files that go with the binary. They are embedded, and the same for a user and for a package.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
-use clap_complete::Shell;
 use tokio::process::Command;
 
-use super::receipt::{DataHomes, Receipt};
-use super::{UUID, draft, session};
-use crate::arguments::Arguments;
-use crate::paths::Paths;
-use crate::{NAME, bus};
+use crate::{UUID, draft, session};
+use status_service::bus;
+use status_store::NAME;
+use status_store::Paths;
+use status_store::receipt::{DataHomes, Receipt};
 
 const EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
 const UNIT: &str = include_str!("../../../packaging/claude-code-status.service");
@@ -26,6 +23,15 @@ const COMPILER: &str = "glib-compile-schemas";
 pub const SYSTEM_PREFIXES: [&str; 2] = ["/usr/local", "/usr"];
 
 pub type Asset = (PathBuf, Vec<u8>);
+
+/// The files that describe the command line: its man page, and each shell's completions.
+#[derive(Default)]
+pub struct Manuals {
+    pub man_page: Vec<u8>,
+    pub bash: Vec<u8>,
+    pub fish: Vec<u8>,
+    pub zsh: Vec<u8>,
+}
 
 /// Where the files go.
 pub struct Layout {
@@ -62,16 +68,16 @@ impl Layout {
     }
 
     /// All but the binary and the compiled schema.
-    pub fn assets(&self) -> Result<Vec<Asset>> {
+    pub fn assets(&self, manuals: &Manuals) -> Result<Vec<Asset>> {
         let binary = self.binary.to_str().with_context(|| format!("{:?} is not UTF-8", self.binary))?;
         let quoted = shlex::try_quote(binary)?.replace('\\', "\\\\");
         let mut assets = vec![
             (self.activation.clone(), ACTIVATION.replace("@BINARY@", &quoted).into()),
             (self.unit.clone(), UNIT.replace("@BINARY@", &self.unit_binary).into()),
-            (self.data.join(format!("man/man1/{NAME}.1")), man_page()?),
-            (self.data.join(format!("bash-completion/completions/{NAME}")), completions(Shell::Bash)),
-            (self.data.join(format!("fish/vendor_completions.d/{NAME}.fish")), completions(Shell::Fish)),
-            (self.data.join(format!("zsh/site-functions/_{NAME}")), completions(Shell::Zsh)),
+            (self.data.join(format!("man/man1/{NAME}.1")), manuals.man_page.clone()),
+            (self.data.join(format!("bash-completion/completions/{NAME}")), manuals.bash.clone()),
+            (self.data.join(format!("fish/vendor_completions.d/{NAME}.fish")), manuals.fish.clone()),
+            (self.data.join(format!("zsh/site-functions/_{NAME}")), manuals.zsh.clone()),
         ];
         assets.extend(EXTENSION.iter().map(|(name, bytes)| (self.extension().join(name), bytes.to_vec())));
         Ok(assets)
@@ -122,7 +128,7 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 }
 
 /// Writes a system package's files below `root`.
-pub async fn stage(root: &Path) -> Result<()> {
+pub async fn stage(root: &Path, manuals: &Manuals) -> Result<()> {
     let binary = format!("/usr/bin/{NAME}");
     let layout = Layout {
         data: root.join("usr/share"),
@@ -132,43 +138,8 @@ pub async fn stage(root: &Path) -> Result<()> {
         unit_binary: binary,
     };
     let schema = (layout.compiled_schema(), compile_schema(&std::env::temp_dir()).await?);
-    for (path, bytes) in layout.assets()?.into_iter().chain([schema]) {
+    for (path, bytes) in layout.assets(manuals)?.into_iter().chain([schema]) {
         write(&path, &bytes, 0o644)?;
     }
     Ok(())
-}
-
-pub fn completions(shell: Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), NAME, &mut script);
-    script
-}
-
-/// One page, with a section for each command.
-fn man_page() -> Result<Vec<u8>> {
-    let mut command = Arguments::command().disable_help_subcommand(true);
-    command.build();
-    let (man, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
-    man.render_title(&mut page)?;
-    man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
-    let mut verbatim = |heading: String, text: String| {
-        let lines: String = text
-            .lines()
-            .map(|line| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-")))
-            .collect();
-        write!(page, "{heading}\n.nf\n{lines}.fi\n")
-    };
-    verbatim(
-        ".SH DESCRIPTION".to_owned(),
-        command.get_after_help().map(ToString::to_string).unwrap_or_default(),
-    )?;
-    for (index, subcommand) in
-        command.get_subcommands_mut().filter(|subcommand| !subcommand.is_hide_set()).enumerate()
-    {
-        let heading =
-            format!("{}.SS {}", if index == 0 { ".SH COMMANDS\n" } else { "" }, subcommand.get_name());
-        verbatim(heading, subcommand.render_help().to_string())?;
-    }
-    Ok(page)
 }

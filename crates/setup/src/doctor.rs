@@ -1,12 +1,8 @@
 //! `doctor`: checks every link of the chain, and names the fix for each fault.
 
-#[path = "doctor/desktop.rs"]
 mod desktop;
-#[path = "doctor/hooks.rs"]
 mod hooks;
-#[path = "doctor/problems.rs"]
 mod problems;
-#[path = "doctor/sessions.rs"]
 mod sessions;
 
 use std::process::ExitCode;
@@ -15,15 +11,15 @@ use anyhow::Result;
 use serde::Serialize;
 use status_process::Process;
 
-use super::Receipt;
-use super::assets::Layout;
-use super::session::Session;
-use crate::engine::Witnesses;
-use crate::kept::Kept;
-use crate::output::say;
-use crate::paths::Paths;
-use crate::{NAME, hook};
-pub use problems::Problems;
+use crate::assets::Layout;
+use crate::report::say;
+use crate::session::Session;
+pub use problems::{Problems, polling};
+use status_claude::caller;
+use status_store::NAME;
+use status_store::Paths;
+use status_store::Receipt;
+use status_store::Stored;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,29 +90,30 @@ fn install_command(arguments: &str) -> String {
 }
 
 pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
-    let (mut receipt, unreadable) = read_receipt(paths);
+    let mut receipt = Receipt::read(paths).unwrap_or_default();
     let session = Session::find(paths).await;
     if let Some(session) = &session {
         receipt.data_homes = Some(session.data_homes(paths).await);
     }
-    let running: Vec<_> =
-        Process::all().filter(|process| hook::is_claude(process) && is_this_users(process, paths)).collect();
-    let mut accounts = Witnesses::new(paths.clone()).read().accounts;
+    let running: Vec<_> = Process::all()
+        .filter(|process| caller::is_claude(process) && is_this_users(process, paths))
+        .collect();
+    let mut accounts = status_claude::account::all(paths);
     accounts.extend(running.iter().filter_map(|process| Some(process.variable("CLAUDE_CONFIG_DIR")?.into())));
     accounts.retain(|account| account.is_absolute() && account.exists());
     if accounts.is_empty() {
-        accounts.insert(paths.account());
+        accounts.insert(status_claude::account::current(paths));
     }
 
     let version = super::claude_version().await;
     let mut findings = vec![hooks::binary(paths)];
     findings.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, version)));
-    findings.extend(unreadable);
+    findings.extend(unreadable_files(paths));
     if !findings[0].is_fault() {
         findings.push(hooks::round_trip(paths).await);
     }
     findings.extend(sessions::registry(&accounts));
-    findings.push(sessions::inotify(crate::engine::can_watch().is_ok()));
+    findings.push(sessions::inotify(status_source::can_watch()));
     let layout = Layout::for_user(paths, &receipt);
     findings.push(desktop::helper(&layout, session.as_ref()).await);
     findings.push(desktop::extension(&layout, session.as_ref()).await);
@@ -139,15 +136,16 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The checks go on without a receipt that cannot be read, and that is a fault of its own.
-fn read_receipt(paths: &Paths) -> (Receipt, Option<Finding>) {
-    match Receipt::load(paths) {
-        Ok(receipt) => (receipt, None),
-        Err(error) => {
-            let fix = "Mend the file, or delete it and run `install` with your accounts and choices";
-            (Receipt::default(), Some(Finding::fault("files", "file-unreadable", format!("{error:#}"), fix)))
-        }
-    }
+fn unreadable_files(paths: &Paths) -> Vec<Finding> {
+    let fault = |(path, read): (std::path::PathBuf, Result<()>)| {
+        let fix = if path == Receipt::path(paths) {
+            "Mend the file, or delete it and run `install` with your accounts and choices"
+        } else {
+            "Mend the file, or delete it"
+        };
+        Some(Finding::fault("files", "file-unreadable", format!("{:#}", read.err()?), fix))
+    };
+    status_store::check_all(paths).into_iter().filter_map(fault).collect()
 }
 
 fn is_this_users(process: &Process, paths: &Paths) -> bool {

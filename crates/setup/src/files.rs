@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustix::fs::Access;
 
-use super::assets::{self, Asset, Layout};
-use super::run::Run;
-use crate::NAME;
+use crate::assets::{self, Asset, Layout};
+use crate::run::Run;
+use status_store::NAME;
 
 /// Returns the files that changed.
-pub async fn place(run: &mut Run<'_>, layout: &Layout) -> Result<Vec<PathBuf>> {
-    let mut wanted = wanted_files(run, layout).await?;
+pub async fn place(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Result<Vec<PathBuf>> {
+    let mut wanted = wanted_files(run, layout, manuals).await?;
     // What an earlier release left, or a copy that would hide the system package's.
     let is_stale = |file: &&PathBuf| wanted.iter().all(|(path, _)| path != *file);
     let stale: Vec<_> = run.receipt.files.iter().filter(is_stale).cloned().collect();
@@ -38,14 +38,14 @@ pub async fn place(run: &mut Run<'_>, layout: &Layout) -> Result<Vec<PathBuf>> {
     Ok([written, stale].concat())
 }
 
-async fn wanted_files(run: &mut Run<'_>, layout: &Layout) -> Result<Vec<Asset>> {
+async fn wanted_files(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Result<Vec<Asset>> {
     if assets::packaged_extension().is_some() {
         run.report.note("Using the files of the system package");
         return Ok(Vec::new());
     }
     let binary = fs::read("/proc/self/exe").context("cannot read this program")?;
     let mut wanted = vec![(layout.binary.clone(), binary)];
-    wanted.extend(layout.assets()?);
+    wanted.extend(layout.assets(manuals)?);
 
     let compiled = layout.compiled_schema();
     let installed = fs::read(&compiled).ok().filter(|bytes| !bytes.is_empty());

@@ -8,9 +8,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use futures_util::StreamExt;
 
-use super::session::Session;
-use super::{UUID, output_of};
-use crate::bus;
+use crate::session::Session;
+use crate::{UUID, output_of};
+use status_service::bus;
 
 const SHELL: &str = "org.gnome.shell";
 const OURS: &str = "org.gnome.shell.extensions.claude-code-status";

@@ -9,22 +9,29 @@ use anyhow::{Context, Result, bail, ensure};
 use status_claude::Version;
 use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
 
-use super::assets::{self, Layout};
-use super::run::Run;
-use super::session::{Session, UNIT};
-use super::{UUID, account, files, gnome};
-use crate::VERSION;
-use crate::arguments::Install;
-use crate::bus::helper;
-use crate::paths::Paths;
+use crate::assets::{self, Layout};
+use crate::run::Run;
+use crate::session::{Session, UNIT};
+use crate::{UUID, account, files, gnome};
+use status_service::client;
+use status_store::Paths;
+use status_store::VERSION;
 
-pub async fn install(paths: &Paths, arguments: Install) -> Result<ExitCode> {
-    let mut run = Run::begin(paths, arguments.dry_run)?;
+/// The flags of `install`.
+pub struct Choices {
+    pub no_hooks: bool,
+    pub hooks: bool,
+    pub config_dir: Vec<PathBuf>,
+    pub dry_run: bool,
+}
+
+pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals) -> Result<ExitCode> {
+    let mut run = Run::begin(paths, choices.dry_run)?;
     let session = Session::find(paths).await;
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
     }
-    let accounts = choose_accounts(&mut run, &arguments)?;
+    let accounts = choose_accounts(&mut run, &choices)?;
     if let Err(error) = run.save() {
         let _ = fs::remove_dir(paths.kept());
         let _ = fs::remove_dir(paths.default_state());
@@ -33,9 +40,9 @@ pub async fn install(paths: &Paths, arguments: Install) -> Result<ExitCode> {
     }
 
     let layout = Layout::for_user(paths, &run.receipt);
-    let placed = files::place(&mut run, &layout).await;
+    let placed = files::place(&mut run, &layout, manuals).await;
     let changed = run.report.check(placed);
-    let hooks = choose_hooks(&mut run, &arguments).await;
+    let hooks = choose_hooks(&mut run, &choices).await;
     for Account { folder, insist } in accounts {
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
         run.report.check(registered.context("no hooks were registered"));
@@ -48,7 +55,7 @@ pub async fn install(paths: &Paths, arguments: Install) -> Result<ExitCode> {
     let saved = run.save();
     run.report.check(saved);
 
-    if let (Some(session), Some(changed), false) = (&session, &changed, arguments.dry_run) {
+    if let (Some(session), Some(changed), false) = (&session, &changed, choices.dry_run) {
         let started = start_helper(&run, session, !changed.is_empty()).await;
         run.report.check(started);
     }
@@ -62,27 +69,27 @@ struct Account {
 }
 
 /// The one in use, those named, and those of earlier installs. Notes each, with the user's choice for it.
-fn choose_accounts(run: &mut Run<'_>, arguments: &Install) -> Result<Vec<Account>> {
+fn choose_accounts(run: &mut Run<'_>, choices: &Choices) -> Result<Vec<Account>> {
     let paths = run.paths;
     let mut named = BTreeSet::<PathBuf>::new();
-    for folder in &arguments.config_dir {
+    for folder in &choices.config_dir {
         // Shells leave the tilde of `--config-dir=~/work` as it is.
         let folder = folder.strip_prefix("~").map_or_else(|_| folder.clone(), |rest| paths.home.join(rest));
         named.insert(std::path::absolute(folder).context("--config-dir")?.components().collect());
     }
     let mut folders = named.clone();
     folders.extend(run.receipt.accounts.keys().filter(|folder| folder.exists()).cloned());
-    if named.is_empty() || paths.account().exists() {
-        folders.insert(paths.account());
+    if named.is_empty() || status_claude::account::current(paths).exists() {
+        folders.insert(status_claude::account::current(paths));
     }
 
     let mut accounts = Vec::new();
     for folder in folders {
         ensure!(folder.to_str().is_some(), "{folder:?} is not UTF-8");
         ensure!(folder.is_dir() || !folder.exists(), "{} is not a folder", folder.display());
-        let insist = arguments.hooks && (named.is_empty() || named.contains(&folder));
+        let insist = choices.hooks && (named.is_empty() || named.contains(&folder));
         let receipt = run.account(&folder);
-        receipt.no_hooks = arguments.no_hooks || receipt.no_hooks && !insist;
+        receipt.no_hooks = choices.no_hooks || receipt.no_hooks && !insist;
         if !receipt.no_hooks {
             run.plan_folder(&folder);
         }
@@ -92,8 +99,8 @@ fn choose_accounts(run: &mut Run<'_>, arguments: &Install) -> Result<Vec<Account
 }
 
 /// Those that the installed Claude Code knows.
-async fn choose_hooks(run: &mut Run<'_>, arguments: &Install) -> Vec<Hook> {
-    if !arguments.no_hooks
+async fn choose_hooks(run: &mut Run<'_>, choices: &Choices) -> Vec<Hook> {
+    if !choices.no_hooks
         && let Some(version) = super::claude_version().await
     {
         run.receipt.old_claude = version < KNOWS_ALL;
@@ -146,7 +153,7 @@ async fn enable_extension(run: &mut Run<'_>, session: Option<&Session>, changed:
         if !report.dry_run {
             gnome::set_listed(session, gnome::ENABLED, true).await.context("the extension is not enabled")?;
         }
-        report.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login");
+        report.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login. Super+J then takes you to the session that needs you");
     } else if changed.iter().any(|path| assets::is_in_extension(path)) {
         report.note("The new extension is loaded at your next login. Until then the old one goes on working");
     }
@@ -160,11 +167,11 @@ async fn start_helper(run: &Run<'_>, session: &Session, files_changed: bool) -> 
     if session.is_unit_masked().await {
         bail!("the helper cannot start, because its unit is masked. Run: systemctl --user unmask {UNIT}");
     }
-    let outdated = files_changed || helper::version(bus).await.ok().as_deref() != Some(VERSION);
-    let stopped = outdated && helper::stop(bus).await;
+    let outdated = files_changed || client::version(bus).await.ok().as_deref() != Some(VERSION);
+    let stopped = outdated && client::stop(bus).await;
     // The bus may not yet have noticed that the old one is gone.
-    let started = match helper::version(bus).await {
-        Err(_) if stopped => helper::version(bus).await,
+    let started = match client::version(bus).await {
+        Err(_) if stopped => client::version(bus).await,
         started => started,
     };
     let version = started.context("the helper does not start")?;

@@ -1,39 +1,25 @@
 //! Putting the product in place for one user, checking it, and taking it away again.
 
-#[path = "account.rs"]
 mod account;
-#[path = "assets.rs"]
 mod assets;
-#[path = "doctor.rs"]
 pub mod doctor;
-#[path = "draft.rs"]
 mod draft;
-#[path = "files.rs"]
 mod files;
-#[path = "gnome.rs"]
 mod gnome;
-#[path = "install.rs"]
 mod install;
-#[path = "../../store/src/receipt.rs"]
-mod receipt;
-#[path = "report.rs"]
 mod report;
-#[path = "run.rs"]
 mod run;
-#[path = "session.rs"]
 mod session;
-#[path = "settings_io.rs"]
 mod settings_io;
-#[path = "uninstall.rs"]
 mod uninstall;
 
 use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-pub use assets::{completions, stage};
-pub use install::install;
-pub use receipt::Receipt;
+pub use assets::{Manuals, stage};
+pub use install::{Choices, install};
+pub use report::{complain, say};
 pub use uninstall::uninstall;
 
 const UUID: &str = "claude-code-status@local";

@@ -1,9 +1,18 @@
 //! Tells the user each step of `install` and `uninstall`. A step that fails does not stop the others.
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::output::{complain, say};
+/// Unlike `println!`, this reports a closed pipe and does not panic.
+pub fn say(line: impl Display) -> io::Result<()> {
+    io::stdout().lock().write_all(format!("{line}\n").as_bytes())
+}
+
+pub fn complain(message: impl Display) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{}: {message}", status_store::NAME);
+}
 
 pub struct Report {
     pub dry_run: bool,

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use super::receipt::{AccountReceipt, Receipt};
-use super::report::Report;
-use super::{draft, settings_io};
-use crate::kept::Kept;
-use crate::paths::Paths;
+use crate::report::Report;
+use crate::{draft, settings_io};
+use status_store::Paths;
+use status_store::Stored;
+use status_store::receipt::{AccountReceipt, Receipt};
 
 /// How long a run waits for another.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);

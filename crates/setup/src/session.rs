@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use tokio::process::Command;
 use zbus::Connection;
 
-use super::receipt::DataHomes;
-use crate::bus::{self, SHELL};
-use crate::paths::Paths;
+use status_service::bus::{self, SHELL};
+use status_store::Paths;
+use status_store::receipt::DataHomes;
 
 const BUS: &str = "org.freedesktop.DBus";
 const SYSTEMD: &str = "org.freedesktop.systemd1";

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::{Access, CWD, RenameFlags, renameat_with};
 use status_claude::settings_file::{MAX_BYTES, SettingsFile};
 
-use super::draft;
-use crate::store;
+use crate::draft;
+use status_store::file;
 
 /// As many as the kernel follows.
 const MAX_LINKS: usize = 40;
@@ -174,7 +174,7 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// `None` for a missing file.
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match store::read(path, MAX_BYTES) {
+    match file::read(path, MAX_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
     }

@@ -6,22 +6,23 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::assets::{self, Layout};
-use super::files::{self, gone};
-use super::run::Run;
-use super::session::Session;
-use super::{Receipt, account, gnome, settings_io};
-use crate::bus::helper;
-use crate::engine::Witnesses;
-use crate::kept::Kept;
-use crate::paths::Paths;
+use crate::assets::{self, Layout};
+use crate::files::{self, gone};
+use crate::run::Run;
+use crate::session::Session;
+use crate::{account, gnome, settings_io};
+use status_service::client;
+use status_store::Paths;
+use status_store::Receipt;
+use status_store::Stored;
 
 pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     let mut run = Run::begin(paths, dry_run)?;
     let session = Session::find(paths).await;
     let layout = Layout::for_user(paths, &run.receipt);
     // Also those that the receipt lacks, since the state folder may have been cleared.
-    let mut files: Vec<_> = layout.assets()?.into_iter().map(|(path, _)| path).collect();
+    let mut files: Vec<_> =
+        layout.assets(&assets::Manuals::default())?.into_iter().map(|(path, _)| path).collect();
     files.extend(run.receipt.files.iter().cloned());
     let was_installed =
         files.iter().chain(&paths.state_folders()).chain([&layout.binary]).any(|path| path.exists());
@@ -50,7 +51,7 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     if !is_saved {
         return Ok(run.report.exit_code());
     }
-    for folder in Witnesses::new(paths.clone()).read().accounts {
+    for folder in status_claude::account::all(paths) {
         let cleared = clear_account(&mut run, &folder);
         if run.report.check(cleared).is_some() {
             run.receipt.accounts.remove(&folder);
@@ -84,7 +85,7 @@ fn clear_account(run: &mut Run<'_>, folder: &Path) -> Result<()> {
     let removed = account::unregister(run, folder);
     // A file that cannot be edited, and has nothing of ours in it, is no obstacle.
     let may_hold_ours = match settings_io::read(&settings_io::path_in(folder)) {
-        Ok(bytes) => String::from_utf8_lossy(&bytes.unwrap_or_default()).contains(crate::NAME),
+        Ok(bytes) => String::from_utf8_lossy(&bytes.unwrap_or_default()).contains(status_store::NAME),
         Err(_) => !run.account(folder).backups.is_empty() || run.account(folder).created_file,
     };
     if may_hold_ours || run.account(folder).rewrite.is_some() {
@@ -112,7 +113,7 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&Session>, was_enabled
         }
     }
     session.reload_activation().await;
-    if helper::stop(&session.bus).await {
+    if client::stop(&session.bus).await {
         run.report.note("Stopped the helper");
     }
 }
@@ -137,7 +138,7 @@ fn remove_state(paths: &Paths, keep: Option<&Path>) -> Result<()> {
 
 fn is_state_file(path: &Path) -> bool {
     let has_our_name = ["kept", "elsewhere", "debug"].iter().any(|name| path.ends_with(name));
-    has_our_name || crate::store::load::<status_model::Record>(path).is_ok()
+    has_our_name || status_store::file::load::<status_claude::state::Record>(path).is_ok()
 }
 
 fn remove_tree(path: &Path, keep: Option<&Path>) -> Result<()> {

@@ -22,6 +22,12 @@ pub fn booted_at() -> Time {
     now() + -(since_boot().as_millis() as i64)
 }
 
+#[derive(PartialEq)]
+pub enum Ring {
+    OnTime,
+    ClockWasSet,
+}
+
 /// tokio's timers stand still during a suspend, and would expire a session a night late.
 pub struct Alarm(AsyncFd<OwnedFd>);
 
@@ -34,7 +40,7 @@ impl Alarm {
     }
 
     /// Returns at `time`, or sooner if the clock is set. Never, without a time.
-    pub async fn rings(&self, time: Option<Time>) -> io::Result<()> {
+    pub async fn rings(&self, time: Option<Time>) -> io::Result<Ring> {
         let millis = time.map_or(0, |time| time.0.max(1));
         let at = Timespec { tv_sec: millis / 1000, tv_nsec: (millis % 1000 * 1_000_000) as _ };
         let flags = TimerfdTimerFlags::ABSTIME | TimerfdTimerFlags::CANCEL_ON_SET;
@@ -48,8 +54,8 @@ impl Alarm {
             Err(error) => Err(error.into()),
         };
         match rung {
-            Err(error) if error.raw_os_error() == Some(libc::ECANCELED) => Ok(()),
-            rung => rung,
+            Err(error) if error.raw_os_error() == Some(libc::ECANCELED) => Ok(Ring::ClockWasSet),
+            rung => rung.map(|()| Ring::OnTime),
         }
     }
 }

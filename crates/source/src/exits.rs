@@ -1,50 +1,56 @@
-//! Wakes the engine when a session's process exits.
+//! Tells when processes exit, without polling.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use status_process::{ExitNotice, Process};
-use tokio::sync::Notify;
-use tokio::task::AbortHandle;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use status_model::ProcessId;
+use status_process::ExitNotice;
+
+use crate::workers::Task;
+
+/// Enough for any number of sessions that one person runs. Programs that we start inherit it.
+const WANTED_DESCRIPTORS: u64 = 8192;
 
 pub struct Exits {
-    wake: Arc<Notify>,
-    /// By pid and start time.
-    followed: HashMap<(u32, u64), AbortHandle>,
+    on_exit: Arc<dyn Fn(ProcessId) + Send + Sync>,
+    followed: HashMap<ProcessId, Task>,
+    /// Each process takes a descriptor. Half of them stay free for reading files.
+    capacity: usize,
 }
 
 impl Exits {
-    pub fn new(wake: Arc<Notify>) -> Self {
-        Self { wake, followed: HashMap::new() }
-    }
-
-    /// Follows these processes and no others. False if one of them has to be looked for in `/proc` instead.
-    pub fn follow<'a>(&mut self, processes: impl Iterator<Item = &'a Process>) -> bool {
-        let mut before = std::mem::take(&mut self.followed);
-        let mut all = true;
-        for process in processes {
-            let identity = (process.pid, process.start);
-            match before.remove(&identity).or_else(|| self.start(process)) {
-                Some(task) => drop(self.followed.insert(identity, task)),
-                None => all = false,
-            }
+    pub fn new(on_exit: impl Fn(ProcessId) + Send + Sync + 'static) -> Self {
+        let limit = getrlimit(Resource::Nofile);
+        let raised = limit.maximum.unwrap_or(u64::MAX).min(WANTED_DESCRIPTORS);
+        if limit.current.is_some_and(|current| current < raised) {
+            let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..limit });
         }
-        before.values().for_each(AbortHandle::abort);
-        all
+        let capacity = getrlimit(Resource::Nofile).current.unwrap_or(WANTED_DESCRIPTORS) as usize / 2;
+        Self { on_exit: Arc::new(on_exit), followed: HashMap::new(), capacity }
     }
 
-    fn start(&self, process: &Process) -> Option<AbortHandle> {
-        let wake = self.wake.clone();
-        let Ok(notice) = ExitNotice::new(process) else {
-            if Process::find_exactly(process.pid, process.start).is_none() {
-                wake.notify_one();
+    /// False if the process has to be looked for in `/proc` instead.
+    pub fn follow(&mut self, process: ProcessId) -> bool {
+        if self.followed.contains_key(&process) {
+            return true;
+        }
+        if self.followed.len() >= self.capacity {
+            return false;
+        }
+        let Ok(notice) = ExitNotice::new(process.pid, process.start) else { return false };
+        let on_exit = self.on_exit.clone();
+        let task = Task::spawn(async move {
+            if let Some(notice) = notice {
+                notice.exited().await;
             }
-            return None;
-        };
-        let task = tokio::spawn(async move {
-            notice.exited().await;
-            wake.notify_one();
+            on_exit(process);
         });
-        Some(task.abort_handle())
+        self.followed.insert(process, task);
+        true
+    }
+
+    pub fn forget(&mut self, process: ProcessId) {
+        self.followed.remove(&process);
     }
 }

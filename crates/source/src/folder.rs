@@ -1,19 +1,23 @@
-//! Parses a file again only when it has changed.
+//! Follows the files of one folder. An event costs a read of its own file, and a full look a `stat` of each.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::sync::Mutex;
+use std::{fs, io};
 
 use status_model::Time;
 
-use crate::clock;
+use crate::{Changes, Reader, Reading, clock, is_transient};
 
 /// File times advance in ticks, so a file read this soon after a write can change again without showing it.
 const TICK_MS: i64 = 20;
-const MAX_WARNINGS: usize = 256;
+
+pub struct FileChange<T> {
+    pub path: PathBuf,
+    /// `None` for a file that is gone.
+    pub contents: Option<T>,
+}
 
 #[derive(PartialEq)]
 struct Version {
@@ -22,60 +26,74 @@ struct Version {
     changed: (i64, i64),
 }
 
-struct Slot<T> {
-    version: Option<Version>,
-    value: Option<Rc<T>>,
-    used: bool,
+pub struct FolderReader<T> {
+    folder: PathBuf,
+    wants: fn(&OsStr) -> bool,
+    /// It gets the time of the last write. After an error that may pass, it is called again.
+    load: fn(&Path, Time) -> io::Result<T>,
+    /// Each file that has been delivered, and its version where that is certain.
+    known: HashMap<OsString, Option<Version>>,
 }
 
-pub struct FileCache<T> {
-    slots: HashMap<PathBuf, Slot<T>>,
-}
-
-impl<T> Default for FileCache<T> {
-    fn default() -> Self {
-        Self { slots: HashMap::new() }
+impl<T> FolderReader<T> {
+    pub fn new(folder: PathBuf, wants: fn(&OsStr) -> bool, load: fn(&Path, Time) -> io::Result<T>) -> Self {
+        Self { folder, wants, load, known: HashMap::new() }
     }
-}
 
-impl<T> FileCache<T> {
-    /// `load` gets the time of the last write and the value before it. `None` for a missing file.
-    pub fn get(&mut self, path: &Path, load: impl FnOnce(Time, Option<&T>) -> Option<T>) -> Option<Rc<T>> {
-        let metadata = fs::metadata(path).ok()?;
-        let version = Version {
-            inode: metadata.ino(),
-            length: metadata.len(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        };
-        if let Some(slot) = self.slots.get_mut(path).filter(|slot| slot.version.as_ref() == Some(&version)) {
-            slot.used = true;
-            return slot.value.clone();
+    fn all_names(&self) -> io::Result<BTreeSet<OsString>> {
+        let mut names: BTreeSet<_> = self.known.keys().cloned().collect();
+        match fs::read_dir(&self.folder) {
+            Ok(files) => {
+                names.extend(files.flatten().map(|file| file.file_name()).filter(|name| (self.wants)(name)))
+            }
+            Err(error) if is_transient(&error) => return Err(error),
+            Err(_) => {}
         }
-        let changed_at = Time(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000);
-        let at_rest = (clock::now() - changed_at).abs() > TICK_MS;
-        let before = self.slots.get(path).and_then(|slot| slot.value.as_deref());
-        let value = load(metadata.modified().map_or(changed_at, Time::from), before).map(Rc::new);
-        self.slots.insert(
-            path.to_owned(),
-            Slot { version: at_rest.then_some(version), value: value.clone(), used: true },
-        );
-        value
+        Ok(names)
     }
 
-    /// Forgets the files that nobody asked for since the last call.
-    pub fn prune(&mut self) {
-        self.slots.retain(|_, slot| std::mem::take(&mut slot.used));
+    /// `None` if it has not changed.
+    fn read_file(&mut self, name: &OsStr) -> io::Result<Option<FileChange<T>>> {
+        let path = self.folder.join(name);
+        let metadata = fs::metadata(&path)?;
+        let changed = (metadata.ctime(), metadata.ctime_nsec());
+        let version = Some(Version { inode: metadata.ino(), length: metadata.len(), changed });
+        if self.known.get(name) == Some(&version) {
+            return Ok(None);
+        }
+        let changed_at = Time(changed.0 * 1000 + changed.1 / 1_000_000);
+        let is_certain = (clock::now() - changed_at).abs() > TICK_MS;
+        let contents = (self.load)(&path, metadata.modified().map_or(changed_at, Time::from))?;
+        self.known.insert(name.to_owned(), version.filter(|_| is_certain));
+        Ok(Some(FileChange { path, contents: Some(contents) }))
     }
 }
 
-/// Logs one line for each `kind` of trouble, however many files and looks meet it.
-pub fn warn_once(kind: String, path: &Path) {
-    static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if let Ok(mut warned) = WARNED.lock()
-        && warned.len() < MAX_WARNINGS
-        && !warned.contains(&kind)
-    {
-        tracing::warn!("{path:?}: {kind}");
-        warned.insert(kind);
+impl<T: Send + 'static> Reader for FolderReader<T> {
+    type Output = Vec<FileChange<T>>;
+
+    fn paths(&self) -> Vec<PathBuf> {
+        vec![self.folder.clone()]
+    }
+
+    fn wanted_names(&self) -> fn(&OsStr) -> bool {
+        self.wants
+    }
+
+    fn read(&mut self, changes: &Changes) -> Reading<Self::Output> {
+        let names = if changes.everything { self.all_names() } else { Ok(changes.names.clone()) };
+        let mut retry = names.is_err();
+        let mut changed = Vec::new();
+        for name in names.unwrap_or_default() {
+            match self.read_file(&name) {
+                Ok(change) => changed.extend(change),
+                Err(error) if is_transient(&error) => retry = true,
+                Err(_) if self.known.remove(&name).is_some() => {
+                    changed.push(FileChange { path: self.folder.join(name), contents: None });
+                }
+                Err(_) => {}
+            }
+        }
+        Reading { output: (!changed.is_empty()).then_some(changed), retry }
     }
 }

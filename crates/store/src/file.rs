@@ -6,16 +6,28 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rustix::fs::{Mode, OFlags, ResolveFlags};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// The format version of every file here. A file with a later one is neither read nor replaced.
-const VERSION: u32 = 1;
 /// A larger record or registry entry is refused unread.
 pub const MAX_BYTES: u64 = 1024 * 1024;
 /// How long a writer waits for another. Each holds the lock for well under a millisecond.
-pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 pub const LOCK_SUFFIX: &str = ".lock";
+
+/// The contents of one kind of file.
+pub trait Format: Serialize + DeserializeOwned {
+    /// A file with a later version is neither read nor replaced.
+    const VERSION: u32;
+}
+
+/// What to do with a file that is there, and is not in our format.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfDamaged {
+    Replace,
+    Fail,
+}
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {
@@ -35,9 +47,34 @@ pub enum Change<T> {
     Delete,
 }
 
+/// Our path to the file that the process `pid` knows as `path`. [`open`] follows no link out of that root.
+pub fn below_root_of(pid: u32, path: &Path) -> PathBuf {
+    Path::new(&format!("/proc/{pid}/root")).join(path.strip_prefix("/").unwrap_or(path))
+}
+
+/// Splits a path from [`below_root_of`] into the root and the rest.
+fn split_at_root(path: &Path) -> Option<(PathBuf, &Path)> {
+    let root: PathBuf = path.components().take(4).collect();
+    let rest = path.strip_prefix(&root).ok()?;
+    (root.starts_with("/proc") && root.ends_with("root")).then_some((root, rest))
+}
+
 /// Never blocks on a FIFO, and refuses all but a regular file.
 pub fn open(path: &Path) -> io::Result<(File, fs::Metadata)> {
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let file = File::from(match split_at_root(path) {
+        Some((root, rest)) => {
+            let root = rustix::fs::open(root, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+            rustix::fs::openat2(
+                root,
+                rest,
+                flags,
+                Mode::empty(),
+                ResolveFlags::IN_ROOT | ResolveFlags::NO_MAGICLINKS,
+            )?
+        }
+        None => rustix::fs::open(path, flags, Mode::empty())?,
+    });
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::new(ErrorKind::InvalidData, "not a regular file"));
@@ -56,12 +93,12 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// The error for a later format version is `Unsupported`.
-pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+pub fn load<T: Format>(path: &Path) -> io::Result<T> {
     let bytes = read(path, MAX_BYTES)?;
     // serde's messages can quote the file, and these errors are logged.
     let broken = |_| io::Error::new(ErrorKind::InvalidData, "not in our format");
     let Header { version } = serde_json::from_slice(&bytes).map_err(broken)?;
-    if version > VERSION {
+    if version > T::VERSION {
         return Err(io::Error::new(
             ErrorKind::Unsupported,
             format!("in format {version}, from a later release"),
@@ -74,29 +111,31 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// `decide` gets `None` for a missing or broken file. It is asked first without the lock, so that keeping
+/// `decide` gets `None` for a missing file, and for a damaged one that is to be replaced. It is asked first without the lock, so that keeping
 /// a file as it is writes nothing at all.
-pub fn update<T>(
+pub fn update<T: Format>(
     path: &Path,
-    patience: Duration,
+    lock_timeout: Duration,
+    if_damaged: IfDamaged,
     mut decide: impl FnMut(Option<T>) -> Change<T>,
-) -> io::Result<()>
-where
-    T: Serialize + DeserializeOwned,
-{
+) -> io::Result<()> {
     let mut look = || match load(path) {
-        Err(error) if error.kind() == ErrorKind::Unsupported => Err(error),
-        loaded => Ok(decide(loaded.ok())),
+        Ok(contents) => Ok(decide(Some(contents))),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(decide(None)),
+        Err(error) if error.kind() != ErrorKind::Unsupported && if_damaged == IfDamaged::Replace => {
+            Ok(decide(None))
+        }
+        Err(error) => Err(error),
     };
     if let Change::Keep = look()? {
         return Ok(());
     }
-    let mut lock = Lock::take(path, patience)?;
+    let mut lock = Lock::take(path, lock_timeout)?;
     match look()? {
         Change::Keep => Ok(()),
         Change::Delete => fs::remove_file(path),
         Change::Write(contents) => {
-            lock.replace(path, &serde_json::to_vec(&Versioned { version: VERSION, contents: &contents })?)
+            lock.replace(path, &serde_json::to_vec(&Versioned { version: T::VERSION, contents: &contents })?)
         }
     }
 }
@@ -113,9 +152,9 @@ struct Lock {
 }
 
 impl Lock {
-    fn take(target: &Path, patience: Duration) -> io::Result<Self> {
+    fn take(target: &Path, lock_timeout: Duration) -> io::Result<Self> {
         let path = target.with_added_extension(&LOCK_SUFFIX[1..]);
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + lock_timeout;
         let mut options = OpenOptions::new();
         options.write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
         loop {

@@ -64,14 +64,4 @@ impl Paths {
     pub fn binary(&self) -> PathBuf {
         self.home.join(".local/bin").join(NAME)
     }
-
-    pub fn default_account(&self) -> PathBuf {
-        self.home.join(".claude")
-    }
-
-    /// The account that `claude` would use in this environment.
-    pub fn account(&self) -> PathBuf {
-        let chosen = env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| std::path::absolute(folder).ok());
-        chosen.map_or_else(|| self.default_account(), |folder| folder.components().collect())
-    }
 }

@@ -4,10 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use status_claude::settings_file::{SettingsFile, Undo};
 use status_model::Digest;
-
-use crate::kept::Kept;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,20 +54,12 @@ pub struct Rewrite {
     pub padded_length: usize,
 }
 
-impl Kept for Receipt {
-    const FILE: &str = "install.json";
-}
-
-impl AccountReceipt {
-    /// Whether `event` is missing from `file` by the user's choice.
-    pub fn user_removed(&self, event: &str, file: &SettingsFile) -> bool {
-        // A file that is gone or empty was lost, not edited.
-        if file.is_blank() {
-            return false;
-        }
-        let present = file.registered();
-        // With all our hooks removed, new events stay out too.
-        let was_offered = self.events.contains(event) || present.is_empty() && !self.events.is_empty();
-        was_offered && present.iter().all(|hook| hook.event != event)
-    }
+/// What the text of a `settings.json` no longer shows once our hooks are in it, and removing them must restore.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Undo {
+    /// The white space that was the whole file.
+    pub blank: Option<String>,
+    /// The containers that were there but empty, by JSON pointer, with the white space in each.
+    pub empty: BTreeMap<String, String>,
 }

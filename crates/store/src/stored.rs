@@ -1,22 +1,15 @@
-//! What must outlive the helper and be the same for every reader: settings, dismissals and ages.
+//! The files in the `kept` folder. They outlive the helper, and are the same for every reader.
 
-use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use status_model::{Dismissal, KeptAge, Row, Settings};
+use status_model::{Ages, Settings};
 
-use crate::clock;
-use crate::paths::Paths;
-use crate::store::{self, Change};
+use crate::file::{self, Change, Format, IfDamaged};
+use crate::{Dismissals, Paths, Seen};
 
-/// The oldest dismissals make way.
-const MAX_DISMISSALS: usize = 512;
-
-/// A file in the `kept` folder.
-pub trait Kept: Clone + Default + PartialEq + Serialize + DeserializeOwned {
+pub trait Stored: Format + Clone + Default + PartialEq {
     const FILE: &str;
 
     fn path(paths: &Paths) -> PathBuf {
@@ -24,15 +17,21 @@ pub trait Kept: Clone + Default + PartialEq + Serialize + DeserializeOwned {
     }
 
     /// A missing file is the default. One that cannot be read is an error.
-    fn load(paths: &Paths) -> Result<Self> {
-        let path = Self::path(paths);
-        match store::load(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
-            loaded => loaded.with_context(|| format!("cannot read {}", path.display())),
+    fn read(paths: &Paths) -> io::Result<Self> {
+        match file::load(&Self::path(paths)) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(Self::default())
+            }
+            loaded => loaded,
         }
     }
 
-    /// Writes only if `edit` changes something.
+    /// The same, with an error that names the file.
+    fn load(paths: &Paths) -> Result<Self> {
+        Self::read(paths).with_context(|| format!("cannot read {}", Self::path(paths).display()))
+    }
+
+    /// Writes only if `edit` changes something, and never over a file that cannot be read.
     fn edit(paths: &Paths, edit: impl Fn(&mut Self)) -> Result<()> {
         let path = Self::path(paths);
         let decide = |old: Option<Self>| {
@@ -41,55 +40,35 @@ pub trait Kept: Clone + Default + PartialEq + Serialize + DeserializeOwned {
             edit(&mut new);
             if new == old { Change::Keep } else { Change::Write(new) }
         };
-        store::update(&path, store::PATIENCE, decide)
+        file::update(&path, file::LOCK_TIMEOUT, IfDamaged::Fail, decide)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-impl Kept for Settings {
-    const FILE: &str = "settings.json";
-}
-
-/// By key.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Dismissals {
-    pub sessions: BTreeMap<String, Dismissal>,
-}
-
-impl Kept for Dismissals {
-    const FILE: &str = "dismissals.json";
-}
-
-/// By key.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Ages {
-    pub sessions: BTreeMap<String, KeptAge>,
-}
-
-impl Kept for Ages {
-    const FILE: &str = "ages.json";
-}
-
-impl Dismissals {
-    /// Dismisses what these rows show. Whatever a session asks next is another episode, and shows again.
-    pub fn add(paths: &Paths, rows: &[&Row]) -> Result<()> {
-        let at = clock::now();
-        Self::edit(paths, |Self { sessions }| {
-            let needy = rows.iter().filter(|row| row.verdict.state.needs_user());
-            sessions
-                .extend(needy.map(|row| (row.key.clone(), Dismissal { episode: row.verdict.episode, at })));
-            while sessions.len() > MAX_DISMISSALS
-                && let Some(oldest) =
-                    sessions.iter().min_by_key(|(_, dismissal)| dismissal.at).map(|(key, _)| key.clone())
-            {
-                sessions.remove(&oldest);
+/// Each file has a format version of its own, so that a change to one leaves the others readable.
+macro_rules! stored {
+    ($($contents:ty: $file:literal, version $version:literal;)+) => {
+        $(
+            impl Format for $contents {
+                const VERSION: u32 = $version;
             }
-        })
-    }
 
-    pub fn undo(paths: &Paths, rows: &[&Row]) -> Result<()> {
-        Self::edit(paths, |Self { sessions }| {
-            sessions.retain(|key, _| rows.iter().all(|row| row.key != *key))
-        })
-    }
+            impl Stored for $contents {
+                const FILE: &str = $file;
+            }
+        )+
+
+        /// Each file's path, and whether it can be read.
+        pub fn check_all(paths: &Paths) -> Vec<(PathBuf, Result<()>)> {
+            vec![$((<$contents>::path(paths), <$contents>::load(paths).map(drop))),+]
+        }
+    };
+}
+
+stored! {
+    Settings: "settings.json", version 1;
+    Dismissals: "dismissals.json", version 1;
+    Seen: "seen.json", version 1;
+    Ages: "ages.json", version 1;
+    crate::Receipt: "install.json", version 1;
 }

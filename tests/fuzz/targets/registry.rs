@@ -1,7 +1,8 @@
 //! Any registry entry that parses gives a verdict.
 #![no_main]
 
-use status_model::*;
+use status_claude::state::*;
+use status_model::Time;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(entry) = status_claude::registry::parse(bytes, 1, "/".as_ref(), Time(0)) else { return };
@@ -13,5 +14,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         transcript: None,
         subagent_activity: None,
     };
-    assert_eq!(decide(&evidence, None, &Settings::default(), Time(0)).is_none(), entry.vacant);
+    assert_eq!(decide(&evidence, Time(0)).is_none(), entry.vacant);
 });

@@ -1,94 +1,178 @@
-//! Finds each session's transcript, and reads its end when it has changed.
+//! Finds each session's transcript, and follows it.
+
+mod readers;
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
-use status_claude::transcript;
-use status_model::{SessionId, Sighting, Time, Transcript};
+use status_model::{SessionId, Time};
+use status_source::workers::lock;
+use status_source::{Context, Following, Mailbox, Watcher};
 
-use super::file_cache::{FileCache, warn_once};
-use crate::store;
+use crate::state::{Sighting, Transcript};
+use crate::system::System;
+use crate::{Session, Tracker, transcript};
+use readers::{Search, Searcher, SubagentReader, TranscriptReader};
 
-/// A search among an account's projects, which is repeated only after a witness has spoken again.
-struct Search {
-    heard_at: (Option<Time>, Option<Time>),
-    found: Option<PathBuf>,
-    used: bool,
+enum Message {
+    /// The transcript is `None` where the file is missing.
+    Read {
+        slot: String,
+        path: PathBuf,
+        transcript: Option<Arc<Transcript>>,
+    },
+    SubagentsWrote {
+        slot: String,
+        id: SessionId,
+        at: Time,
+    },
+    Found(HashMap<SessionId, PathBuf>),
 }
 
-#[derive(Default)]
-pub struct Transcripts {
-    files: FileCache<Transcript>,
-    searches: HashMap<SessionId, Search>,
+struct Followed {
+    id: SessionId,
+    /// Where the witnesses say that it is.
+    expected: Option<PathBuf>,
+    /// The file that is being read.
+    reading: Option<(PathBuf, Following)>,
+    subagents: Option<Following>,
+    is_missing: bool,
+    /// A search is repeated only after the session has moved on from this.
+    searched_at: Option<[Option<Time>; 2]>,
+}
+
+pub(super) struct Transcripts {
+    watcher: Watcher,
+    mailbox: Mailbox<Message>,
+    /// By slot.
+    followed: HashMap<String, Followed>,
+    search: Arc<Mutex<Search>>,
+    searcher: Following,
 }
 
 impl Transcripts {
-    /// The path is where it is expected, if there is no transcript yet.
-    pub fn read(
-        &mut self,
-        sighting: &Sighting<'_>,
-        accounts: &BTreeSet<PathBuf>,
-    ) -> (Option<PathBuf>, Option<Rc<Transcript>>) {
-        let named = sighting.entry.and_then(|entry| entry.context.transcript.as_ref().map(PathBuf::from));
-        let usual =
-            || Some(transcript::usual_path(&sighting.registry?.account, sighting.cwd()?, sighting.id));
-        let expected = named.filter(|path| path.is_absolute()).or_else(usual);
-        if let Some(transcript) = expected.as_deref().and_then(|path| self.load(path)) {
-            return (expected, Some(transcript));
+    pub fn new(context: &Context) -> Self {
+        let mailbox = Mailbox::new(&context.wake);
+        let search = Arc::<Mutex<Search>>::default();
+        let sender = mailbox.sender();
+        let deliver = move |found| sender.send(Message::Found(found));
+        let searcher = Following::start(&context.watcher, Searcher(search.clone()), deliver);
+        Self { watcher: context.watcher.clone(), mailbox, followed: HashMap::new(), search, searcher }
+    }
+
+    pub fn set_accounts(&self, accounts: BTreeSet<PathBuf>) {
+        lock(&self.search).accounts = accounts;
+    }
+
+    pub fn path(&self, slot: &str) -> Option<&Path> {
+        self.followed.get(slot)?.reading.as_ref().map(|(path, _)| &**path)
+    }
+
+    pub fn forget(&mut self, slot: &str) {
+        self.followed.remove(slot);
+    }
+
+    /// Call it when the session appears, and whenever its registry entry or record changes.
+    pub fn follow(&mut self, session: &Session) {
+        let sighting = &session.sighting;
+        let expected = expected_path(session);
+        let is_same = |followed: &Followed| followed.id == sighting.id && followed.expected == expected;
+        if !self.followed.get(&session.slot).is_some_and(is_same) {
+            let followed = Followed {
+                id: sighting.id.clone(),
+                reading: expected.clone().map(|path| self.start_reading(&session.slot, path)),
+                is_missing: expected.is_none(),
+                expected,
+                subagents: None,
+                searched_at: None,
+            };
+            self.followed.insert(session.slot.clone(), followed);
         }
-        match self.search(sighting, accounts) {
-            Some(path) => (Some(path.clone()), self.load(&path)),
-            None => (expected, None),
-        }
+        self.search_if_missing(&session.slot, sighting);
     }
 
-    pub fn prune(&mut self) {
-        self.files.prune();
-        self.searches.retain(|_, search| std::mem::take(&mut search.used));
-    }
-
-    pub fn subagent_activity(transcript: &Path) -> Option<Time> {
-        let files = fs::read_dir(transcript::subagents_folder(transcript)).ok()?.flatten();
-        files.filter_map(|file| file.metadata().ok()?.modified().ok()).max().map(Time::from)
-    }
-
-    fn load(&mut self, path: &Path) -> Option<Rc<Transcript>> {
-        self.files.get(path, |written_at, before| {
-            let read = store::open(path).and_then(|(file, _)| transcript::read(file, written_at));
-            let mut transcript =
-                read.inspect_err(|error| warn_once(format!("transcript ignored: {error}"), path)).ok()?;
-            // A title may have scrolled out of the part that is read.
-            transcript.custom_title = transcript.custom_title.or_else(|| before?.custom_title.clone());
-            transcript.generated_title =
-                transcript.generated_title.or_else(|| before?.generated_title.clone());
-            Some(transcript)
-        })
-    }
-
-    /// For a session that has moved, a very long path, or a container that mounts the account elsewhere.
-    fn search(&mut self, sighting: &Sighting<'_>, accounts: &BTreeSet<PathBuf>) -> Option<PathBuf> {
-        let heard_at = (
-            sighting.registry.map(|registry| registry.written_at),
-            sighting.hooks().map(|hooks| hooks.changed_at),
-        );
-        let still_holds =
-            |search: &Search| search.found.as_ref().map_or(search.heard_at == heard_at, |path| path.exists());
-        let found = match self.searches.remove(sighting.id).filter(still_holds) {
-            Some(search) => search.found,
-            None => {
-                let projects = accounts
-                    .iter()
-                    .filter_map(|account| fs::read_dir(transcript::projects_folder(account)).ok());
-                projects
-                    .flatten()
-                    .flatten()
-                    .map(|project| project.path().join(transcript::file_name(sighting.id)))
-                    .find(|path| path.exists())
+    /// Only a session that seems silent is worth a listing of its sub-agents' files.
+    pub fn look_at_subagents(&mut self, slot: &str, again: bool) {
+        let Some(followed) = self.followed.get_mut(slot) else { return };
+        match (&followed.subagents, &followed.reading) {
+            (Some(reader), _) if again => reader.outdate(),
+            (None, Some((path, _))) => {
+                let (sender, slot, id) = (self.mailbox.sender(), slot.to_owned(), followed.id.clone());
+                let deliver =
+                    move |at| sender.send(Message::SubagentsWrote { slot: slot.clone(), id: id.clone(), at });
+                let reader = SubagentReader(transcript::subagents_folder(path));
+                followed.subagents = Some(Following::start(&self.watcher, reader, deliver));
             }
+            _ => {}
+        }
+    }
+
+    /// Tells the tracker what has been read.
+    pub fn deliver(&mut self, tracker: &mut Tracker<impl System>) {
+        for message in self.mailbox.take() {
+            match message {
+                Message::Read { slot, path, transcript } if self.path(&slot) == Some(&path) => {
+                    let Some(followed) = self.followed.get_mut(&slot) else { continue };
+                    followed.is_missing = transcript.is_none();
+                    tracker.set_transcript(&slot, &followed.id, transcript);
+                    if let Some(session) = tracker.session(&slot) {
+                        self.search_if_missing(&slot, &session.sighting);
+                    }
+                }
+                Message::Read { .. } => {}
+                Message::SubagentsWrote { slot, id, at } => tracker.set_subagent_activity(&slot, &id, at),
+                Message::Found(paths) => self.read_found(&paths),
+            }
+        }
+    }
+
+    fn start_reading(&self, slot: &str, path: PathBuf) -> (PathBuf, Following) {
+        let (sender, slot, read) = (self.mailbox.sender(), slot.to_owned(), path.clone());
+        let deliver = move |transcript| {
+            sender.send(Message::Read { slot: slot.clone(), path: read.clone(), transcript })
         };
-        self.searches.insert(sighting.id.clone(), Search { heard_at, found: found.clone(), used: true });
-        found
+        (path.clone(), Following::start(&self.watcher, TranscriptReader::new(path), deliver))
+    }
+
+    fn search_if_missing(&mut self, slot: &str, sighting: &Sighting) {
+        let Some(followed) = self.followed.get_mut(slot) else { return };
+        let status_at = sighting.registry.as_ref().map(|registry| registry.status_at);
+        let progress = Some([status_at, sighting.hooks().map(|hooks| hooks.since)]);
+        if !followed.is_missing {
+            followed.searched_at = None;
+        } else if followed.searched_at != progress {
+            followed.searched_at = progress;
+            lock(&self.search).ids.insert(followed.id.clone());
+            self.searcher.outdate();
+        }
+    }
+
+    fn read_found(&mut self, paths: &HashMap<SessionId, PathBuf>) {
+        let missing = self.followed.iter().filter(|(_, followed)| followed.is_missing);
+        let found =
+            missing.filter_map(|(slot, followed)| Some((slot.clone(), paths.get(&followed.id)?.clone())));
+        for (slot, path) in found.collect::<Vec<_>>() {
+            let reading = self.start_reading(&slot, path);
+            if let Some(followed) = self.followed.get_mut(&slot) {
+                followed.reading = Some(reading);
+                followed.subagents = None;
+            }
+        }
+    }
+}
+
+fn expected_path(session: &Session) -> Option<PathBuf> {
+    let sighting = &session.sighting;
+    let named =
+        sighting.entry.as_ref().and_then(|entry| entry.context.transcript.as_ref().map(PathBuf::from));
+    let usual =
+        || Some(transcript::usual_path(&sighting.registry.as_ref()?.account, sighting.cwd()?, &sighting.id));
+    match (named.filter(|path| path.is_absolute()), session.process) {
+        // A sandbox's path means a file below its own root, and must not choose one of ours.
+        (Some(path), Some(process)) if session.is_in_container => {
+            Some(status_store::file::below_root_of(process.pid, &path))
+        }
+        (named, _) => named.or_else(usual),
     }
 }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hooks, Line, Reason, Registration, Time, Transcript};
+use status_model::{Line, Reason, Time};
+
+use super::{Hooks, Registration, Transcript};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence<'a> {
@@ -47,6 +49,8 @@ pub enum Role {
     Scripted,
     /// A scripted run started by another session.
     Nested,
+    /// A member of a team, in a process of its own.
+    Teammate,
 }
 
 /// What a prompt wants from the user.

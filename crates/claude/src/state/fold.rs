@@ -1,10 +1,9 @@
 //! From evidence to a verdict. Pure: the same evidence and `now` always give the same answer.
 
-use crate::turn::{Stage, Turn, closed_at, current_transcript, latest_turn, open_prompts};
-use crate::{
-    Ask, AskKind, Dismissal, Ending, Evidence, Life, Phase, Reason, Registration, Role, SECOND, Settings,
-    Source, State, Status, Time, Transcript, Verdict, Wanted,
-};
+use super::turn::{Stage, Turn, closed_at, current_transcript, latest_turn, open_prompts};
+use status_model::{Reason, SECOND, State, Time, Verdict, Witness};
+
+use super::{Ask, AskKind, Ending, Evidence, Life, Phase, Registration, Role, Status, Transcript, Wanted};
 
 /// How far apart two witnesses may date one event.
 const SKEW: i64 = SECOND;
@@ -12,44 +11,27 @@ const SKEW: i64 = SECOND;
 const HOOK_LAG: i64 = 250;
 
 /// `None` where the session has no row.
-pub fn decide(
-    evidence: &Evidence<'_>,
-    dismissal: Option<Dismissal>,
-    settings: &Settings,
-    now: Time,
-) -> Option<Verdict> {
-    let forgotten = evidence.life == Life::Unknown && now - evidence.last_activity() >= settings.forget_ms();
-    let vacant = match evidence.registry {
+pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
+    let is_vacant = match evidence.registry {
         Some(registry) => registry.vacant,
         None => evidence.hooks.is_none_or(|hooks| hooks.phase == Phase::Closed),
     };
-    if evidence.life == Life::Dead || evidence.role == Role::Nested || vacant || forgotten {
+    if evidence.life == Life::Dead || matches!(evidence.role, Role::Nested | Role::Teammate) || is_vacant {
         return None;
     }
-
-    let turn = latest_turn(evidence, now);
-    let verdict = if evidence.life == Life::Stopped {
+    if evidence.life == Life::Stopped {
         let since = evidence.last_activity();
-        Verdict::new(
+        return Some(Verdict::new(
             State::Waiting,
             Some(Reason::Suspended),
             since,
-            Source::Process,
+            Witness::Process,
             "the process is stopped",
-        )
-    } else {
-        let by_registry =
-            evidence.registry.and_then(|registry| by_registry(evidence, registry, turn.as_ref()));
-        by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref()))
-    };
-    Some(match dismissal {
-        Some(Dismissal { episode, at }) if verdict.state.needs_user() && episode == verdict.episode => {
-            let dismissed =
-                Verdict { since: at, ..verdict.into_idle(Some(Reason::Dismissed), "the user dismissed it") };
-            aged(dismissed, evidence, settings, now)
-        }
-        _ => aged(verdict, evidence, settings, now),
-    })
+        ));
+    }
+    let turn = latest_turn(evidence, now);
+    let by_registry = evidence.registry.and_then(|registry| by_registry(evidence, registry, turn.as_ref()));
+    Some(by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref())))
 }
 
 /// `None` hands the decision to the hooks.
@@ -90,7 +72,7 @@ fn busy_by_registry(
         return Some(Verdict { background_shell: true, why, ..over(evidence, ending, turn).inferred() });
     }
     let reason = compacting(evidence).map(|_| Reason::Compacting).or(subagents.then_some(Reason::Subagents));
-    Some(Verdict::new(State::Busy, reason, registry.status_at, Source::Registry, "the registry says busy"))
+    Some(Verdict::new(State::Busy, reason, registry.status_at, Witness::Registry, "the registry says busy"))
 }
 
 fn holds_up_the_turn(evidence: &Evidence<'_>, registry: &Registration) -> bool {
@@ -100,19 +82,19 @@ fn holds_up_the_turn(evidence: &Evidence<'_>, registry: &Registration) -> bool {
 
 /// The registry knows that a prompt is open. The others may know which.
 fn asking(evidence: &Evidence<'_>, registry: &Registration, kind: AskKind) -> Verdict {
-    let heard = open_prompts(evidence)
+    let from_hooks = open_prompts(evidence)
         .find(|prompt| prompt.at + SKEW >= registry.status_at)
         .or_else(|| open_prompts(evidence).next_back());
-    let told = || {
+    let from_transcript = || {
         let mut calls = current_transcript(evidence)?.open_calls();
         let (ask, at) = calls.next().filter(|_| calls.next().is_none())?;
         ask.filter(|ask| ask.kind != AskKind::Permission || kind == AskKind::Permission).map(|ask| (ask, at))
     };
     let verdict = |ask: &Ask| {
-        prompted(ask, registry.status_at, Source::Registry, "the registry says that a prompt is open")
+        prompted(ask, registry.status_at, Witness::Registry, "the registry says that a prompt is open")
     };
-    match (heard, told()) {
-        // A reminder comes 6 s into the episode, and must not begin another.
+    match (from_hooks, from_transcript()) {
+        // Notification repeats the prompt 6 s later. Keep the episode, so that a dismissal holds.
         (Some(prompt), _) if prompt.call.is_none() && prompt.ask.kind != AskKind::Question => {
             verdict(&prompt.ask)
         }
@@ -136,25 +118,25 @@ fn at_rest(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>
         None => hooks_saw_a_turn || turn.at <= registry.status_at + SKEW,
     });
 
-    let unwitnessed = |reason, episode, why| {
-        let verdict = Verdict::new(State::Waiting, Some(reason), registry.status_at, Source::Registry, why);
+    let inferred_end = |reason, episode, why| {
+        let verdict = Verdict::new(State::Waiting, Some(reason), registry.status_at, Witness::Registry, why);
         unless_scripted(Verdict { episode, ..verdict.inferred() }, evidence)
     };
     let Some(turn) = turn else {
         return match prompted_at {
-            Some(at) => unwitnessed(Reason::Finished, at, "the registry says that a turn ran and is over"),
+            Some(at) => inferred_end(Reason::Finished, at, "the registry says that a turn ran and is over"),
             None => {
                 let since = restarted.or(registry.started_at).unwrap_or(registry.status_at);
-                Verdict::new(State::Idle, None, since, Source::Registry, "nothing has been asked yet")
+                Verdict::new(State::Idle, None, since, Witness::Registry, "nothing has been asked yet")
             }
         };
     };
     match &turn.stage {
         Stage::Working => {
-            unwitnessed(Reason::Interrupted, turn.at, "the registry says at rest, and the turn has no end")
+            inferred_end(Reason::Interrupted, turn.at, "the registry says at rest, and the turn has no end")
         }
         Stage::Closing | Stage::Ended(Ending::Finished) => {
-            Verdict { source: Source::Registry, ..over(evidence, &Ending::Finished, turn) }
+            Verdict { witness: Witness::Registry, ..over(evidence, &Ending::Finished, turn) }
         }
         Stage::Ended(ending) => over(evidence, ending, turn),
     }
@@ -164,13 +146,13 @@ fn by_hooks(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Verdict {
     let Some(hooks) = evidence.hooks.filter(|hooks| hooks.phase != Phase::Closed) else {
         let since = evidence.registry.map(|registry| registry.status_at).unwrap_or_default();
         let why = "the registry has no status that we know, and no hook has reported";
-        return Verdict::new(State::Idle, Some(Reason::Unknown), since, Source::Registry, why).inferred();
+        return Verdict::new(State::Idle, Some(Reason::Unknown), since, Witness::Registry, why).inferred();
     };
     if let Some(prompt) = open_prompts(evidence).next() {
         return prompted(
             &prompt.ask,
             prompt.at,
-            Source::Hook,
+            Witness::Hook,
             "a hook reported a prompt, and nothing has closed it",
         );
     }
@@ -180,16 +162,16 @@ fn by_hooks(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Verdict {
             State::Busy,
             Some(Reason::Compacting),
             since,
-            Source::Hook,
+            Witness::Hook,
             "a compaction is running",
         );
     }
     let Some(turn) = turn else {
-        return Verdict::new(State::Idle, None, hooks.since, Source::Hook, "nothing has been asked yet");
+        return Verdict::new(State::Idle, None, hooks.since, Witness::Hook, "nothing has been asked yet");
     };
     let answered = hooks.prompts.iter().filter_map(|prompt| closed_at(prompt, evidence.transcript?)).max();
     let busy = |reason, since: Time, why| {
-        Verdict::new(State::Busy, reason, since.max(answered.unwrap_or_default()), turn.source, why)
+        Verdict::new(State::Busy, reason, since.max(answered.unwrap_or_default()), turn.witness, why)
     };
     let began = if hooks.phase == Phase::Working { hooks.since } else { hooks.turn_began.unwrap_or(turn.at) };
     match &turn.stage {
@@ -214,17 +196,20 @@ fn has_subagents(evidence: &Evidence<'_>) -> bool {
 fn compacting(evidence: &Evidence<'_>) -> Option<Time> {
     let began = evidence.hooks?.compacting?;
     // `/compact` can give up before its own hook has run.
-    let is_over = |told: &Transcript| told.unblocked_at > began || told.command_over_at + HOOK_LAG > began;
+    let is_over = |transcript: &Transcript| {
+        transcript.unblocked_at > began || transcript.command_over_at + HOOK_LAG > began
+    };
     Some(began).filter(|_| !evidence.transcript.is_some_and(is_over))
 }
 
-fn prompted(ask: &Ask, since: Time, source: Source, why: &'static str) -> Verdict {
-    let verdict = Verdict::new(State::Blocked, Some(ask.kind.into()), since, source, why);
-    Verdict { tool: ask.tool.clone(), detail: ask.detail.clone(), ..verdict }
+fn prompted(ask: &Ask, since: Time, witness: Witness, why: &'static str) -> Verdict {
+    let verdict = Verdict::new(State::Blocked, Some(ask.kind.into()), since, witness, why);
+    let tool_kind = ask.tool.as_deref().map(crate::tool::kind);
+    Verdict { tool: ask.tool.clone(), tool_kind, detail: ask.detail.clone(), ..verdict }
 }
 
 fn over(evidence: &Evidence<'_>, ending: &Ending, turn: &Turn) -> Verdict {
-    let verdict = |state, why| Verdict::new(state, Some(ending.reason()), turn.at, turn.source, why);
+    let verdict = |state, why| Verdict::new(state, Some(ending.reason()), turn.at, turn.witness, why);
     let verdict = match ending {
         Ending::Failed(failure) => Verdict {
             detail: failure.detail.clone(),
@@ -252,36 +237,5 @@ fn unless_scripted(verdict: Verdict, evidence: &Evidence<'_>) -> Verdict {
     match evidence.role {
         Role::Scripted => verdict.into_idle(None, "a scripted run ended, and nobody is asked to answer it"),
         _ => verdict,
-    }
-}
-
-/// Time can add `stalled` or `expired`, and nothing else.
-fn aged(verdict: Verdict, evidence: &Evidence<'_>, settings: &Settings, now: Time) -> Verdict {
-    let active = evidence.last_activity();
-    let unseen = evidence.life == Life::Unknown;
-    let forgotten_at = unseen.then_some(active + settings.forget_ms());
-    let expires_at = match verdict.state {
-        _ if verdict.is_ending() || verdict.is_failure() => Some(verdict.since + settings.expiry_ms()),
-        State::Busy => Some(active + settings.expiry_ms()),
-        _ => unseen.then_some(active + settings.expiry_ms()),
-    };
-    if let Some(since) = expires_at.filter(|at| *at <= now) {
-        let expired =
-            verdict.into_idle(Some(Reason::Expired), "nothing has happened for longer than the expiry time");
-        return Verdict { since, source: Source::Silence, lapses_at: forgotten_at, ..expired.inferred() };
-    }
-
-    let stalls_at = active + settings.stall_ms();
-    match verdict.state {
-        State::Busy if stalls_at <= now => Verdict {
-            reason: Some(Reason::Stalled),
-            quiet_since: Some(active),
-            source: Source::Silence,
-            lapses_at: expires_at,
-            why: "it is busy, with no sign of progress for longer than the stall time",
-            ..verdict.inferred()
-        },
-        State::Busy => Verdict { lapses_at: expires_at.min(Some(stalls_at)), ..verdict },
-        _ => Verdict { lapses_at: expires_at, ..verdict },
     }
 }

@@ -2,39 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ask, AskKind, Ending, Failure, Line, SECOND, Time};
+use status_model::{Digest, Line, SECOND, Time};
+
+use super::{Ask, AskKind, Ending, Failure};
 
 /// The most calls, prompts, sub-agents or wake-ups kept for one process. The oldest make way.
-const MAX_KEPT: usize = 32;
+const MAX_ITEMS: usize = 32;
 /// Claude Code reminds after 60 s at rest, so a reminder this soon after activity is about an earlier turn.
 const REMINDER_DELAY: i64 = 55 * SECOND;
 
-/// Recognises a text again without storing it: 32 bits of FNV-1a.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Digest(u32);
-
-impl Digest {
-    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-        Self(bytes.as_ref().iter().fold(0x811c_9dc5, mix))
-    }
-}
-
-impl std::fmt::Display for Digest {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:08x}", self.0)
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    pub happening: Happening,
+    pub kind: EventKind,
     /// The sub-agent that it came from.
     pub subagent: Option<Line>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum EventKind {
     /// `replaced`: by `/clear` or `/resume`, in a process that may have been running for long.
     SessionStarted {
         replaced: bool,
@@ -160,8 +145,8 @@ impl Hooks {
     /// Whether `event` is about a call that is still running. Calls overlap, so such an event holds
     /// even when another call's newer event got here first.
     pub(crate) fn awaits(&self, event: &Event) -> bool {
-        match &event.happening {
-            Happening::PermissionRequested(call, _) | Happening::ToolDone(call) => {
+        match &event.kind {
+            EventKind::PermissionRequested(call, _) | EventKind::ToolDone(call) => {
                 self.calls.iter().any(|running| running.is_same(call))
             }
             _ => false,
@@ -170,16 +155,16 @@ impl Hooks {
 
     fn apply(&mut self, event: &Event, at: Time) {
         let subagent = &event.subagent;
-        match &event.happening {
-            Happening::SessionStarted { replaced } => self.start(*replaced, at),
+        match &event.kind {
+            EventKind::SessionStarted { replaced } => self.start(*replaced, at),
             _ if self.phase == Phase::Closed => {}
-            Happening::ToolStarting(call) => {
+            EventKind::ToolStarting(call) => {
                 self.note_work(subagent, at);
                 if !self.calls.contains(call) {
                     push_bounded(&mut self.calls, call.clone());
                 }
             }
-            Happening::ToolDone(call) => {
+            EventKind::ToolDone(call) => {
                 self.note_work(subagent, at);
                 self.calls.retain(|running| !running.is_same(call));
                 // A prompt without a call can only be known to be over once its asker has nothing running.
@@ -189,59 +174,59 @@ impl Hooks {
                     None => prompt.subagent == *subagent && idle,
                 });
             }
-            Happening::PermissionRequested(call, ask) => {
+            EventKind::PermissionRequested(call, ask) => {
                 self.note_work(subagent, at);
                 self.request_permission(call, ask, at);
             }
-            Happening::Elicited(ask) => {
+            EventKind::Elicited(ask) => {
                 self.note_work(subagent, at);
                 if !self.prompts.iter().any(|prompt| prompt.call.is_none() && prompt.ask == *ask) {
                     self.open_prompt(ask, subagent, None, at);
                 }
             }
-            Happening::ElicitationAnswered => {
+            EventKind::ElicitationAnswered => {
                 self.close_prompts(at, |prompt| {
                     prompt.call.is_none() && prompt.ask.kind == AskKind::Question
                 });
             }
-            Happening::PromptReminder(ask) => {
+            EventKind::PromptReminder(ask) => {
                 // The agents view sends a dialog's reminder on behalf of other sessions too.
                 let ours = ask.kind != AskKind::Dialog || self.phase == Phase::Working;
                 if ours && self.prompts.is_empty() {
                     self.open_prompt(ask, subagent, None, at);
                 }
             }
-            Happening::SubagentStopped => self.stop_subagent(subagent, at),
-            Happening::Failed(_) | Happening::Stopped { .. } if subagent.is_some() => {
+            EventKind::SubagentStopped => self.stop_subagent(subagent, at),
+            EventKind::Failed(_) | EventKind::Stopped { .. } if subagent.is_some() => {
                 self.forget(subagent, at)
             }
             _ if subagent.is_some() => {}
-            Happening::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
-            Happening::Submitted { turn, text } => self.submit(*turn, *text, at),
-            Happening::IdleReminder => self.remind_idle(at),
-            Happening::Compacting { manual } => {
+            EventKind::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
+            EventKind::Submitted { turn, text } => self.submit(*turn, *text, at),
+            EventKind::IdleReminder => self.remind_idle(at),
+            EventKind::Compacting { manual } => {
                 if !manual && self.phase != Phase::Working {
                     self.begin_turn(at);
                 }
-                // The last one may have given up unheard. Only a replay comes this soon after it.
+                // A failed compaction sends no event, so a new one replaces it. Within a second, this is the same event again.
                 self.compacting = self.compacting.filter(|began| at - *began < SECOND).or(Some(at));
             }
-            Happening::Compacted { manual: false } => self.compacting = None,
-            Happening::Compacted { manual: true } => {
+            EventKind::Compacted { manual: false } => self.compacting = None,
+            EventKind::Compacted { manual: true } => {
                 if let Some(began) = self.compacting {
                     self.begin_turn(began);
                 }
                 self.end_turn(Ending::Finished, at);
                 self.confirmed = true;
             }
-            Happening::Stopped { tasks, wakeups } => {
+            EventKind::Stopped { tasks, wakeups } => {
                 self.end_turn(Ending::Finished, at);
-                self.wakeups = wakeups.iter().copied().take(MAX_KEPT).collect();
+                self.wakeups = wakeups.iter().copied().take(MAX_ITEMS).collect();
                 if let Some(tasks) = tasks {
                     self.list_tasks(tasks, at);
                 }
             }
-            Happening::Failed(failure) => self.end_turn(Ending::Failed(failure.clone()), at),
+            EventKind::Failed(failure) => self.end_turn(Ending::Failed(failure.clone()), at),
         }
     }
 
@@ -357,7 +342,7 @@ impl Hooks {
 
     fn list_tasks(&mut self, tasks: &Tasks, at: Time) {
         self.tasks = tasks.clone();
-        self.tasks.subagents.truncate(MAX_KEPT);
+        self.tasks.subagents.truncate(MAX_ITEMS);
         self.tasks_listed = true;
         if tasks.subagents.is_empty() {
             self.calls.clear();
@@ -366,8 +351,8 @@ impl Hooks {
     }
 }
 
-fn push_bounded<T>(list: &mut Vec<T>, item: T) {
-    if list.len() >= MAX_KEPT {
+pub(super) fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    if list.len() >= MAX_ITEMS {
         list.remove(0);
     }
     list.push(item);

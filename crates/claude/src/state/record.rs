@@ -1,40 +1,13 @@
 //! The file that the hook keeps for a session: one entry for each process that has it open.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Event, Hooks, Line, Time};
+use status_model::{Digest, Line, SessionId, Time};
 
-/// The most processes that one record lists. The one heard from longest ago makes way.
+use super::{Event, Hooks};
+
+/// The most processes that one record lists. The one that has been silent longest makes way.
 const MAX_ENTRIES: usize = 8;
-
-/// Safe as a file name and as an argument: up to 128 ASCII letters, digits, `-` and `_`, not led by `-`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct SessionId(String);
-
-impl SessionId {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for SessionId {
-    type Error = &'static str;
-
-    fn try_from(id: String) -> Result<Self, Self::Error> {
-        let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
-        let valid = plain && (1..=128).contains(&id.len()) && !id.starts_with('-');
-        valid.then_some(Self(id)).ok_or("not a session id")
-    }
-}
-
-impl fmt::Display for SessionId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
 
 /// A process. A pid alone names none: it is reused, and counts differently in each namespace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -95,13 +68,17 @@ pub struct Record {
     pub entries: Vec<Entry>,
 }
 
+impl status_store::file::Format for Record {
+    const VERSION: u32 = 1;
+}
+
 impl Record {
     pub fn new(id: SessionId) -> Self {
         Self { id, entries: Vec::new() }
     }
 
     /// Folds an event into its process's entry, and says whether the record changed.
-    pub fn hear(
+    pub fn add_event(
         &mut self,
         owner: Option<&Owner>,
         context: &Context,

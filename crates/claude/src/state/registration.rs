@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::{AskKind, Hooks, Line, SECOND, SessionId, Time};
+use status_model::{Line, SECOND, SessionId, Time};
+
+use super::{AskKind, Hooks};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {

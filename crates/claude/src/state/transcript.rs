@@ -1,6 +1,9 @@
 //! What the end of a session's transcript says. It details the other witnesses and fills their gaps.
 
-use crate::{Ask, Ending, Line, Time};
+use status_model::{Line, Time};
+
+use super::hooks::push_bounded;
+use super::{Ask, Ending};
 
 /// One transcript record, reduced to its bearing on the state.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +25,8 @@ pub enum Note {
     CallAnswered(Line),
     /// The model set or cancelled its own wake-up.
     Wakeup(bool),
-    Reply,
+    /// With its last line.
+    Reply(Option<Line>),
     /// A Stop hook told the model to go on.
     StopRefused,
     StopHooksRan,
@@ -59,14 +63,16 @@ pub struct Transcript {
     pub unblocked_at: Time,
     pub command_over_at: Time,
     /// This version notes each request, and so can be relied on to note that the Stop hooks ran.
-    pub keeps_books: bool,
+    pub logs_requests: bool,
     pub scheduled: bool,
     pub wakeup: bool,
     pub subagents: bool,
-    pub answered: Vec<(Line, Time)>,
+    /// Of the last reply. It is held in memory alone.
+    pub last_line: Option<Line>,
     pub custom_title: Option<Line>,
     pub generated_title: Option<Line>,
     calls: Vec<(Line, Option<Ask>, Time)>,
+    answered: Vec<(Line, Time)>,
     stop_refused: bool,
 }
 
@@ -78,30 +84,39 @@ impl Transcript {
             Note::GeneratedTitle(title) => return self.generated_title = Some(title),
             Note::CommandOver => return self.command_over_at = at,
             Note::Submitted { scheduled } => {
-                (self.scheduled, self.wakeup, self.subagents) = (scheduled, false, false);
+                // Nothing but the titles carries over, so reading from here gives what reading it all does.
+                let (custom_title, generated_title) = (self.custom_title.take(), self.generated_title.take());
+                *self = Self { scheduled, custom_title, generated_title, ..Self::default() };
                 self.turn_began = Some(at);
                 self.unblock(Progress::Working, at);
             }
             Note::Request => {
-                self.keeps_books = true;
+                self.logs_requests = true;
                 self.unblock(Progress::Working, at);
             }
             Note::Working => self.advance(Progress::Working, at),
             Note::Call { id, ask } => {
-                self.calls.push((id, ask, at));
+                push_bounded(&mut self.calls, (id, ask, at));
                 self.advance(Progress::Working, at);
             }
-            Note::CallAnswered(id) => self.answered.push((id, at)),
+            Note::CallAnswered(id) => {
+                self.calls.retain(|(call, ..)| *call != id);
+                push_bounded(&mut self.answered, (id, at));
+            }
             Note::Wakeup(pending) => self.wakeup = pending,
-            Note::Reply => self.advance(Progress::Replied, at),
+            Note::Reply(last_line) => {
+                self.last_line = last_line;
+                self.advance(Progress::Replied, at);
+            }
             Note::StopRefused => {
                 self.stop_refused = true;
                 self.advance(Progress::Working, at);
             }
             Note::StopHooksRan => {
-                if !std::mem::take(&mut self.stop_refused) {
+                if !self.stop_refused {
                     self.close(at);
                 }
+                self.stop_refused = false;
             }
             Note::TurnOver { subagents } => {
                 self.subagents = subagents;
@@ -114,8 +129,7 @@ impl Transcript {
 
     /// The calls of the last reply that have been neither approved nor declined.
     pub fn open_calls(&self) -> impl Iterator<Item = (Option<&Ask>, Time)> {
-        let open = self.calls.iter().filter(|(id, ..)| self.answered_at(id).is_none());
-        open.map(|(_, ask, at)| (ask.as_ref(), *at))
+        self.calls.iter().map(|(_, ask, at)| (ask.as_ref(), *at))
     }
 
     pub fn answered_at(&self, call: &Line) -> Option<Time> {

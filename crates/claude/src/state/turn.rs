@@ -1,12 +1,14 @@
 //! Where the turn stands, by the hooks and the transcript together.
 
-use crate::{Ending, Evidence, Hooks, Phase, Progress, Prompt, SECOND, Source, Time, Transcript};
+use status_model::{SECOND, Time, Witness};
+
+use super::{Ending, Evidence, Hooks, Phase, Progress, Prompt, Transcript};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Turn {
     pub stage: Stage,
     pub at: Time,
-    pub source: Source,
+    pub witness: Witness,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +29,7 @@ pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
             Progress::Replied => Stage::Closing,
             Progress::Ended(ending) => Stage::Ended(ending.clone()),
         };
-        Some(Turn { stage, at: transcript.at, source: Source::Transcript })
+        Some(Turn { stage, at: transcript.at, witness: Witness::Transcript })
     });
     let Some(hooks) = evidence.hooks else { return by_transcript };
     let stage = match &hooks.phase {
@@ -35,10 +37,10 @@ pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
         Phase::Working => Stage::Working,
         Phase::Ended(ending) => Stage::Ended(ending.clone()),
     };
-    let by_hooks = Turn { stage, at: hooks.since, source: Source::Hook };
+    let by_hooks = Turn { stage, at: hooks.since, witness: Witness::Hook };
     match (transcript, by_transcript) {
-        (Some(transcript), Some(told)) if is_same_turn(hooks, &told, now) => {
-            Some(reconcile(hooks, by_hooks, transcript, told))
+        (Some(transcript), Some(logged)) if is_same_turn(hooks, &logged, now) => {
+            Some(reconcile(hooks, by_hooks, transcript, logged))
         }
         _ => Some(by_hooks),
     }
@@ -46,45 +48,49 @@ pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
 
 /// A resumed session's transcript holds turns that this process never ran.
 pub(crate) fn current_transcript<'a>(evidence: &Evidence<'a>) -> Option<&'a Transcript> {
-    // A start dated after the same witness's latest word means that the clock was set back, and orders nothing.
+    // Ignore a start time later than that witness's last update: the clock was set back.
     let by_hooks = evidence.hooks.and_then(|hooks| hooks.started_at.filter(|at| *at <= hooks.changed_at));
     let by_registry =
         evidence.registry.and_then(|entry| entry.started_at.filter(|at| *at <= entry.status_at + SECOND));
     evidence.transcript.filter(|transcript| Some(transcript.at) >= by_hooks.max(by_registry))
 }
 
-fn is_same_turn(hooks: &Hooks, told: &Turn, now: Time) -> bool {
+fn is_same_turn(hooks: &Hooks, logged: &Turn, now: Time) -> bool {
     // Our hook runs beside the one that rejects the message, and may come second.
-    let slack = if told.stage == Stage::Ended(Ending::Rejected) { SECOND } else { 0 };
+    let slack = if logged.stage == Stage::Ended(Ending::Rejected) { SECOND } else { 0 };
     // A start in the future means that the clock was set back during the turn.
     hooks
         .turn_began
-        .is_none_or(|began| told.at + slack >= began || began > now.min(hooks.changed_at) + SECOND)
+        .is_none_or(|began| logged.at + slack >= began || began > now.min(hooks.changed_at) + SECOND)
 }
 
-fn reconcile(hooks: &Hooks, heard: Turn, transcript: &Transcript, told: Turn) -> Turn {
-    let at = heard.at.max(told.at);
-    let stop_hooks_may_run = transcript.keeps_books && !hooks.confirmed;
-    match (&heard.stage, &told.stage) {
+fn reconcile(hooks: &Hooks, hooked: Turn, transcript: &Transcript, logged: Turn) -> Turn {
+    let at = hooked.at.max(logged.at);
+    let stop_hooks_may_run = transcript.logs_requests && !hooks.confirmed;
+    match (&hooked.stage, &logged.stage) {
         // A side query can fail after the turn has finished.
-        (Stage::Ended(Ending::Failed(_)), Stage::Ended(Ending::Finished)) if told.at <= heard.at => {
-            if hooks.turn_began.is_some() { told } else { heard }
+        (Stage::Ended(Ending::Failed(_)), Stage::Ended(Ending::Finished)) if logged.at <= hooked.at => {
+            if hooks.turn_began.is_some() {
+                logged
+            } else {
+                hooked
+            }
         }
-        (Stage::Ended(Ending::Failed(_)), Stage::Closing) if told.at <= heard.at => heard,
-        (Stage::Ended(Ending::Finished), Stage::Ended(Ending::Finished)) => Turn { at, ..heard },
+        (Stage::Ended(Ending::Failed(_)), Stage::Closing) if logged.at <= hooked.at => hooked,
+        (Stage::Ended(Ending::Finished), Stage::Ended(Ending::Finished)) => Turn { at, ..hooked },
         // Claude Code sends no hook on Esc, and old versions send Stop on a failure.
-        (_, Stage::Ended(_)) => told,
-        (Stage::Working, Stage::Working) => heard,
-        (Stage::Working, Stage::Closing) => told,
+        (_, Stage::Ended(_)) => logged,
+        (Stage::Working, Stage::Working) => hooked,
+        (Stage::Working, Stage::Closing) => logged,
         // A queued message, or a Stop hook that refused, goes on without a hook event.
-        (_, Stage::Working) if told.at > heard.at => {
-            Turn { at: transcript.turn_began.unwrap_or(told.at), ..told }
+        (_, Stage::Working) if logged.at > hooked.at => {
+            Turn { at: transcript.turn_began.unwrap_or(logged.at), ..logged }
         }
         (Stage::Ended(Ending::Finished), _) if stop_hooks_may_run => {
-            Turn { stage: Stage::Closing, at, ..heard }
+            Turn { stage: Stage::Closing, at, ..hooked }
         }
-        (_, Stage::Closing) => Turn { stage: Stage::Ended(Ending::Finished), at, ..heard },
-        _ => heard,
+        (_, Stage::Closing) => Turn { stage: Stage::Ended(Ending::Finished), at, ..hooked },
+        _ => hooked,
     }
 }
 

@@ -1,7 +1,9 @@
 //! What one transcript record says about the turn.
 
 use serde_json::Value;
-use status_model::{Ending, Failure, Note, SECOND, Time};
+use status_model::{Line, SECOND, Time};
+
+use crate::state::{Ending, Failure, Note};
 
 use crate::json::Fields;
 use crate::{failure, title, tool};
@@ -87,9 +89,18 @@ fn assistant(record: &Value) -> Vec<Note> {
     }
     if notes.is_empty() {
         let goes_on = record["message"].text("stop_reason") == Some("tool_use") || text(record).is_empty();
-        notes.push(if goes_on || record.flag("isAbortedMidStream") { Note::Working } else { Note::Reply });
+        notes.push(if goes_on || record.flag("isAbortedMidStream") {
+            Note::Working
+        } else {
+            Note::Reply(last_line(record))
+        });
     }
     notes
+}
+
+fn last_line(record: &Value) -> Option<Line> {
+    let text = record["message"].text("content").or_else(|| blocks(record, "text").last()?.text("text"))?;
+    text.lines().rev().filter(|line| !line.trim_start().starts_with("```")).find_map(Line::with_both_ends)
 }
 
 /// A failed `/compact` is the one slash command whose error is the API's, and it leaves only this prose.

@@ -1,33 +1,73 @@
-//! A world in memory: Claude Code's files and hook events go through the real parsers, fold and settler.
+//! A world in memory. Only the disk and the kernel are stand-ins: Claude Code's files and hook events go
+//! through the parsers, the tracker and the composer that ship.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
-use status_claude::{hook, registry, transcript};
-use status_model::*;
+use status_claude::state::{Life, Owner, Record, Registration, Sighting, Stamp};
+use status_claude::system::{Origin, System};
+use status_claude::{Tracker, hook, registry, transcript};
+use status_model::{Board, Composer, Marks, ProcessId, Row, SessionId, Time};
 
 const BOOT: &str = "boot";
+const ACCOUNT: &str = "/account";
 
 #[derive(Default)]
+pub struct Processes {
+    lives: BTreeMap<u32, Life>,
+    pub origins: BTreeMap<u32, Origin>,
+}
+
+impl System for Processes {
+    fn boot(&self) -> &str {
+        BOOT
+    }
+
+    fn namespace(&self) -> u64 {
+        0
+    }
+
+    fn find(&mut self, sighting: &Sighting) -> Result<ProcessId, Life> {
+        let process = ProcessId { pid: sighting.owner().unwrap().pid, start: 0 };
+        if self.life(process) == Life::Unknown { Err(Life::Unknown) } else { Ok(process) }
+    }
+
+    fn life(&self, process: ProcessId) -> Life {
+        self.lives.get(&process.pid).copied().unwrap_or(Life::Running)
+    }
+
+    fn origin(&self, process: ProcessId) -> Origin {
+        self.origins.get(&process.pid).cloned().unwrap_or_default()
+    }
+}
+
 pub struct Scene {
     pub now: Time,
     /// The boot clock, in milliseconds.
     pub ticks: u64,
-    pub lives: BTreeMap<u32, Life>,
-    pub nested: Vec<u32>,
-    pub dismissal: Option<Dismissal>,
-    pub registrations: BTreeMap<u32, Registration>,
-    pub records: BTreeMap<SessionId, Record>,
-    files: BTreeMap<String, (Vec<u8>, Transcript)>,
-    settler: Settler,
+    pub tracker: Tracker<Processes>,
+    records: BTreeMap<SessionId, Record>,
+    files: BTreeMap<String, (Vec<u8>, transcript::Cursor)>,
+    panel: Composer,
+    /// Shows every change at once.
+    instant: Composer,
 }
 
 impl Scene {
     pub fn at(now: Time) -> Self {
-        Self { now, ..Self::default() }
+        Self {
+            now,
+            ticks: 0,
+            tracker: Tracker::new(Processes::default()),
+            records: BTreeMap::new(),
+            files: BTreeMap::new(),
+            panel: Composer::default(),
+            instant: Composer::default(),
+        }
     }
 
     pub fn pass(&mut self, millis: i64) -> &mut Self {
@@ -36,81 +76,83 @@ impl Scene {
         self
     }
 
-    /// Whether the record changed.
-    pub fn hook(&mut self, pid: u32, payload: &Value, entrypoint: Option<&str>) -> bool {
+    pub fn set_life(&mut self, pid: u32, life: Life) {
+        self.tracker.system().lives.insert(pid, life);
+        self.tracker.check_processes(|_| true);
+    }
+
+    pub fn set_parent(&mut self, pid: u32, parent: u32) {
+        self.tracker.system().origins.entry(pid).or_default().ancestors =
+            vec![ProcessId { pid: parent, start: 0 }];
+    }
+
+    pub fn set_dismissals(&mut self, dismissals: Marks) {
+        self.panel.set_dismissals(dismissals.clone());
+        self.instant.set_dismissals(dismissals);
+    }
+
+    pub fn hook(&mut self, pid: u32, payload: &Value, entrypoint: Option<&str>) {
         let variable =
             |name: &str| entrypoint.filter(|_| name == "CLAUDE_CODE_ENTRYPOINT").map(str::to_owned);
-        let Some(payload) = hook::read(payload.to_string().as_bytes(), variable) else { return false };
+        let Some(payload) = hook::read(payload.to_string().as_bytes(), variable) else { return };
         let owner = Owner { boot: BOOT.to_owned(), namespace: 0, pid, start: 0 };
         let stamp = Stamp { boot: BOOT.to_owned(), nanos: self.ticks };
         let record = self.records.entry(payload.id.clone()).or_insert_with(|| Record::new(payload.id));
-        let changed = record.hear(Some(&owner), &payload.context, &payload.event, &stamp, self.now);
+        record.add_event(Some(&owner), &payload.context, &payload.event, &stamp, self.now);
         // As it would come back from its file.
         *record = serde_json::from_str(&serde_json::to_string(record).unwrap()).unwrap();
-        changed
+        self.tracker.set_record(Path::new(record.id.as_str()), Some(record.clone()));
     }
 
     pub fn register(&mut self, pid: u32, entry: &Value) {
-        match registry::parse(entry.to_string().as_bytes(), pid, Path::new("/account"), self.now) {
-            Ok(entry) => {
-                self.registrations.insert(pid, Registration { start: None, namespace: None, ..entry })
-            }
-            Err(_) => self.registrations.remove(&pid),
-        };
+        match registry::parse(entry.to_string().as_bytes(), pid, Path::new(ACCOUNT), self.now) {
+            Ok(entry) => self.tracker.register(Registration { start: None, namespace: None, ..entry }),
+            Err(_) => self.tracker.unregister(Path::new(ACCOUNT), pid),
+        }
     }
 
     pub fn append(&mut self, file: &str, record: &Value) {
-        let (bytes, transcript) = self.files.entry(file.to_owned()).or_default();
+        let (bytes, cursor) = self.files.entry(file.to_owned()).or_default();
         bytes.extend(format!("{record}\n").bytes());
-        *transcript = transcript::read(Cursor::new(bytes), self.now).unwrap();
+        cursor.advance(io::Cursor::new(&bytes), bytes.len() as u64, self.now).unwrap();
     }
 
     /// What the evidence says this instant.
-    pub fn rows(&self) -> BTreeMap<Seat, Row> {
-        let row = |sighting: Sighting<'_>| {
-            let pid = sighting.owner()?.pid;
-            let transcript =
-                self.files.get(&transcript::file_name(sighting.id)).map(|(_, transcript)| transcript);
-            let evidence = Evidence {
-                life: self.lives.get(&pid).copied().unwrap_or(Life::Running),
-                role: sighting.role(|| self.nested.contains(&pid)),
-                registry: sighting.registry,
-                hooks: sighting.hooks(),
-                transcript,
-                subagent_activity: None,
-            };
-            let row = Row {
-                key: format!("{}:{pid}", sighting.id),
-                id: sighting.id.clone(),
-                agent: status_claude::AGENT,
-                verdict: decide(&evidence, self.dismissal, &Settings::default(), self.now)?,
-                name: Line::new("project"),
-                discreet_name: Line::default(),
-                title: sighting.title(transcript),
-                cwd: String::new(),
-                pid: Some(pid),
-                place: Place::default(),
-                project: Project::default(),
-            };
-            Some((sighting.seat, row))
-        };
-        roll_call(self.registrations.values(), self.records.values(), BOOT, 0)
-            .into_iter()
-            .filter_map(row)
-            .collect()
+    pub fn rows(&mut self) -> Vec<Row> {
+        self.deliver();
+        self.instant.compose(self.now, self.ticks, true);
+        self.instant.board().to_wire().sessions
     }
 
     /// What the panel shows, once blips are held back.
     pub fn board(&mut self) -> Board {
-        self.settler.observe(self.rows(), &BTreeMap::new(), false, self.ticks, self.now);
-        self.settler.drop_dead(
-            |seat| matches!(seat, Seat::Process(owner) if self.lives.get(&owner.pid) == Some(&Life::Dead)),
-        );
-        Board::new(self.settler.rows().map(|(_, row)| row.clone()).collect())
+        self.deliver();
+        self.panel.compose(self.now, self.ticks, false);
+        self.panel.board().clone()
+    }
+
+    fn deliver(&mut self) {
+        let mut updates = self.tracker.updates(self.now);
+        let mut unread = Vec::new();
+        for session in self.tracker.sessions() {
+            let id = &session.sighting.id;
+            let transcript = self.files.get(&transcript::file_name(id)).map(|(_, cursor)| &cursor.transcript);
+            if session.transcript.as_deref() != transcript {
+                unread.push((session.slot.clone(), id.clone(), transcript.cloned().map(Arc::new)));
+            }
+        }
+        for (slot, id, transcript) in unread {
+            self.tracker.set_transcript(&slot, &id, transcript);
+        }
+        updates.extend(self.tracker.updates(self.now));
+        for update in updates {
+            self.panel.apply(update.clone());
+            self.instant.apply(update);
+        }
     }
 }
 
 /// Such as `blocked/permission`.
-pub fn words(verdict: &Verdict) -> String {
-    verdict.reason.map_or_else(|| verdict.state.to_string(), |reason| format!("{}/{reason}", verdict.state))
+pub fn words(row: &Row) -> String {
+    row.reason.map_or_else(|| row.state.to_string(), |reason| format!("{}/{reason}", row.state))
 }

@@ -1,48 +1,49 @@
-//! `focus`, and the jump that it shares with a click.
+//! `focus` and `back`. The helper jumps where there is one, because only it can ask the Shell.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use status_jump::{Desktop, Outcome, Shortfall};
-use status_model::Row;
+use status_engine::Engine;
+use status_jump::{Outcome, Shortfall};
+use status_model::{Session, Settings};
+use status_service::client::{self, Answer};
+use status_store::Paths;
 
-use crate::bus::helper;
-use crate::engine::{Engine, View, switches};
-use crate::kept::Dismissals;
+use super::select;
 use crate::output::say;
-use crate::paths::Paths;
 
-pub async fn run(paths: &Paths, session: Option<&str>) -> Result<ExitCode> {
-    let view = Engine::once(paths).await?;
-    let row = match session {
-        Some(word) => super::select(&view.board, word)?,
-        None => view.board.sessions.first().context("no session is running")?,
+pub async fn run(paths: &Paths, word: Option<&str>) -> Result<ExitCode> {
+    let engine = Engine::once(paths).await?;
+    let sessions = &engine.board().sessions;
+    let wanting = sessions.iter().find(|session| session.wants_attention());
+    let session = match word {
+        Some(word) => select::one(engine.board(), word)?,
+        None => wanting.or(sessions.first()).context("no session is running")?,
     };
-    let (reached, text) = match helper::focus(&row.key).await {
+    let answer = match client::focus(&session.key).await {
         Some(answer) => answer,
-        None => {
-            let outcome = jump(paths, &view, row, helper::NO_SHELL).await;
-            (!outcome.reached.is_empty(), outcome.to_string())
-        }
+        None => jump_alone(paths, engine.settings(), session).await,
     };
-    say(format!("{}: {text}", row.name))?;
-    Ok(if reached { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    say(format!("{}: {}", session.name, answer.text))?;
+    Ok(exit_code(&answer))
 }
 
-pub async fn jump(paths: &Paths, view: &View, row: &Row, desktop: Option<&impl Desktop>) -> Outcome {
-    let Some(destination) = view.destinations.get(&row.key) else {
-        return Outcome::nothing(Shortfall::Unreachable);
+pub async fn back() -> Result<ExitCode> {
+    let answer = client::back().await.context("only the helper remembers jumps, and it is not running")?;
+    say(&answer.text)?;
+    Ok(exit_code(&answer))
+}
+
+async fn jump_alone(paths: &Paths, settings: &Settings, session: &Arc<Session>) -> Answer {
+    let outcome = match &session.target {
+        Some(target) => status_jump::jump(target, settings, None).await.outcome,
+        None => Outcome::nothing(Shortfall::Unreachable),
     };
-    let outcome = status_jump::jump(destination.clone(), switches(&view.settings), desktop).await;
-    // Without a desktop, the pane is as far as any jump can get.
-    let arrived =
-        !outcome.reached.is_empty() && matches!(outcome.shortfall, None | Some(Shortfall::NoDesktop));
-    if arrived
-        && view.settings.dismiss_on_jump
-        && row.verdict.is_ending()
-        && let Err(error) = Dismissals::add(paths, &[row])
-    {
-        tracing::warn!("{error:#}");
-    }
-    outcome
+    status_service::note_arrival(paths, settings, session, &outcome);
+    Answer { has_reached_something: !outcome.reached.is_empty(), text: outcome.to_string() }
+}
+
+fn exit_code(answer: &Answer) -> ExitCode {
+    if answer.has_reached_something { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,46 +1,98 @@
 //! `wait`: returns when a session needs the user.
 
+use std::future::pending;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
-use status_model::Row;
+use status_engine::Engine;
+use status_model::{Reason, Row, Session, Time};
+use status_process::{ExitNotice, Process};
+use status_store::Paths;
+use tokio::time::{Instant, sleep_until};
 
+use super::select;
 use crate::arguments::Wait;
-use crate::engine::Engine;
 use crate::output::{complain, say, table};
-use crate::paths::Paths;
 
 const ENDED: u8 = 3;
 /// As timeout(1) has it.
 const TIMED_OUT: u8 = 124;
+/// A session that has moved to the background, and has not turned up there after this long, has died.
+const MOVE_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub async fn run(paths: &Paths, arguments: Wait) -> Result<ExitCode> {
-    let timeout = tokio::time::sleep(arguments.timeout.unwrap_or_default());
-    tokio::pin!(timeout);
+pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<ExitCode> {
+    let deadline = arguments.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let since = arguments.since.or(arguments.next.then_some(started_at));
+    let is_met = |row: &&Arc<Session>| {
+        arguments.goals.iter().any(|goal| goal.is_met_by(row))
+            && since.is_none_or(|since| began_at(row) >= since)
+    };
     let mut engine = Engine::watching(paths).await?;
-    let mut chosen =
-        arguments.session.map(|word| super::select(&engine.view().board, &word).cloned()).transpose()?;
+    let mut chosen = match &arguments.session {
+        Some(word) if since.is_none() => Some(select::one(engine.board(), word)?.clone()),
+        _ => None,
+    };
+    let exited = exit_of(arguments.session.as_deref());
+    tokio::pin!(exited);
+    let mut arrives_by = None;
 
     loop {
-        let view = engine.view();
-        let moving_to = chosen.as_ref().and_then(|chosen| view.moved.get(&chosen.key));
-        let arrived =
-            view.destinations.iter().find(|(_, to)| moving_to.is_some() && to.job.as_ref() == moving_to);
-        chosen = arrived.and_then(|(key, _)| view.board.row(key)).cloned().or(chosen);
-
-        let is_chosen = |row: &&Row| chosen.as_ref().is_none_or(|chosen| chosen.key == row.key);
-        let mut candidates = view.board.sessions.iter().filter(is_chosen);
-        if let Some(row) = candidates.clone().find(|row| arguments.states.contains(&row.verdict.state)) {
-            say(if arguments.json { serde_json::to_string(row)? } else { table::row(row) })?;
+        let board = engine.board();
+        let current = match (&chosen, &arguments.session) {
+            (Some(chosen), _) => board.sessions.iter().find(|session| session.has_had_key(&chosen.key)),
+            (None, Some(word)) => select::one_or_none(board, word)?,
+            (None, None) => board.sessions.iter().find(is_met),
+        };
+        if let Some(session) = current.filter(is_met) {
+            say(if arguments.json { serde_json::to_string(&session.row)? } else { table::row(session) })?;
             return Ok(ExitCode::SUCCESS);
         }
-        if let (Some(chosen), None, None) = (&chosen, candidates.next(), moving_to) {
-            complain(format_args!("{} has ended", chosen.name));
-            return Ok(ENDED.into());
+        match (current, &chosen) {
+            (Some(session), _) => (chosen, arrives_by) = (Some(session.clone()), None),
+            (None, Some(gone)) => {
+                let arrives_by = *arrives_by.get_or_insert(Instant::now() + MOVE_TIMEOUT);
+                if !engine.is_moving(&gone.key) || arrives_by <= Instant::now() {
+                    return Ok(ended(&gone.name));
+                }
+            }
+            (None, None) => {}
         }
         tokio::select! {
-            advanced = engine.advance() => advanced?,
-            () = &mut timeout, if arguments.timeout.is_some() => return Ok(TIMED_OUT.into()),
+            advanced = engine.advance() => drop(advanced?),
+            () = reach(arrives_by) => {}
+            () = reach(deadline) => return Ok(TIMED_OUT.into()),
+            pid = &mut exited, if chosen.is_none() => return Ok(ended(&format!("process {pid}"))),
         }
     }
+}
+
+/// A menu that is opened and closed moves `since`, and begins nothing.
+fn began_at(row: &Row) -> Time {
+    let is_an_episode = row.state.needs_user() && row.reason != Some(Reason::Suspended);
+    if is_an_episode { row.episode.0 } else { row.since.0 }
+}
+
+fn ended(name: &str) -> ExitCode {
+    complain(format_args!("{name} has ended"));
+    ENDED.into()
+}
+
+async fn reach(time: Option<Instant>) {
+    match time {
+        Some(time) => sleep_until(time).await,
+        None => pending().await,
+    }
+}
+
+/// Returns once `word`, if it is a pid, can no longer become a session. A short run can end before it has a row.
+async fn exit_of(word: Option<&str>) -> u32 {
+    let Some(pid) = word.and_then(|word| word.parse().ok()) else { return pending().await };
+    match Process::find(pid).map(|process| ExitNotice::new(pid, process.start)) {
+        Some(Ok(Some(notice))) => notice.exited().await,
+        Some(Err(_)) => pending().await,
+        Some(Ok(None)) | None => {}
+    }
+    pid
 }

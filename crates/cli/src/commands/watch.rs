@@ -9,9 +9,9 @@ use status_model::Board;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-use crate::engine::Engine;
 use crate::output::{self, say, table, waybar};
-use crate::paths::Paths;
+use status_engine::Engine;
+use status_store::Paths;
 
 /// How often a table on a terminal brings its ages up to date.
 const TICK: Duration = Duration::from_secs(15);
@@ -23,7 +23,7 @@ pub async fn run(paths: &Paths, json: bool, waybar: bool) -> Result<()> {
         && io::stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let render = |board: &Board| match (json, waybar, live) {
-        (true, ..) => serde_json::to_string(board),
+        (true, ..) => serde_json::to_string(&board.to_wire()),
         (_, true, _) => serde_json::to_string(&waybar::module(board)),
         (.., true) => Ok(format!("{CLEAR_SCREEN}{}", table::board(board, table::Look::of_stdout()))),
         _ => Ok(output::one_line(board)),
@@ -33,13 +33,13 @@ pub async fn run(paths: &Paths, json: bool, waybar: bool) -> Result<()> {
     tokio::pin!(closed);
     let mut last = None;
     loop {
-        let text = render(&engine.view().board)?;
+        let text = render(engine.board())?;
         if last.as_ref() != Some(&text) {
             say(&text)?;
             last = Some(text);
         }
         tokio::select! {
-            advanced = engine.advance() => advanced?,
+            advanced = engine.advance() => drop(advanced?),
             () = async { tokio::time::sleep(TICK).await }, if live => {}
             () = &mut closed => return Ok(()),
         }

@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
-use crate::paths::Paths;
+use status_store::Paths;
 
 /// The rest of a larger event is left out.
 const MAX_EVENT: usize = 1024 * 1024;

@@ -6,14 +6,15 @@ use status_model::{Board, Row, State};
 use unicode_width::UnicodeWidthStr;
 
 use super::{age, particulars, summary, symbol};
-use crate::clock;
+use status_source::clock;
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
 /// The widest that each column may be on a terminal.
 const WIDEST: [usize; 6] = [28, 32, 12, 8, 36, usize::MAX];
 const TITLE: usize = 4;
-/// On a narrow terminal the title gives way, so that this much of the detail shows.
-const DETAIL_ROOM: usize = 24;
+/// Where the title and this much of the detail do not fit, they go on lines of their own.
+const DETAIL_ROOM: usize = 40;
+const INDENT: &str = "    ";
 const GAP: &str = "  ";
 
 #[derive(Clone, Copy)]
@@ -39,9 +40,9 @@ impl Look {
 fn cells(row: &Row) -> [String; 6] {
     let now = clock::now();
     [
-        format!("{} {}", symbol(&row.verdict), summary(&row.verdict)),
+        format!("{} {}", symbol(row), summary(row)),
         row.name.to_string(),
-        age(row.verdict.since, now),
+        age(row.age_from.0, now),
         row.id.as_str().chars().take(8).collect(),
         row.title.as_deref().filter(|title| **title != *row.name).unwrap_or_default().to_owned(),
         particulars(row, Some(now)),
@@ -60,30 +61,38 @@ pub fn board(board: &Board, look: Look) -> String {
     let lines: Vec<_> = [("2", HEADINGS.map(str::to_owned))].into_iter().chain(rows).collect();
     let mut widths: [usize; 6] =
         std::array::from_fn(|column| lines.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0));
-    if let Some(columns) = look.columns {
+    let columns = look.columns.unwrap_or(usize::MAX);
+    if look.columns.is_some() {
         widths = std::array::from_fn(|column| widths[column].min(WIDEST[column]));
-        let before: usize = widths[..TITLE].iter().map(|width| width + GAP.len()).sum();
-        widths[TITLE] = widths[TITLE]
-            .min(columns.saturating_sub(before + GAP.len() + DETAIL_ROOM).max(HEADINGS[TITLE].len()));
     }
+    let before_detail: usize = widths[..=TITLE].iter().map(|width| width + GAP.len()).sum();
+    let is_narrow = before_detail + widths[TITLE + 1].min(DETAIL_ROOM) > columns;
+    let in_line = if is_narrow { TITLE } else { HEADINGS.len() };
 
-    let draw = |(colour, cells): &(&str, [String; 6])| {
-        let padded = cells.iter().zip(widths).map(|(cell, width)| {
-            let cell = cut(cell, width);
-            format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
-        });
-        let line = cut(padded.collect::<Vec<_>>().join(GAP).trim_end(), look.columns.unwrap_or(usize::MAX));
-        match line.strip_prefix(&cells[0]) {
+    let mut text = Vec::new();
+    for (index, (colour, cells)) in lines.iter().enumerate() {
+        let padded = cells[..in_line].iter().zip(widths).map(|(cell, width)| pad(cell, width));
+        let line = cut(padded.collect::<Vec<_>>().join(GAP).trim_end(), columns);
+        text.push(match line.strip_prefix(&cells[0]) {
             Some(rest) if look.colour => format!("\x1b[{colour}m{}\x1b[0m{rest}", cells[0]),
             _ => line,
-        }
-    };
-    lines.iter().map(draw).collect::<Vec<_>>().join("\n")
+        });
+        let is_heading = index == 0;
+        let below = cells[in_line..].iter().filter(|cell| !is_heading && !cell.is_empty());
+        text.extend(below.map(|cell| cut(&format!("{INDENT}{cell}"), columns)));
+    }
+    text.join("\n")
+}
+
+fn pad(cell: &str, width: usize) -> String {
+    let cell = cut(cell, width);
+    format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
 }
 
 /// As an SGR parameter.
 fn colour_of(row: &Row) -> &'static str {
-    match row.verdict.state {
+    match row.state {
+        _ if row.seen => "2",
         State::Blocked => "1;33",
         State::Waiting => "1",
         State::Busy => "0",

@@ -16,19 +16,20 @@ pub struct Module {
 }
 
 pub fn module(board: &Board) -> Module {
-    let first = board.sessions.first();
-    let state = first.map_or(State::Idle, |row| row.verdict.state);
-    let text = match first {
+    let headline =
+        board.headline().and_then(|headline| Some((board.session(&headline.key)?, headline.others)));
+    let state = headline.map_or(State::Idle, |(row, _)| row.state);
+    let text = match headline {
         None => "◌".to_owned(),
-        Some(row) if board.others == 0 => format!("{} {}", symbol(&row.verdict), row.name),
-        Some(row) => format!("{} {} +{}", symbol(&row.verdict), row.name, board.others),
+        Some((row, 0)) => format!("{} {}", symbol(row), row.name),
+        Some((row, others)) => format!("{} {} +{others}", symbol(row), row.name),
     };
-    let tooltip = board.sessions.iter().map(tooltip_line).collect::<Vec<_>>().join("\n");
+    let tooltip = board.sessions.iter().map(|row| tooltip_line(row)).collect::<Vec<_>>().join("\n");
     Module { text: escape(&text), tooltip: escape(&tooltip), alt: state, class: state }
 }
 
 fn tooltip_line(row: &Row) -> String {
-    let head = format!("{} {}: {}", symbol(&row.verdict), row.name, summary(&row.verdict));
+    let head = format!("{} {}: {}", symbol(row), row.name, summary(row));
     let (title, particulars) =
         (row.title.as_deref().filter(|title| **title != *row.name), particulars(row, None));
     [&*head, title.unwrap_or_default(), &particulars]

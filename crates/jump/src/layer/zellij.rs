@@ -1,26 +1,26 @@
 //! zellij: finds a server's present name, its clients and its layout, and has the client steered.
 
-#[path = "zellij/dump.rs"]
 mod dump;
-#[path = "zellij/layout.rs"]
 mod layout;
-#[path = "zellij/steer.rs"]
 mod steer;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Output;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
+use status_model::{Host, Settings};
 use status_process::{Process, UnixSockets};
 use tokio::process::Command;
 
-use crate::Shortfall;
 use crate::background::with_variables_of;
 use crate::command::run;
-use crate::multiplexer::{Pane, Switched, shortfall_of};
-use crate::survey::Tabs;
+use crate::pane::{Layer, Pane, Switched, Tabs, shortfall_of};
+use crate::way_back::Restore;
+use crate::{Desktop, Shortfall};
 use layout::Layout;
 use steer::{Remote, Target};
 
@@ -36,10 +36,12 @@ struct Server<'a> {
     edition: OsString,
 }
 
-pub(crate) fn is_server(process: &Process) -> bool {
-    !process.is_shell()
-        && process.arguments().get(1).is_some_and(|flag| flag == "--server")
-        && is_zellij(process)
+pub(super) struct Zellij;
+
+/// The pane that the client was in.
+struct Before {
+    server: Process,
+    target: Target,
 }
 
 fn is_zellij(process: &Process) -> bool {
@@ -49,55 +51,120 @@ fn is_zellij(process: &Process) -> bool {
     process.name.contains("zellij") || process.name == "exe" || named(process.binary_path())
 }
 
-pub(crate) async fn switch(pane: &Pane) -> Result<Switched> {
-    let server = Server::of(pane)?;
-    let clients = server.clients();
-    // Actions hang on a detached session, or are forgotten at the next attach.
-    if clients.is_empty() {
-        let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
-        command.extend([
-            server.process.named_program().context("it is in a sandbox")?.into(),
-            "attach".into(),
-            "--".into(),
-            server.name,
-        ]);
-        return Ok(Switched::Detached(command));
+#[async_trait(?Send)]
+impl Layer for Zellij {
+    fn host(&self) -> Host {
+        Host::Zellij
     }
-    let missed = match steer::steer(&server, &target(pane)?).await {
-        Ok(landed) => (!landed).then_some(Shortfall::NoPane),
-        Err(error) => Some(shortfall_of(&error)),
-    };
-    Ok(Switched::Attached { clients, missed })
+
+    fn pane_name(&self) -> Option<&'static str> {
+        Some("zellij pane")
+    }
+
+    fn is_server(&self, process: &Process) -> bool {
+        !process.is_shell()
+            && is_zellij(process)
+            && process.arguments().get(1).is_some_and(|flag| flag == "--server")
+    }
+
+    fn is_on(&self, settings: &Settings) -> bool {
+        settings.zellij
+    }
+
+    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+        Ok(Server::of(&pane.server)?.clients())
+    }
+
+    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
+        let server = Server::of(&panes[0].server)?;
+        let mut clients = server.clients();
+        let Some(client) = clients.pop() else { return Ok(vec![None; panes.len()]) };
+        ensure!(clients.is_empty(), "zellij does not tell which of several clients is which");
+        let focused = steer::focused_panes(&server).await?;
+        let is_focused = |pane: &Pane| target(pane).is_ok_and(|target| focused == [target.pane]);
+        Ok(panes.iter().map(|pane| is_focused(pane).then(|| client.clone())).collect())
+    }
+
+    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+        let server = Server::of(&pane.server)?;
+        let clients = server.clients();
+        // Actions hang on a detached session, or are forgotten at the next attach.
+        if clients.is_empty() {
+            let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
+            command.push(server.process.named_program().context("it is in a sandbox")?.into());
+            command.extend(["attach".into(), "--".into(), server.name]);
+            return Ok(Switched::Detached(Some(command)));
+        }
+        let target = target(pane)?;
+        let mut restore = None;
+        let steer = async {
+            let before = steer::focused_panes(&server).await?;
+            if let [before] = before[..] {
+                let cwd = folder_of(before, &pane.server);
+                restore = Some(Arc::new(Before {
+                    server: pane.server.clone(),
+                    target: Target { pane: before, cwd },
+                }) as _);
+            }
+            anyhow::Ok(before.contains(&target.pane) || steer::steer(&server, &target).await?)
+        };
+        let missed = match steer.await {
+            Ok(has_landed) => (!has_landed).then_some(Shortfall::NoPane),
+            Err(error) => Some(shortfall_of(&error)),
+        };
+        Ok(Switched::Attached { clients, missed, restore })
+    }
+
+    async fn switch_once_attached(&self, pane: &Pane) -> Option<Result<Switched>> {
+        let switch = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                let server = Server::of(&pane.server)?;
+                // A client connects some time before the server counts it as attached.
+                if !server.clients().is_empty() && !steer::focused_panes(&server).await?.is_empty() {
+                    return self.switch(pane).await;
+                }
+            }
+        };
+        Some(switch.await)
+    }
+
+    async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
+        let server = Server::of(&panes[0].server)?;
+        let detached = server.clients().is_empty();
+        let targets = panes.iter().map(|pane| target(pane).ok());
+        let layout = match server.metadata().await {
+            None if server.lists_panes() => steer::listed_layout(&server).await.ok(),
+            layout => layout,
+        };
+        let names = match layout {
+            Some(layout) => targets.map(|target| Some(layout.pane(target?.pane)?.tab_name.clone())).collect(),
+            None if detached => Vec::new(),
+            None => {
+                let dump = steer::dumped_layout(&server).await?;
+                targets.map(|target| Some(dump.only_tab_with(&target?.cwd?)?.1.name.clone())).collect()
+            }
+        };
+        Ok(Tabs { names, detached })
+    }
 }
 
-pub(crate) async fn switch_once_attached(pane: &Pane) -> Result<Switched> {
-    loop {
-        tokio::time::sleep(Duration::from_millis(100)).await;
-        let server = Server::of(pane)?;
-        // A client connects some time before the server counts it as attached.
-        if !server.clients().is_empty() && !steer::focused_panes(&server).await?.is_empty() {
-            return switch(pane).await;
-        }
+#[async_trait(?Send)]
+impl Restore for Before {
+    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
+        ensure!(
+            steer::steer(&Server::of(&self.server)?, &self.target).await?,
+            "zellij stayed in another pane"
+        );
+        Ok(())
     }
 }
 
-pub(crate) async fn tabs(panes: &[Pane]) -> Result<Tabs> {
-    let server = Server::of(&panes[0])?;
-    let detached = server.clients().is_empty();
-    let targets = panes.iter().map(|pane| target(pane).ok());
-    let layout = match server.metadata().await {
-        None if server.lists_panes() => steer::listed_layout(&server).await.ok(),
-        layout => layout,
+fn folder_of(pane: layout::PaneId, server: &Process) -> Option<PathBuf> {
+    let id_of = |child: &Process| {
+        Some(layout::PaneId::Terminal(child.variable("ZELLIJ_PANE_ID")?.to_str()?.parse().ok()?))
     };
-    let names = match layout {
-        Some(layout) => targets.map(|target| Some(layout.pane(target?.pane)?.tab_name.clone())).collect(),
-        None if detached => Vec::new(),
-        None => {
-            let dump = steer::dumped_layout(&server).await?;
-            targets.map(|target| Some(dump.only_tab_with(&target?.cwd?)?.1.name.clone())).collect()
-        }
-    };
-    Ok(Tabs { names, detached })
+    Process::all().find(|child| child.parent == server.pid && id_of(child) == Some(pane))?.cwd()
 }
 
 fn target(pane: &Pane) -> Result<Target> {
@@ -107,12 +174,12 @@ fn target(pane: &Pane) -> Result<Target> {
 }
 
 impl<'a> Server<'a> {
-    fn of(pane: &'a Pane) -> Result<Self> {
-        let sockets = UnixSockets::of(&pane.server)?;
+    fn of(process: &'a Process) -> Result<Self> {
+        let sockets = UnixSockets::of(process)?;
         let socket = sockets.listening_file().context("the zellij server's socket is gone")?;
         let name = socket.file_name().unwrap_or_default().to_owned();
         let edition = socket.parent().and_then(|folder| folder.file_name()).unwrap_or_default().to_owned();
-        Ok(Self { process: &pane.server, sockets, name, edition })
+        Ok(Self { process, sockets, name, edition })
     }
 
     fn clients(&self) -> Vec<Process> {

@@ -4,48 +4,53 @@
 //! could end at the same moment, so the result counts only once the title confirms it.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
-use status_process::Process;
-use zbus::Variant;
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
 
-use super::application::{activation, call};
-use super::title::{window_showing, write};
-use crate::{Desktop, Request, Window};
+use super::tab::{ApplicationProxy, Selector, Tab};
+use super::title::window_showing;
+use crate::way_back::Restore;
+use crate::{Request, tty};
 
 /// Ptyxis does not report commands of under 250 ms.
 const COMMAND_TIME: Duration = Duration::from_millis(320);
 
-/// `window` is any of the terminal's.
-pub(super) async fn show_tab(
-    pty: &Path,
-    terminal: &Process,
-    window: &Window,
-    desktop: &impl Desktop,
-) -> Result<bool> {
-    // A focused window sends no notification, and needs a moment to learn that it has lost the focus.
-    desktop.ask(Request::Unfocus(window)).await?;
-    if !write(pty, "\x1b]666;vte.shell.preexec!\x1b\\") {
-        return Ok(false);
-    }
-    tokio::time::sleep(COMMAND_TIME).await;
-    desktop.ask(Request::ListenForNotification(window)).await?;
-    write(pty, "\x1b]666;vte.shell.precmd!\x1b\\");
-    let tab = desktop.ask(Request::Heard).await?.text;
-    if tab.is_empty() {
-        return Ok(false);
-    }
+pub(super) struct Ptyxis;
 
-    let action = ("focus-tab-by-uuid", vec![Variant::from(tab)], activation(desktop, window).await?);
-    if !call(desktop, window, "/org/gnome/Ptyxis", ("org.freedesktop.Application", "ActivateAction"), &action)
-        .await
-    {
-        return Ok(false);
+#[async_trait(?Send)]
+impl Selector for Ptyxis {
+    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
+        let pty = tab.pty.as_deref().context("it has no terminal")?;
+        let showing = || window_showing(pty, tab.terminal.pid, tab.desktop);
+        let window = match showing().await? {
+            Some(window) => window,
+            None => {
+                ensure!(tab.settings.ptyxis_tabs, "background tabs are switched off");
+                bring_forward(tab, pty).await?;
+                showing().await?.context("another tab came forward")?
+            }
+        };
+        tab.activate(&window).await?;
+        Ok(None)
     }
-    desktop.ask(Request::AwaitFocus(window)).await?;
-    match window_showing(pty, terminal, desktop).await? {
-        Some(window) => Ok(!desktop.ask(Request::Activate(&window)).await?.windows.is_empty()),
-        None => Ok(false),
-    }
+}
+
+async fn bring_forward(tab: &Tab<'_>, pty: &Path) -> Result<()> {
+    let window = &tab.windows[0];
+    // A focused window sends no notification, and needs a moment to learn that it has lost the focus.
+    tab.desktop.ask(Request::Unfocus(window)).await?;
+    ensure!(tty::write(pty, "\x1b]666;vte.shell.preexec!\x1b\\"), "its terminal takes no output");
+    tokio::time::sleep(COMMAND_TIME).await;
+    tab.desktop.ask(Request::ListenForNotification(window)).await?;
+    tty::write(pty, "\x1b]666;vte.shell.precmd!\x1b\\");
+    let id = tab.desktop.ask(Request::Heard).await?.text;
+    ensure!(!id.is_empty(), "it sent no notification");
+
+    let application: ApplicationProxy<'_> = tab.proxy("/org/gnome/Ptyxis").await?;
+    application.activate_action("focus-tab-by-uuid", vec![id.into()], tab.token().await?).await?;
+    tab.desktop.ask(Request::AwaitFocus(window)).await?;
+    Ok(())
 }

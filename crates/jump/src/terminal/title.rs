@@ -1,38 +1,77 @@
-//! Finds the window whose front tab is a given pty, by giving that pty a unique title for a moment.
+//! Finds the window that shows a pty, by giving that pty a unique title for a moment.
 
 use std::path::Path;
-
-use anyhow::Result;
-use rustix::fs::{Mode, OFlags};
-use status_process::Process;
+use std::time::Duration;
 
 use crate::command::nonce;
-use crate::{Desktop, Request, Window};
+use crate::{Desktop, Failure, Request, Window, tty};
 
-/// Writes once, and never waits for a terminal that is stopped or full. This is output: the program in
-/// the terminal does not see it.
-pub(super) fn write(pty: &Path, sequence: &str) -> bool {
-    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    rustix::fs::open(pty, flags, Mode::empty()).and_then(|fd| rustix::io::write(fd, sequence.as_bytes()))
-        == Ok(sequence.len())
-}
+/// The user has asked for a jump, so it goes ahead even if the terminal's output has no gap.
+const JUMP_PATIENCE: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_millis(400);
+const RESTORE_TRIES: usize = 4;
 
 /// Gives the old title back, also when the jump is cancelled.
 struct SavedTitle<'a>(&'a Path);
 
-impl Drop for SavedTitle<'_> {
-    fn drop(&mut self) {
-        write(self.0, "\x1b[23;0t");
+impl<'a> SavedTitle<'a> {
+    fn replace(pty: &'a Path, title: &str) -> Option<Self> {
+        tty::write(pty, &format!("\x1b[22;0t\x1b]2;{title}\x07")).then(|| Self(pty))
     }
 }
 
+impl Drop for SavedTitle<'_> {
+    fn drop(&mut self) {
+        for _ in 0..RESTORE_TRIES {
+            tty::await_gap(self.0, PATIENCE);
+            if tty::write(self.0, "\x1b[23;0t") {
+                return;
+            }
+        }
+    }
+}
+
+/// Only for a terminal that has a stack of titles. `terminal` is its pid.
 pub(super) async fn window_showing(
     pty: &Path,
-    terminal: &Process,
-    desktop: &impl Desktop,
-) -> Result<Option<Window>> {
+    terminal: u32,
+    desktop: &dyn Desktop,
+) -> Result<Option<Window>, Failure> {
     let marker = nonce();
     desktop.ask(Request::ListenForTitle(&marker)).await?;
-    let _saved = write(pty, &format!("\x1b[22;0t\x1b]2;{marker}\x07")).then(|| SavedTitle(pty));
-    Ok(desktop.ask(Request::Heard).await?.windows.into_iter().find(|window| window.pid == terminal.pid))
+    tty::await_gap(pty, JUMP_PATIENCE);
+    let _saved = SavedTitle::replace(pty, &marker);
+    heard(terminal, desktop).await
+}
+
+pub(super) async fn heard(terminal: u32, desktop: &dyn Desktop) -> Result<Option<Window>, Failure> {
+    Ok(desktop.ask(Request::Heard).await?.windows.into_iter().find(|window| window.pid == terminal))
+}
+
+/// Whether `window`, which has this `title`, shows the pty. Nothing visible changes if it does.
+/// `None` where the terminal is too busy to be asked.
+pub(crate) async fn is_shown_in(
+    pty: &Path,
+    window: &Window,
+    title: &str,
+    desktop: &dyn Desktop,
+) -> Result<Option<bool>, Failure> {
+    let bits = nonce()
+        .bytes()
+        .chain(nonce().bytes())
+        .take(24)
+        .map(|digit| digit.count_ones() % 2 == 0)
+        .collect::<Vec<_>>();
+    let marker: String = bits.into_iter().map(|bit| if bit { '\u{200b}' } else { '\u{2060}' }).collect();
+    desktop.ask(Request::ListenForTitle(&marker)).await?;
+    if !tty::await_gap(pty, PATIENCE) {
+        return Ok(None);
+    }
+    let Some(_saved) = SavedTitle::replace(pty, &(plain(title) + &marker)) else { return Ok(None) };
+    Ok(Some(desktop.ask(Request::HeardSoon).await?.windows.iter().any(|found| found.id == window.id)))
+}
+
+/// A title comes from any program, and must not end our escape sequence or begin another.
+pub(super) fn plain(title: &str) -> String {
+    title.chars().filter(|char| !char.is_control()).take(200).collect()
 }

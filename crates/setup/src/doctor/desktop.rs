@@ -6,11 +6,12 @@ use std::path::Path;
 use zbus::OwnedVariant;
 
 use super::{Finding, install_command};
-use crate::VERSION;
-use crate::bus::{self, SHELL, helper};
-use crate::setup::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
-use crate::setup::session::{Session, UNIT};
-use crate::setup::{UUID, gnome};
+use crate::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
+use crate::session::{Session, UNIT};
+use crate::{UUID, gnome};
+use status_service::bus::{self, SHELL};
+use status_service::client;
+use status_store::VERSION;
 
 // The Shell's `ExtensionState`.
 const ACTIVE: f64 = 1.0;
@@ -37,7 +38,7 @@ pub async fn helper(layout: &Layout, session: Option<&Session>) -> Finding {
         let command = format!("systemctl --user unmask {UNIT}");
         return Finding::mended_by("helper", "helper-masked", "its systemd unit is masked", command);
     }
-    let error = match helper::version(&session.bus).await {
+    let error = match client::version(&session.bus).await {
         Ok(version) if version == VERSION => {
             return Finding::ok("helper", format!("version {version} is running"));
         }

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustix::fs::Access;
 use status_claude::hook_list::{self, KNOWS_ALL, hooks_for};
+use status_claude::state::Record;
 use status_claude::{Version, managed};
-use status_model::Record;
 use tokio::process::Command;
 
 use super::{Finding, install_command};
-use crate::paths::Paths;
-use crate::setup::Receipt;
-use crate::setup::assets::SYSTEM_PREFIXES;
-use crate::setup::settings_io::OnDisk;
-use crate::{NAME, store};
+use crate::assets::SYSTEM_PREFIXES;
+use crate::settings_io::OnDisk;
+use status_store::Paths;
+use status_store::Receipt;
+use status_store::{NAME, file};
 
 /// The binary that the registered command finds.
 pub fn installed_binary(paths: &Paths) -> Option<PathBuf> {
@@ -69,8 +69,8 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
     };
     let path = disk.path.display();
     // Without a name, `--hooks` would also apply to accounts that have opted out.
-    let is_the_only_one =
-        account == paths.default_account() && receipt.accounts.keys().all(|other| other == account);
+    let is_the_only_one = account == status_claude::account::default(paths)
+        && receipt.accounts.keys().all(|other| other == account);
     let install = |flag: &str| match account.to_str().filter(|_| !is_the_only_one).map(shlex::try_quote) {
         Some(Ok(folder)) => install_command(format!("{flag} --config-dir {folder}").trim_start()),
         _ => install_command(flag),
@@ -89,8 +89,8 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
         .collect();
 
     // A file with no settings left in it was lost, and not edited.
-    let is_by_choice =
-        !file.keys().is_empty() && missing.iter().all(|event| choices.user_removed(event, &file));
+    let is_by_choice = !file.keys().is_empty()
+        && missing.iter().all(|event| crate::account::user_removed(&choices, event, &file));
 
     if file.disables_all_hooks() {
         let fix = "Remove that setting, or run `install --no-hooks` to rely on Claude Code's registry alone";
@@ -165,9 +165,9 @@ async fn send_an_event(paths: &Paths) -> Result<()> {
         .env("CLAUDE_PID", std::process::id().to_string())
         .stdin(reader)
         .kill_on_drop(true);
-    tokio::time::timeout(crate::bus::TIMEOUT, hook.output()).await.context("the hook hangs")??;
+    tokio::time::timeout(status_service::bus::TIMEOUT, hook.output()).await.context("the hook hangs")??;
 
     let record = paths.state().join(format!("{id}.json"));
-    store::load::<Record>(&record).context("the hook wrote no record")?;
+    file::load::<Record>(&record).context("the hook wrote no record")?;
     Ok(std::fs::remove_file(record)?)
 }

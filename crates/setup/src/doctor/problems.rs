@@ -2,71 +2,53 @@
 
 use std::path::PathBuf;
 
+use status_source::{Changes, Reader, Reading};
+use status_store::{Paths, Receipt, Stored};
+
 use super::{Finding, hooks, sessions};
-use crate::engine::FileCache;
-use crate::kept::Kept;
-use crate::paths::Paths;
-use crate::setup::{Receipt, settings_io};
+use crate::settings_io;
 
 pub struct Problems {
     paths: Paths,
-    /// Tells whether one of `files` has changed.
-    versions: FileCache<()>,
+    /// Those that the findings depend on.
     files: Vec<PathBuf>,
-    present: usize,
-    found: Vec<Finding>,
 }
 
 impl Problems {
     pub fn new(paths: &Paths) -> Self {
-        let mut problems = Self {
-            paths: paths.clone(),
-            versions: FileCache::default(),
-            files: Vec::new(),
-            present: 0,
-            found: Vec::new(),
-        };
-        problems.check();
-        problems
+        Self { paths: paths.clone(), files: Vec::new() }
     }
+}
 
-    /// Those that the findings depend on.
-    pub fn files(&self) -> Vec<PathBuf> {
+impl Reader for Problems {
+    type Output = Vec<Finding>;
+
+    fn paths(&self) -> Vec<PathBuf> {
         self.files.clone()
     }
 
-    pub fn now(&mut self, polling: bool) -> Vec<Finding> {
-        let mut changed = false;
-        let present = self.files.iter().filter_map(|file| {
-            self.versions.get(file, |_, _| {
-                changed = true;
-                Some(())
-            })
-        });
-        let present = present.count();
-        self.versions.prune();
-        if std::mem::replace(&mut self.present, present) != present || changed {
-            self.check();
-        }
-        self.found.iter().cloned().chain([sessions::inotify(!polling)]).filter(Finding::is_fault).collect()
-    }
-
-    fn check(&mut self) {
+    fn read(&mut self, _: &Changes) -> Reading<Vec<Finding>> {
         let paths = &self.paths;
-        let (receipt, unreadable) = super::read_receipt(paths);
+        let receipt = Receipt::read(paths).unwrap_or_default();
         let mut accounts: Vec<_> =
             receipt.accounts.keys().filter(|account| account.exists()).cloned().collect();
         if accounts.is_empty() {
-            accounts.push(paths.account());
+            accounts.push(status_claude::account::current(paths));
         }
-        self.found = vec![hooks::binary(paths)];
-        self.found.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, None)));
-        self.found.extend(unreadable);
-        self.files =
-            vec![Receipt::path(paths), hooks::installed_binary(paths).unwrap_or_else(|| paths.binary())];
-        let with_hooks = accounts
-            .iter()
-            .filter(|account| receipt.accounts.get(*account).is_none_or(|account| !account.no_hooks));
-        self.files.extend(with_hooks.map(|account| settings_io::path_in(account)));
+        let mut found = vec![hooks::binary(paths)];
+        found.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, None)));
+        found.extend(super::unreadable_files(paths));
+        found.retain(Finding::is_fault);
+
+        self.files = vec![paths.kept(), hooks::installed_binary(paths).unwrap_or_else(|| paths.binary())];
+        let has_hooks =
+            |account: &&PathBuf| receipt.accounts.get(*account).is_none_or(|account| !account.no_hooks);
+        self.files.extend(accounts.iter().filter(has_hooks).map(|account| settings_io::path_in(account)));
+        Reading::of(Some(found))
     }
+}
+
+/// The fault to show while the helper has to poll.
+pub fn polling() -> Finding {
+    sessions::inotify(false)
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use status_claude::registry;
-use status_model::Status;
+use status_claude::state::Status;
 
 use super::Finding;
-use crate::engine::Engine;
-use crate::paths::Paths;
-use crate::{clock, store};
+use status_engine::Engine;
+use status_source::clock;
+use status_store::Paths;
 
 pub fn registry(accounts: &BTreeSet<PathBuf>) -> Vec<Finding> {
     let check = |account: &PathBuf| {
@@ -38,7 +38,8 @@ pub fn registry(accounts: &BTreeSet<PathBuf>) -> Vec<Finding> {
         for file in files {
             let pid = file.file_name().to_str().and_then(registry::pid_of);
             let Some(pid) = pid.filter(|pid| status_process::Process::find(*pid).is_some()) else { continue };
-            let bytes = store::read(&file.path(), store::MAX_BYTES).unwrap_or_default();
+            let bytes =
+                status_store::file::read(&file.path(), status_store::file::MAX_BYTES).unwrap_or_default();
             match registry::parse(&bytes, pid, account, clock::now()).map(|entry| entry.status) {
                 Ok(Status::Unknown(word)) => {
                     return fault(format!("{} has the unknown status \"{word}\"", file.path().display()));
@@ -66,13 +67,13 @@ pub fn inotify(available: bool) -> Finding {
 }
 
 pub async fn jumps(paths: &Paths) -> Result<Vec<Finding>> {
-    let rows = Engine::once(paths).await?.board.sessions;
+    let rows = Engine::once(paths).await?.board().sessions.clone();
     let findings = rows.iter().map(|row| {
-        let place = row.place.text.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-        if row.place.reachable {
+        let place = row.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        if row.reachable {
             Finding::ok(
                 "jump",
-                format!("{}{place}: reaches {}", row.name, status_jump::reach_in(row.place.host.as_deref())),
+                format!("{}{place}: reaches {}", row.name, status_jump::reach_in(row.host.as_ref())),
             )
         } else {
             Finding::note("jump", format!("{}{place}: cannot be jumped to", row.name))

@@ -166,5 +166,4 @@ impl<R: Remote> Cursor<'_, R> {
 }
 
 #[cfg(test)]
-#[path = "steer/tests.rs"]
 mod tests;

@@ -46,6 +46,27 @@ impl Remote for Replay {
     }
 }
 
+/// After its recording, it takes every action and stays where it is.
+struct Stuck(Replay);
+
+impl Remote for Stuck {
+    fn lists_panes(&self) -> bool {
+        true
+    }
+
+    async fn act(&self, arguments: &[&str]) -> Result<Output> {
+        if !self.0.0.lock().unwrap().is_empty() {
+            return self.0.act(arguments).await;
+        }
+        let stdout = if arguments[0] == "list-panes" { "[]" } else { "1 terminal_99 sh\n" };
+        Ok(Output { status: ExitStatus::from_raw(0), stdout: stdout.into(), stderr: Vec::new() })
+    }
+
+    async fn metadata(&self) -> Option<Layout> {
+        None
+    }
+}
+
 fn recordings() -> Vec<Recording> {
     include_str!("zellij-0.45.1.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -80,7 +101,12 @@ async fn a_listing_that_prints_nothing_is_asked_again() {
 #[tokio::test]
 async fn an_action_that_exits_0_proves_nothing() {
     for Recording { case, mut calls } in recordings() {
-        calls.pop();
-        assert!(!replay(calls).await.0, "{case}");
+        // Every action succeeds, and the client ends in another pane.
+        let last = calls.last_mut().unwrap();
+        assert_eq!(last.action, "list-clients");
+        last.stdout = "CLIENT_ID ZELLIJ_PANE_ID RUNNING_COMMAND\n1 terminal_99 sh\n".to_owned();
+        let pane = PaneId::parse(calls[0].action.strip_prefix("focus-pane-id ").unwrap()).unwrap();
+        let stuck = Stuck(Replay(Mutex::new(calls.into())));
+        assert!(!steer(&stuck, &Target { pane, cwd: None }).await.unwrap(), "{case}");
     }
 }

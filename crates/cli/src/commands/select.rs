@@ -1,0 +1,34 @@
+//! Finds the session that a `SESSION` argument means.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use status_model::{Board, Session};
+
+use crate::output::summary;
+
+/// The error lists the candidates.
+pub fn one<'a>(board: &'a Board, word: &str) -> Result<&'a Arc<Session>> {
+    match one_or_none(board, word)? {
+        Some(session) => Ok(session),
+        None if board.sessions.is_empty() => bail!("no session matches {word:?}: none is running"),
+        None => bail!("no session matches {word:?}. These are running:{}", list(&board.sessions)),
+    }
+}
+
+pub fn one_or_none<'a>(board: &'a Board, word: &str) -> Result<Option<&'a Arc<Session>>> {
+    let mut found = board.candidates(word, None);
+    if found.is_empty() {
+        found = board.candidates(word, Path::new(word).canonicalize().ok().as_deref());
+    }
+    if found.len() > 1 {
+        bail!("{word:?} could mean any of these sessions:{}", list(found));
+    }
+    Ok(found.pop())
+}
+
+fn list<'a>(sessions: impl IntoIterator<Item = &'a Arc<Session>>) -> String {
+    let line = |row: &Arc<Session>| format!("\n  {}  {}  {}", row.key, row.name, summary(row));
+    sessions.into_iter().map(line).collect()
+}

@@ -1,0 +1,47 @@
+//! podman, and so toolbox and distrobox. A container's processes descend from `conmon`, and the `podman`
+//! command in the terminal is a peer of its socket. Nothing is run, and there is nothing to switch.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use status_model::Host;
+use status_process::{Process, UnixSockets};
+
+use crate::pane::{Layer, Pane, Switched};
+
+pub(super) struct Podman;
+
+#[async_trait(?Send)]
+impl Layer for Podman {
+    fn host(&self) -> Host {
+        Host::Container
+    }
+
+    fn pane_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn is_server(&self, process: &Process) -> bool {
+        process.name == "conmon"
+    }
+
+    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+        let sockets = UnixSockets::of(&pane.server)?;
+        let is_client = |process: &Process| {
+            process.has_terminal() && process.name.starts_with("podman") && sockets.is_client(process)
+        };
+        Ok(Process::all().filter(is_client).collect())
+    }
+
+    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
+        let mut clients = self.clients(&panes[0]).await?;
+        let only = clients.pop().filter(|_| clients.is_empty());
+        Ok(vec![only; panes.len()])
+    }
+
+    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+        Ok(match self.clients(pane).await? {
+            clients if clients.is_empty() => Switched::Detached(None),
+            clients => Switched::Attached { clients, missed: None, restore: None },
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! GNU screen: selects a window by the number in its `WINDOW`.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
+use status_model::{Host, Line};
+use status_process::Process;
+use tokio::process::Command;
+
+use crate::background::with_variables_of;
+use crate::command::{run, stdout_of};
+use crate::pane::{Layer, Pane, Switched};
+use crate::way_back::Restore;
+use crate::{Desktop, Shortfall};
+
+/// With other values than the server's, a command looks for the session in the wrong folder.
+const SOCKET_VARIABLES: [&str; 2] = ["SCREENDIR", "HOME"];
+
+pub(super) struct Screen;
+
+struct Server(Process);
+
+struct Before(Server, u32);
+
+#[async_trait(?Send)]
+impl Layer for Screen {
+    fn host(&self) -> Host {
+        Host::Program(Line::new("GNU screen"))
+    }
+
+    fn pane_name(&self) -> Option<&'static str> {
+        Some("screen window")
+    }
+
+    fn is_server(&self, process: &Process) -> bool {
+        process.name.to_lowercase().starts_with("screen")
+            && process.arguments().first().is_some_and(|word| word == "SCREEN")
+    }
+
+    /// The server holds each client's terminal open.
+    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+        let held = pane.server.open_files();
+        let is_client = |process: &Process| {
+            process.name.starts_with("screen") && process.pty().is_some_and(|pty| held.contains(&pty))
+        };
+        Ok(Process::all().filter(is_client).collect())
+    }
+
+    /// A window's number can change after its processes have learnt it, which is too weak a proof for "seen".
+    async fn viewers(&self, _: &[Pane]) -> Result<Vec<Option<Process>>> {
+        anyhow::bail!("screen does not tell which process a window holds")
+    }
+
+    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+        let server = Server(pane.server.clone());
+        let window: u32 = pane.variable("WINDOW").context("the window has no number")?.parse()?;
+        let clients = self.clients(pane).await?;
+        if clients.is_empty() {
+            let mut command = with_variables_of(&pane.server, &SOCKET_VARIABLES[..1]);
+            command.push(pane.server.named_program().context("it is in a sandbox")?.into());
+            command.extend([
+                "-p".into(),
+                window.to_string().into(),
+                "-r".into(),
+                pane.server.pid.to_string().into(),
+            ]);
+            return Ok(Switched::Detached(Some(command)));
+        }
+        let before = server.current().await?;
+        let missed = server.select(window).await.err().map(|_| Shortfall::NoPane);
+        Ok(Switched::Attached { clients, missed, restore: Some(Arc::new(Before(server, before))) })
+    }
+}
+
+#[async_trait(?Send)]
+impl Restore for Before {
+    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
+        self.0.select(self.1).await
+    }
+}
+
+impl Server {
+    async fn call(&self, arguments: &[&str]) -> Result<String> {
+        let variables = SOCKET_VARIABLES.iter().filter_map(|name| Some((name, self.0.variable(name)?)));
+        let mut screen = Command::new(self.0.program().context("it is in a sandbox")?);
+        screen.env_clear().envs(variables).arg("-S").arg(self.0.pid.to_string()).args(arguments);
+        stdout_of(run(&mut screen).await?)
+    }
+
+    /// The `@` keeps the answer off the user's screen.
+    async fn current(&self) -> Result<u32> {
+        Ok(self.call(&["-Q", "@number"]).await?.split(' ').next().unwrap_or_default().parse()?)
+    }
+
+    async fn select(&self, window: u32) -> Result<()> {
+        self.call(&["-X", "@select", &window.to_string()]).await?;
+        ensure!(self.current().await? == window, "screen stayed in another window");
+        Ok(())
+    }
+}

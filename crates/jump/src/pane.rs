@@ -1,0 +1,100 @@
+//! The pane that a process is in, and what a layer with panes must be able to do.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use status_model::{Host, Settings};
+use status_process::Process;
+
+use crate::Shortfall;
+use crate::way_back::Restore;
+
+/// A program between a session and its terminal, such as tmux. A slice of panes is always of one server.
+#[async_trait(?Send)]
+pub(crate) trait Layer: Sync {
+    fn host(&self) -> Host;
+
+    /// Such as `tmux pane`. `None` where it has only the one.
+    fn pane_name(&self) -> Option<&'static str>;
+
+    fn is_server(&self, process: &Process) -> bool;
+
+    /// Off means that none of its processes is started and none of its files is read.
+    fn is_on(&self, _settings: &Settings) -> bool {
+        true
+    }
+
+    /// The processes that are attached, whichever pane they show.
+    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>>;
+
+    /// For each pane, the client whose keys go to it now.
+    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>>;
+
+    async fn switch(&self, pane: &Pane) -> Result<Switched>;
+
+    /// Switches once a new terminal has attached. `None` where attaching leads to the pane by itself.
+    async fn switch_once_attached(&self, _pane: &Pane) -> Option<Result<Switched>> {
+        None
+    }
+
+    async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
+        Ok(Tabs { names: Vec::new(), detached: self.clients(&panes[0]).await?.is_empty() })
+    }
+}
+
+pub(crate) struct Pane {
+    pub layer: &'static dyn Layer,
+    pub server: Process,
+    /// From the server's own child down to the process.
+    pub processes: Vec<Process>,
+}
+
+/// The result of switching a layer to a pane.
+pub(crate) enum Switched {
+    Attached {
+        clients: Vec<Process>,
+        missed: Option<Shortfall>,
+        restore: Option<Arc<dyn Restore>>,
+    },
+    /// With the command that attaches a terminal, if there is one.
+    Detached(Option<Vec<OsString>>),
+}
+
+/// What a layer says of some of its panes.
+#[derive(Default)]
+pub(crate) struct Tabs {
+    /// In the order of the panes asked about.
+    pub names: Vec<Option<String>>,
+    pub detached: bool,
+}
+
+impl Pane {
+    /// As the server set it, before a shell or a wrapper could change it.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.processes.iter().find_map(|process| process.variable(name))?.into_string().ok()
+    }
+
+    /// The same for a path or a socket, which a process in a sandbox must not choose.
+    pub fn trusted_variable(&self, name: &str) -> Option<String> {
+        let mut trusted = self.processes.iter().take_while(|process| process.is_trusted());
+        trusted.find_map(|process| process.variable(name))?.into_string().ok()
+    }
+
+    /// Why its layer must not be asked or steered, if so.
+    pub fn obstacle(&self, settings: &Settings) -> Option<Shortfall> {
+        // Our own tmux would not do either: a server can have its client write files and run commands.
+        let runs_a_stranger = || self.layer.pane_name().is_some() && !self.server.is_trusted();
+        if !self.layer.is_on(settings) {
+            return Some(Shortfall::SwitchedOff);
+        }
+        runs_a_stranger().then_some(Shortfall::Sandboxed)
+    }
+}
+
+/// Why a layer's call failed, as the user is told.
+pub(crate) fn shortfall_of(error: &anyhow::Error) -> Shortfall {
+    tracing::debug!("{error:#}");
+    if error.is::<tokio::time::error::Elapsed>() { Shortfall::NoAnswer } else { Shortfall::NoPane }
+}

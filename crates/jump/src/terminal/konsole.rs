@@ -1,0 +1,107 @@
+//! Konsole selects a tab and a split over D-Bus. Its window is found by titling the tab that is in front there.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
+
+use super::tab::{Selector, Tab, proxy};
+use super::title::heard;
+use crate::command::nonce;
+use crate::way_back::Restore;
+use crate::{Desktop, Request, Window};
+
+/// A tab has a title format for local programs, and one for remote ones.
+const CONTEXTS: [i32; 2] = [0, 1];
+
+#[zbus::proxy(interface = "org.kde.konsole.Session", assume_defaults = false)]
+trait Session {
+    #[zbus(name = "processId")]
+    fn process_id(&self) -> zbus::Result<i32>;
+    #[zbus(name = "tabTitleFormat")]
+    fn tab_title_format(&self, context: i32) -> zbus::Result<String>;
+    #[zbus(name = "setTabTitleFormat")]
+    fn set_tab_title_format(&self, context: i32, format: &str) -> zbus::Result<()>;
+    #[zbus(name = "title")]
+    fn title(&self, role: i32) -> zbus::Result<String>;
+    #[zbus(name = "setTitle")]
+    fn set_title(&self, role: i32, title: &str) -> zbus::Result<()>;
+}
+
+#[zbus::proxy(interface = "org.kde.konsole.Window", assume_defaults = false)]
+trait KonsoleWindow {
+    #[zbus(name = "currentSession")]
+    fn current_session(&self) -> zbus::Result<i32>;
+    #[zbus(name = "setCurrentSession")]
+    fn set_current_session(&self, session: i32) -> zbus::Result<()>;
+}
+
+pub(super) struct Konsole;
+
+struct Before {
+    service: String,
+    window_path: String,
+    session: i32,
+}
+
+#[async_trait(?Send)]
+impl Selector for Konsole {
+    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
+        let desktop = Some(tab.desktop);
+        let service = tab.trusted_variable("KONSOLE_DBUS_SERVICE")?;
+        let (session_path, window_path) =
+            (tab.variable("KONSOLE_DBUS_SESSION")?, tab.variable("KONSOLE_DBUS_WINDOW")?);
+        let wanted: i32 = session_path.strip_prefix("/Sessions/").context("not a session")?.parse()?;
+        let session: SessionProxy<'_> = proxy(desktop, &service, &session_path).await?;
+        ensure!(
+            i64::from(session.process_id().await?) == i64::from(tab.child.pid),
+            "the tab runs another process"
+        );
+
+        let konsole: KonsoleWindowProxy<'_> = proxy(desktop, &service, &window_path).await?;
+        let front = konsole.current_session().await?;
+        let window = match &tab.windows[..] {
+            [only] => only.clone(),
+            _ => window_showing(proxy(desktop, &service, &format!("/Sessions/{front}")).await?, tab).await?,
+        };
+        // Konsole brings a tab forward only in a window that has the focus.
+        tab.activate(&window).await?;
+        konsole.set_current_session(wanted).await?;
+        ensure!(konsole.current_session().await? == wanted, "the tab has moved to another window");
+        let was_there = tab.focused.as_ref().is_some_and(|focused| focused.id == window.id);
+        Ok(was_there.then(|| Arc::new(Before { service, window_path, session: front }) as _))
+    }
+}
+
+async fn window_showing(session: SessionProxy<'static>, tab: &Tab<'_>) -> Result<Window> {
+    const SHOWN_TITLE: i32 = 1;
+    let title = session.title(SHOWN_TITLE).await?;
+    let formats =
+        [session.tab_title_format(CONTEXTS[0]).await?, session.tab_title_format(CONTEXTS[1]).await?];
+    let marker = nonce();
+    tab.desktop.ask(Request::ListenForTitle(&marker)).await?;
+
+    // In a task of its own, so that the title comes back also when the jump is cancelled.
+    let (finished, finish) = tokio::sync::oneshot::channel::<()>();
+    let titled = tokio::spawn(async move {
+        session.set_title(SHOWN_TITLE, &marker).await?;
+        let _ = finish.await;
+        session.set_title(SHOWN_TITLE, &title).await?;
+        for (context, format) in CONTEXTS.into_iter().zip(formats) {
+            session.set_tab_title_format(context, &format).await?;
+        }
+        zbus::Result::Ok(())
+    });
+    let window = heard(tab.terminal.pid, tab.desktop).await;
+    drop(finished);
+    titled.await??;
+    window?.context("no window shows its title")
+}
+
+#[async_trait(?Send)]
+impl Restore for Before {
+    async fn restore(&self, desktop: Option<&dyn Desktop>) -> Result<()> {
+        let konsole: KonsoleWindowProxy<'_> = proxy(desktop, &self.service, &self.window_path).await?;
+        Ok(konsole.set_current_session(self.session).await?)
+    }
+}

@@ -1,0 +1,117 @@
+//! A terminal's tab, and the steps that the ways of selecting one have in common.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
+use status_model::Settings;
+use status_process::Process;
+use zbus::Variant;
+
+use crate::way_back::Restore;
+use crate::{Desktop, Request, Window};
+
+/// How one terminal is made to show a tab.
+#[async_trait(?Send)]
+pub(super) trait Selector: Sync {
+    /// Succeeds only once the tab is in front and its window has the focus.
+    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>>;
+
+    /// The tab's title, where the terminal tells it.
+    async fn title(&self, _tab: &Tab<'_>) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) struct Tab<'a> {
+    /// The process that the terminal started in the tab. Further down, the variables may be another terminal's.
+    pub child: Process,
+    pub terminal: Process,
+    pub pty: Option<PathBuf>,
+    /// The terminal's. There is at least one.
+    pub windows: Vec<Window>,
+    /// The window that had the focus, of any program.
+    pub focused: Option<Window>,
+    pub settings: &'a Settings,
+    pub desktop: &'a dyn Desktop,
+}
+
+#[zbus::proxy(interface = "org.freedesktop.Application", assume_defaults = false)]
+pub(super) trait Application {
+    fn activate(&self, platform_data: HashMap<&str, Variant<'_>>) -> zbus::Result<()>;
+    fn activate_action(
+        &self,
+        name: &str,
+        parameters: Vec<Variant<'_>>,
+        platform_data: HashMap<&str, Variant<'_>>,
+    ) -> zbus::Result<()>;
+}
+
+/// A proxy for one object. With a unique `name`, no call can start a new terminal.
+pub(super) async fn proxy<'a, P>(desktop: Option<&dyn Desktop>, name: &str, path: &str) -> Result<P>
+where
+    P: From<zbus::Proxy<'a>> + zbus::proxy::Defaults,
+{
+    let bus = desktop.and_then(Desktop::bus).context("there is no session bus")?;
+    let builder = zbus::proxy::Builder::<P>::new(bus).destination(name.to_owned()).path(path.to_owned());
+    Ok(builder.cache_properties(zbus::proxy::CacheProperties::No).build().await?)
+}
+
+impl Tab<'_> {
+    /// An id that is only compared or looked up.
+    pub(super) fn variable(&self, name: &'static str) -> Result<String> {
+        self.child.variable(name).and_then(|value| value.into_string().ok()).context(name)
+    }
+
+    /// A socket or a bus name, which a process in a sandbox must not choose.
+    pub(super) fn trusted_variable(&self, name: &'static str) -> Result<String> {
+        ensure!(self.child.is_trusted(), "a process in a sandbox must not choose {name}");
+        self.variable(name)
+    }
+
+    /// A program that is installed beside the terminal's own.
+    pub(super) fn program(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.terminal.named_program().context("it is in a sandbox")?.with_file_name(name))
+    }
+
+    pub(super) async fn proxy<'a, P: From<zbus::Proxy<'a>> + zbus::proxy::Defaults>(
+        &self,
+        path: &str,
+    ) -> Result<P> {
+        proxy(Some(self.desktop), &self.windows[0].bus_name, path).await
+    }
+
+    pub(super) async fn activate(&self, window: &Window) -> Result<()> {
+        ensure!(
+            !self.desktop.ask(Request::Activate(window)).await?.windows.is_empty(),
+            "its window got no focus"
+        );
+        Ok(())
+    }
+
+    pub(super) async fn await_focus(&self) -> Result<()> {
+        ensure!(
+            !self.desktop.ask(Request::AwaitFocus(&self.windows[0])).await?.windows.is_empty(),
+            "it took no focus"
+        );
+        Ok(())
+    }
+
+    /// Lets the application take the focus. Without a token it only gets an "is ready" banner, and a key
+    /// press voids the token, so this is made last.
+    pub(super) async fn token(&self) -> Result<HashMap<&'static str, Variant<'static>>> {
+        let token = self.desktop.ask(Request::Token(&self.windows[0])).await?.text;
+        Ok(["activation-token", "desktop-startup-id"].map(|key| (key, Variant::from(token.clone()))).into())
+    }
+
+    /// Runs an action that presents a tab. An unknown tab is ignored in silence, so the terminal loses
+    /// the focus first: its return is the proof.
+    pub(super) async fn present(&self, path: &str, action: &str, target: Variant<'_>) -> Result<()> {
+        let application: ApplicationProxy<'_> = self.proxy(path).await?;
+        self.desktop.ask(Request::Unfocus(&self.windows[0])).await?;
+        application.activate_action(action, vec![target], self.token().await?).await?;
+        self.await_focus().await
+    }
+}

@@ -1,0 +1,269 @@
+//! Keeps the board up to date. An update costs work on its own row, and on those that share its name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::settle::{Candidate, Settler};
+use crate::wire::Timestamp;
+use crate::{
+    Ages, Board, Host, Line, Marks, News, Place, Project, Reason, Report, Row, Session, Settings, State,
+    Time, Update, ageing, attention, names,
+};
+
+#[derive(Default)]
+pub struct Composer {
+    slots: BTreeMap<String, Slot>,
+    /// The slots to look at again.
+    outdated: BTreeSet<String>,
+    settings: Settings,
+    dismissals: Marks,
+    seen: Marks,
+    ages: Ages,
+    board: Board,
+}
+
+#[derive(Default)]
+struct Slot {
+    report: Option<Report>,
+    /// The key of its session, if that has moved to another process.
+    moved: Option<String>,
+    project: Option<Project>,
+    place: Option<Place>,
+    settler: Settler,
+    /// When time alone will change its row.
+    changes_at: Option<Time>,
+    /// Before its name is told apart from others.
+    unnamed: Option<Unnamed>,
+    session: Option<Arc<Session>>,
+}
+
+#[derive(PartialEq)]
+struct Unnamed {
+    session: Session,
+    /// How its name reads.
+    appearance: String,
+}
+
+impl Composer {
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether the session with this key is on its way to another process.
+    pub fn is_moving(&self, key: &str) -> bool {
+        self.slots.values().any(|slot| slot.moved.as_deref() == Some(key))
+    }
+
+    pub fn apply(&mut self, update: Update) {
+        let slot = self.slots.entry(update.slot.clone()).or_default();
+        slot.report = None;
+        slot.moved = None;
+        match update.news {
+            News::Report(report) => slot.report = Some(*report),
+            News::Moved(key) => slot.moved = Some(key),
+            News::Hidden => {}
+            News::Ended => slot.settler = Settler::default(),
+        }
+        self.outdated.insert(update.slot);
+    }
+
+    pub fn set_project(&mut self, slot: &str, project: Project) {
+        if let Some(found) = self.slots.get_mut(slot) {
+            found.project = Some(project);
+            self.outdated.insert(slot.to_owned());
+        }
+    }
+
+    pub fn set_place(&mut self, slot: &str, place: Place) {
+        if let Some(found) = self.slots.get_mut(slot) {
+            found.place = Some(place);
+            self.outdated.insert(slot.to_owned());
+        }
+    }
+
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.settings = settings;
+        self.outdate_all();
+    }
+
+    pub fn set_dismissals(&mut self, dismissals: Marks) {
+        self.dismissals = dismissals;
+        self.outdate_all();
+    }
+
+    pub fn set_seen(&mut self, seen: Marks) {
+        self.seen = seen;
+        self.outdate_all();
+    }
+
+    /// These apply to rows that show from now on.
+    pub fn set_ages(&mut self, ages: Ages) {
+        self.ages = ages;
+    }
+
+    pub fn outdate_all(&mut self) {
+        self.outdated.extend(self.slots.keys().cloned());
+    }
+
+    /// The tick at which a change will have lasted.
+    pub fn settles_at(&self) -> Option<u64> {
+        self.slots.values().filter_map(|slot| slot.settler.due()).min()
+    }
+
+    /// When time alone will next change a row.
+    pub fn changes_at(&self) -> Option<Time> {
+        self.slots.values().filter_map(|slot| slot.changes_at).min()
+    }
+
+    /// When any session's evidence last changed in a way that may be a blip.
+    pub fn last_change(&self) -> Option<Time> {
+        self.slots.values().filter_map(|slot| Some(slot.report.as_ref()?.changed_at)).max()
+    }
+
+    pub fn ages_to_store(&self) -> Ages {
+        Ages { sessions: self.slots.values().filter_map(|slot| slot.settler.age_to_store()).collect() }
+    }
+
+    /// Brings the board up to date, and says whether it changed. `ticks` are milliseconds on a clock that
+    /// never goes back. With `at_once`, no change waits to be confirmed.
+    pub fn compose(&mut self, now: Time, ticks: u64, at_once: bool) -> bool {
+        let is_due = |slot: &Slot| {
+            slot.settler.due().is_some_and(|due| due <= ticks) || slot.changes_at.is_some_and(|at| at <= now)
+        };
+        self.outdated
+            .extend(self.slots.iter().filter(|(_, slot)| is_due(slot)).map(|(name, _)| name.clone()));
+
+        let mut changed_names = BTreeSet::new();
+        let mut changed_projects = BTreeSet::new();
+        for name in std::mem::take(&mut self.outdated) {
+            let Some(mut slot) = self.slots.remove(&name) else { continue };
+            let unnamed = self.settle(&mut slot, now, ticks, at_once);
+            if unnamed != slot.unnamed {
+                for each in [&slot.unnamed, &unnamed].into_iter().flatten() {
+                    changed_names.insert(each.appearance.clone());
+                    changed_projects.insert(each.session.project.name.clone());
+                }
+                slot.session = unnamed.as_ref().map(|unnamed| Arc::new(unnamed.session.clone()));
+                slot.unnamed = unnamed;
+            }
+            if slot.report.is_some() || slot.moved.is_some() || slot.unnamed.is_some() {
+                self.slots.insert(name, slot);
+            }
+        }
+        if changed_names.is_empty() {
+            return false;
+        }
+        for name in &changed_names {
+            self.rename(|unnamed| unnamed.appearance == *name, names::tell_apart, |row| &mut row.name);
+        }
+        for project in &changed_projects {
+            let is_in_project = |unnamed: &Unnamed| unnamed.session.project.name == *project;
+            self.rename(is_in_project, names::number, |row| &mut row.discreet_name);
+        }
+        self.board.sessions = self.slots.values().filter_map(|slot| slot.session.clone()).collect();
+        self.board.sort();
+        true
+    }
+
+    /// What the slot should show now.
+    fn settle(&self, slot: &mut Slot, now: Time, ticks: u64, at_once: bool) -> Option<Unnamed> {
+        let aged =
+            slot.report.as_ref().map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
+        slot.changes_at = aged.as_ref().and_then(|aged| aged.changes_at);
+        let verdict = aged.and_then(|aged| aged.verdict);
+        let next = slot.report.clone().zip(verdict).map(|(report, verdict)| Candidate { report, verdict });
+        if at_once || slot.settler.has_settled(next.as_ref(), ticks) {
+            slot.settler.show(next, &self.ages, now);
+        }
+
+        let shown = slot.settler.shown.as_ref()?;
+        let assessment = attention::assess(&shown.verdict, self.seen.covering(&shown.report), now);
+        slot.changes_at = slot.changes_at.into_iter().chain(assessment.changes_at).min();
+        let session = session(shown, slot, &assessment);
+        Some(Unnamed { appearance: session.name.appearance(), session })
+    }
+
+    /// Sets one `field` in each row of a group, from the names that `choose` gives that group.
+    fn rename(
+        &mut self,
+        is_in_group: impl Fn(&Unnamed) -> bool,
+        choose: fn(&[&Session]) -> Vec<Line>,
+        field: fn(&mut Row) -> &mut Line,
+    ) {
+        let slots =
+            self.slots.values_mut().filter_map(|slot| Some((slot.unnamed.as_ref()?, slot.session.as_mut()?)));
+        let group = slots.filter(|(unnamed, _)| is_in_group(unnamed));
+        let (unnamed, sessions): (Vec<_>, Vec<_>) =
+            group.map(|(unnamed, session)| (&unnamed.session, session)).unzip();
+        for (session, name) in sessions.into_iter().zip(choose(&unnamed)) {
+            let mut renamed = Session::clone(session);
+            *field(&mut renamed.row) = name;
+            if renamed != **session {
+                *session = Arc::new(renamed);
+            }
+        }
+    }
+}
+
+fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -> Session {
+    let Candidate { report, verdict } = shown;
+    // Until the disk and the multiplexer have answered, the folder's name and the process must do.
+    let project = slot.project.clone().unwrap_or_else(|| Project::named_after(Path::new(&report.cwd)));
+    let mut place =
+        slot.place.clone().unwrap_or(Place { reachable: report.target.is_some(), ..Place::default() });
+    if place.host.is_none() && report.is_in_container {
+        place.host = Some(Host::Container);
+    }
+
+    let was_set_aside = matches!(verdict.reason, Some(Reason::Dismissed | Reason::Expired));
+    let age_from = match report.verdict.state {
+        _ if !was_set_aside => verdict.since,
+        State::Busy => report.active_at,
+        _ => report.verdict.since.min(verdict.since),
+    };
+    let name = report.name.clone().unwrap_or_else(|| project.name.clone());
+    let row = Row {
+        key: report.key.clone(),
+        id: report.id.clone(),
+        agent: Line::new(report.agent),
+        state: verdict.state,
+        reason: verdict.reason,
+        former_reason: report.verdict.reason.filter(|_| was_set_aside),
+        attention: assessment.attention,
+        seen: assessment.seen,
+        // A busy session needs nothing, and its evidence is dated anew at each step.
+        episode: Timestamp(if report.verdict.state.needs_user() { verdict.episode } else { verdict.since }),
+        since: Timestamp(verdict.since),
+        age_from: Timestamp(age_from),
+        detail: verdict.detail.clone(),
+        tool: verdict.tool.clone(),
+        tool_kind: verdict.tool_kind,
+        resets_at: verdict.resets_at.map(Timestamp),
+        quiet_since: verdict.quiet_since.map(Timestamp),
+        background_shell: verdict.background_shell,
+        source: verdict.witness,
+        confidence: verdict.confidence,
+        name,
+        discreet_name: project.name.clone(),
+        title: report.title.clone(),
+        cwd: report.cwd.replace(char::is_control, "\u{fffd}"),
+        pid: report.target.as_ref().map(|target| target.process.pid),
+        place: place.text(),
+        host: place.host,
+        tab: place.tab,
+        detached: place.detached,
+        reachable: place.reachable,
+    };
+    Session {
+        row,
+        project,
+        target: report.target.clone(),
+        former_key: report.former_key.clone(),
+        why: verdict.why,
+    }
+}

@@ -1,0 +1,73 @@
+//! What a source tells the engine about its sessions.
+
+use crate::{Line, SessionId, Time, Verdict};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Update {
+    /// Names a row's place on the board, and is unique among all sources. It stays the same when a
+    /// process moves on to another session, so that the row changes and does not blink.
+    pub slot: String,
+    pub news: News,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum News {
+    Report(Box<Report>),
+    /// It has no row. That may be a blip, so it waits to be confirmed.
+    Hidden,
+    /// The session with this key has no row here, because it is moving to another process.
+    Moved(String),
+    /// Its process is gone. The row goes at once.
+    Ended,
+}
+
+/// A session as the evidence shows it, before time or the user have any say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub key: String,
+    pub id: SessionId,
+    pub agent: &'static str,
+    pub verdict: Verdict,
+    /// The latest sign of progress.
+    pub active_at: Time,
+    /// When the evidence last changed in a way that may turn out to be a blip.
+    pub changed_at: Time,
+    /// The name that the user gave it.
+    pub name: Option<Line>,
+    pub title: Option<Line>,
+    pub cwd: String,
+    /// `None` where its process cannot be seen from here.
+    pub target: Option<Target>,
+    pub is_in_container: bool,
+    /// The key that it had before it moved to this process.
+    pub former_key: Option<String>,
+}
+
+/// A process in our pid namespace. A pid alone names none, because pids are reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProcessId {
+    pub pid: u32,
+    /// In clock ticks since boot.
+    pub start: u64,
+}
+
+/// Where a jump to a session starts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub process: ProcessId,
+    /// Set for a background session.
+    pub attach: Option<Attach>,
+    /// Set for a chat in an editor: the link that shows it there, without its scheme.
+    pub chat: Option<String>,
+}
+
+/// The command that shows a background session in a terminal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attach {
+    /// A program on `PATH`. `None` for the binary that the session itself runs.
+    pub program: Option<&'static str>,
+    /// The source vouches that these are plain words.
+    pub arguments: Vec<String>,
+    /// Those of the session's variables that the command needs.
+    pub variables: &'static [&'static str],
+}

@@ -1,0 +1,147 @@
+//! What must hold for the board, whatever the sources report.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use status_model::*;
+
+const START: Time = Time(1_800_000_000_000);
+const KINDS: [(State, Option<Reason>); 5] = [
+    (State::Blocked, Some(Reason::Permission)),
+    (State::Blocked, Some(Reason::RateLimit)),
+    (State::Waiting, Some(Reason::Finished)),
+    (State::Busy, None),
+    (State::Idle, None),
+];
+
+fn report(key: &str, (state, reason): (State, Option<Reason>), since: i64, folder: &str) -> Report {
+    Report {
+        key: key.to_owned(),
+        id: "s".to_owned().try_into().unwrap(),
+        agent: "test",
+        verdict: Verdict::new(state, reason, START + since, Witness::Hook, ""),
+        active_at: START + since,
+        changed_at: START + since,
+        name: None,
+        title: None,
+        cwd: format!("/{folder}"),
+        target: Some(Target { process: ProcessId { pid: 1, start: 1 }, attach: None, chat: None }),
+        is_in_container: false,
+        former_key: None,
+    }
+}
+
+fn tell(composer: &mut Composer, report: &Report) {
+    composer.apply(Update { slot: report.key.clone(), news: News::Report(Box::new(report.clone())) });
+}
+
+fn composed(reports: &[Report]) -> Composer {
+    let mut composer = Composer::default();
+    for report in reports {
+        tell(&mut composer, report);
+        composer.compose(START + MINUTE, 0, true);
+    }
+    composer
+}
+
+fn see(composer: &mut Composer, reports: &[Report]) {
+    let mut seen = Marks::default();
+    reports
+        .iter()
+        .for_each(|report| seen.add(&report.key, Mark { episode: report.verdict.episode, at: START }));
+    composer.set_seen(seen);
+}
+
+fn headline(composer: &mut Composer, later: i64) -> Option<(String, u32)> {
+    composer.compose(START + later, 0, true);
+    composer.board().headline().map(|headline| (headline.key, headline.others))
+}
+
+fn reports() -> impl Strategy<Value = Vec<Report>> {
+    let parts = prop::collection::vec((select(&KINDS), 0..3i64, select(vec!["api", "web"])), 0..12);
+    let build = |(key, (kind, since, folder)): (usize, _)| report(&key.to_string(), kind, since, folder);
+    parts.prop_map(move |parts| parts.into_iter().enumerate().map(build).collect())
+}
+
+#[test]
+fn the_headline_is_what_is_unseen_then_what_is_busy_then_nothing() {
+    let all =
+        [report("old", KINDS[2], 0, "a"), report("new", KINDS[2], 1, "b"), report("busy", KINDS[3], 0, "c")];
+    let mut composer = composed(&all);
+    assert_eq!(headline(&mut composer, MINUTE), Some(("old".into(), 1)));
+    see(&mut composer, &all[..1]);
+    assert_eq!(headline(&mut composer, MINUTE), Some(("new".into(), 0)));
+    assert_eq!(composer.board().others(), 1);
+    see(&mut composer, &all);
+    assert_eq!(headline(&mut composer, MINUTE), Some(("busy".into(), 0)));
+    tell(&mut composer, &report("busy", KINDS[4], 2, "c"));
+    assert_eq!(headline(&mut composer, MINUTE), None);
+    tell(&mut composer, &report("old", KINDS[2], 3, "a"));
+    assert_eq!(headline(&mut composer, MINUTE), Some(("old".into(), 0)));
+}
+
+#[test]
+fn a_prompt_is_never_seen_and_comes_before_an_older_failure() {
+    let all = [report("limit", KINDS[1], 0, "a"), report("prompt", KINDS[0], 1, "b")];
+    let mut composer = composed(&all);
+    assert_eq!(headline(&mut composer, MINUTE), Some(("prompt".into(), 1)));
+    see(&mut composer, &all);
+    assert_eq!(headline(&mut composer, MINUTE), Some(("prompt".into(), 0)));
+}
+
+#[test]
+fn a_seen_limit_returns_once_it_has_reset() {
+    let mut limit = [report("limit", KINDS[1], 0, "a")];
+    limit[0].verdict.resets_at = Some(START + HOUR);
+    let mut composer = composed(&limit);
+    see(&mut composer, &limit);
+    assert_eq!(headline(&mut composer, HOUR - 1), None);
+    assert_eq!(composer.changes_at(), Some(START + HOUR));
+    assert_eq!(headline(&mut composer, HOUR), Some(("limit".into(), 0)));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 200, ..ProptestConfig::default() })]
+
+    #[test]
+    fn time_adds_only_stalled_or_expired(kind in select(&KINDS), later in 0..100 * HOUR) {
+        let mut composer = composed(&[report("a", kind, 0, "api")]);
+        let (before, changes_at) = (composer.board().clone(), composer.changes_at());
+        composer.compose(START + MINUTE + later, 0, true);
+        let after = &composer.board().sessions[0];
+        let aged = matches!((after.state, after.reason), (State::Busy, Some(Reason::Stalled)) | (State::Idle, Some(Reason::Expired)));
+        prop_assert!(*after == before.sessions[0] || aged && changes_at.is_some_and(|at| at <= START + MINUTE + later));
+    }
+
+    #[test]
+    fn the_order_is_total_and_the_names_differ((all, shuffled) in reports().prop_flat_map(|all| (Just(all.clone()), Just(all).prop_shuffle()))) {
+        let board = composed(&all).board().to_wire();
+        prop_assert_eq!(&board, &composed(&shuffled).board().to_wire());
+        prop_assert!(board.sessions.is_sorted_by_key(|row| (row.state, row.is_failure(), row.since)));
+        prop_assert_eq!(board.sessions.iter().map(|row| &row.name).collect::<BTreeSet<_>>().len(), all.len());
+        let peers = board.sessions.iter().filter(|row| row.state == board.sessions[0].state).count();
+        prop_assert_eq!(board.others as usize, peers.saturating_sub(1));
+    }
+
+    #[test]
+    fn the_wire_form_reads_back(all in reports()) {
+        let board = composed(&all).board().to_wire();
+        prop_assert_eq!(serde_json::from_str::<wire::Board>(&serde_json::to_string(&board).unwrap()).unwrap(), board);
+    }
+
+    #[test]
+    fn a_blip_neither_shows_nor_resets_an_age(steady in select(&KINDS), blip in select(&KINDS), length in 1..=125u64) {
+        let before = report("a", steady, 0, "api");
+        let mut after = before.clone();
+        after.verdict.since = START + 500;
+        let mut composer = composed(&[before]);
+        for (ticks, report) in [(500, &report("a", blip, 500, "api")), (500 + length, &after), (2000, &after)] {
+            tell(&mut composer, report);
+            composer.compose(START + MINUTE, ticks, false);
+            let shown = &composer.board().sessions[0];
+            prop_assert_eq!((shown.state, shown.since.0), (steady.0, START));
+        }
+    }
+}

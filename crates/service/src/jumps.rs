@@ -1,0 +1,145 @@
+//! The jumps that the helper makes: to one session, to the next, and back.
+
+use std::sync::Arc;
+
+use status_jump::front::{self, Front};
+use status_jump::{Desktop, Outcome, Request, Shortfall, Window};
+use status_model::{Session, Settings};
+use status_source::{clock, workers};
+use status_store::{Dismissals, MarkFile, Paths, Seen};
+use tokio::sync::{Mutex, MutexGuard, Notify};
+
+use crate::round::{Ending, Round};
+use crate::shell::Shell;
+use crate::state::State;
+
+pub(crate) struct Jumps {
+    state: Arc<State>,
+    /// Held while a jump is chosen, so that quick presses choose one after the other.
+    round: Mutex<Round>,
+    /// A new jump ends the one before, which would otherwise take the focus away again later.
+    new_jump: Notify,
+}
+
+impl Jumps {
+    pub fn new(state: Arc<State>) -> Self {
+        Self { state, round: Mutex::default(), new_jump: Notify::new() }
+    }
+
+    pub async fn to(&self, key: &str, shell: Option<Shell>) -> Outcome {
+        let Some(session) = self.state.board().session(key).cloned() else {
+            return Outcome::nothing(Shortfall::Gone);
+        };
+        let round = self.join_round(shell.as_ref()).await;
+        self.jump(round, session, shell).await
+    }
+
+    /// `None` where nothing wants attention, apart from the pane that the user is in.
+    pub async fn to_next(&self, shell: Option<Shell>) -> Option<Outcome> {
+        let round = self.join_round(shell.as_ref()).await;
+        let board = self.state.board();
+        let mut order = round.order(&board);
+        match round.last() {
+            Some(last) => order.retain(|session| session.key != last.key),
+            None if self.front(order.first()?, shell.as_ref()).await == Front::Yes => drop(order.remove(0)),
+            None => {}
+        }
+        let next = Arc::clone(order.first()?);
+        Some(self.jump(round, next, shell).await)
+    }
+
+    pub async fn back(&self, shell: Option<Shell>) -> Outcome {
+        let way_back = std::mem::take(&mut *self.round.lock().await).way_back;
+        self.new_jump.notify_waiters();
+        workers::run_async(async move || way_back.go(as_desktop(&shell)).await).await
+    }
+
+    /// Whether the keyboard is in the session's pane.
+    pub async fn front(&self, session: &Session, shell: Option<&Shell>) -> Front {
+        let (Some(target), Some(shell)) = (session.target.clone(), shell.cloned()) else {
+            return Front::Unknown;
+        };
+        let settings = self.state.settings();
+        let answers =
+            workers::run_async(async move || front::check(&[target], &settings, &shell, |_| true).await)
+                .await;
+        answers.map_or(Front::Unknown, |answers| answers[0])
+    }
+
+    /// Goes on with the round if the user is still where its last jump left them, or else begins a new one.
+    async fn join_round(&self, shell: Option<&Shell>) -> MutexGuard<'_, Round> {
+        let mut round = self.round.lock().await;
+        let focused = focused_window(shell).await;
+        let goes_on = match (round.last(), round.ending) {
+            (None, _) => false,
+            (Some(_), None) => true,
+            (Some(_), Some(ending)) if ending.window != focused.as_ref().map(|window| window.id) => false,
+            (Some(last), Some(ending)) => !ending.has_landed || self.front(last, shell).await != Front::No,
+        };
+        if !goes_on {
+            *round = Round::default();
+            round.way_back.window = focused;
+        }
+        round
+    }
+
+    async fn jump(
+        &self,
+        mut round: MutexGuard<'_, Round>,
+        session: Arc<Session>,
+        shell: Option<Shell>,
+    ) -> Outcome {
+        let Some(target) = session.target.clone() else { return Outcome::nothing(Shortfall::Unreachable) };
+        round.begin_jump(&session);
+        self.new_jump.notify_waiters();
+        let superseded = self.new_jump.notified();
+        drop(round);
+
+        let settings = self.state.settings();
+        let work = workers::run_async(async move || {
+            let jump = status_jump::jump(&target, &settings, as_desktop(&shell)).await;
+            let shell = shell.filter(|_| jump.outcome.shortfall != Some(Shortfall::NoDesktop));
+            (jump, focused_window(shell.as_ref()).await)
+        });
+        let (jump, focused) = tokio::select! {
+            ended = work => ended,
+            () = superseded => return Outcome::nothing(Shortfall::Superseded),
+        };
+
+        let mut round = self.round.lock().await;
+        round.way_back.extend(jump.way_back);
+        if round.last() == Some(&session) {
+            round.end_jump(Ending {
+                window: focused.map(|window| window.id),
+                has_landed: jump.outcome.has_landed(),
+            });
+        }
+        drop(round);
+        let (paths, settings, outcome) =
+            (self.state.paths.clone(), self.state.settings(), jump.outcome.clone());
+        workers::run(move || note_arrival(&paths, &settings, &session, &outcome)).await;
+        jump.outcome
+    }
+}
+
+fn as_desktop(shell: &Option<Shell>) -> Option<&dyn Desktop> {
+    shell.as_ref().map(|shell| shell as _)
+}
+
+async fn focused_window(shell: Option<&Shell>) -> Option<Window> {
+    shell?.ask(Request::Windows).await.ok()?.windows.into_iter().find(|window| window.focused)
+}
+
+/// Marks the session as the settings ask after a jump. This writes files.
+pub fn note_arrival(paths: &Paths, settings: &Settings, session: &Arc<Session>, outcome: &Outcome) {
+    let warn = |error: anyhow::Error| tracing::warn!("{error:#}");
+    if settings.track_seen && outcome.has_landed() {
+        Seen::add(paths, &[session], clock::now()).unwrap_or_else(warn);
+    }
+    // Without a desktop, the pane is as far as any jump can get.
+    let is_in_pane =
+        !outcome.reached.is_empty() && matches!(outcome.shortfall, None | Some(Shortfall::NoDesktop));
+    if settings.dismiss_on_jump && is_in_pane && session.is_ending() {
+        Dismissals::add(paths, &[session], clock::now()).unwrap_or_else(warn);
+    }
+}

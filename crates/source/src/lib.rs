@@ -1,0 +1,64 @@
+//! The seam between the engine and whatever it lists sessions from, and the tools that every source needs.
+//!
+//! A source runs on the engine's thread, which also serves D-Bus, so it never touches a disk itself. It has
+//! a [`Reader`] follow each file or folder on a worker thread, and gets the results through a [`Mailbox`].
+
+pub mod clock;
+mod exits;
+mod folder;
+mod follow;
+mod inbox;
+mod log;
+mod mailbox;
+mod watcher;
+pub mod workers;
+
+use std::sync::Arc;
+
+pub use exits::Exits;
+pub use folder::{FileChange, FolderReader};
+pub use follow::{Following, Reader, Reading, StoredReader, is_transient};
+pub use inbox::Workload;
+pub use log::warn_once;
+pub use mailbox::{Mailbox, Sender};
+use status_model::{Settings, Time, Update};
+use status_store::Paths;
+use tokio::sync::Notify;
+pub use watcher::{Changes, Watcher, can_watch};
+
+/// One agent, or anything else that has sessions.
+pub trait Source {
+    /// Takes in what its readers have found, and tells what that changed. The engine calls it at each
+    /// wake-up, so with nothing new it must cost next to nothing.
+    fn updates(&mut self, now: Time) -> Vec<Update>;
+
+    /// When it needs a wake-up although nothing has happened.
+    fn due(&self) -> Option<Time>;
+
+    /// Looks again at what changes without notice. The watcher has every file read again by itself.
+    fn look_again(&mut self);
+
+    fn configure(&mut self, settings: &Settings);
+
+    /// For `explain`. It holds no session text.
+    fn explain(&self) -> Explanation;
+}
+
+/// What a source is built with.
+#[derive(Clone)]
+pub struct Context {
+    pub paths: Paths,
+    pub watcher: Watcher,
+    /// Wakes the engine.
+    pub wake: Arc<Notify>,
+}
+
+/// A label and its text.
+pub type Fact = (&'static str, String);
+
+#[derive(Default)]
+pub struct Explanation {
+    pub general: Vec<Fact>,
+    /// Each live session's key and evidence, also for those without a row.
+    pub sessions: Vec<(String, Vec<Fact>)>,
+}

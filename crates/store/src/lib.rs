@@ -1,0 +1,16 @@
+//! Our own files: where they are, how they are locked and replaced, and the version of each.
+
+pub mod file;
+mod marks;
+mod paths;
+pub mod receipt;
+mod stored;
+
+pub use marks::{Dismissals, MarkFile, Seen};
+pub use paths::{Paths, folder_variable};
+pub use receipt::Receipt;
+pub use stored::{Stored, check_all};
+
+/// The product's name in paths and messages.
+pub const NAME: &str = "claude-code-status";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,86 @@
+// The sessions that the helper last published. Only the fields that are read are unpacked, and each only once.
+
+/** @typedef {import('gi://GLib').default.Variant} Variant */
+
+/**
+ * A row of the board. docs/interfaces.md describes the fields.
+ *
+ * @typedef {object} Session
+ * @property {string} key
+ * @property {'blocked' | 'waiting' | 'busy' | 'idle'} state
+ * @property {string} [reason]
+ * @property {string} [former_reason]
+ * @property {'action' | 'recovery' | 'information' | 'none'} attention
+ * @property {boolean} seen
+ * @property {string} episode
+ * @property {string} age_from
+ * @property {string} name
+ * @property {string} discreet_name
+ * @property {string} cwd
+ * @property {string} [title]
+ * @property {string} [detail]
+ * @property {string} [tool]
+ * @property {string} [tool_kind]
+ * @property {string} [resets_at]
+ * @property {string} [quiet_since]
+ * @property {boolean} background_shell
+ * @property {string} [host]
+ * @property {string} [tab]
+ * @property {boolean} detached
+ * @property {boolean} reachable
+ */
+
+export class Board {
+    /** @type {Map<number, Session>} by revision */
+    _known = new Map();
+    /** @type {Session[] | null} */
+    _sessions = null;
+
+    /** @param {(name: string) => Variant | null | undefined} property - reads one of the helper's */
+    constructor(property) {
+        this._property = property;
+    }
+
+    /** Call it when the properties have changed. */
+    outdate() {
+        this._sessions = null;
+    }
+
+    /**
+     * A session that has not changed is the same object as before.
+     *
+     * @returns {Session[]}
+     */
+    get sessions() {
+        if (this._sessions) return this._sessions;
+        const rows = this._property('Sessions');
+        const bytes = this._property('Revisions')?.get_data_as_bytes().toArray() ?? [];
+        const revisions = [...new Uint32Array(new Uint8Array(bytes).buffer)];
+        const sessions = revisions.map(
+            (revision, index) => this._known.get(revision) ?? lazily(rows?.get_child_value(index)),
+        );
+        this._known = new Map(revisions.map((revision, index) => [revision, sessions[index]]));
+        this._sessions = sessions;
+        return sessions;
+    }
+
+    /** @returns {{session: Session, others: number} | null} */
+    get headline() {
+        const {key, others} = /** @type {any} */ (this._property('Headline')?.recursiveUnpack() ?? {});
+        const session = key && this.sessions.find(each => each.key === key);
+        return session ? {session, others} : null;
+    }
+}
+
+/**
+ * @param {Variant | undefined} fields
+ * @returns {Session}
+ */
+function lazily(fields) {
+    return new Proxy(/** @type {any} */ ({}), {
+        get(unpacked, name) {
+            if (!(name in unpacked)) unpacked[name] = fields?.lookup_value(String(name), null)?.unpack();
+            return unpacked[name];
+        },
+    });
+}

@@ -1,0 +1,60 @@
+// The helper's D-Bus interface. docs/interfaces.md describes each member.
+export const NAME = 'org.gnome.Shell.Extensions.ClaudeCodeStatus';
+export const PATH = '/org/gnome/Shell/Extensions/ClaudeCodeStatus';
+
+export const XML = `<node>
+  <interface name="org.gnome.Shell.Extensions.ClaudeCodeStatus1">
+    <method name="Focus">
+      <arg type="s" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="FocusNext">
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="Back">
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="InFront">
+      <arg type="s" direction="in"/>
+      <arg type="b" direction="out"/>
+    </method>
+    <method name="Dismiss">
+      <arg type="as" direction="in"/>
+      <arg type="b" direction="in"/>
+    </method>
+    <method name="Seen">
+      <arg type="a(ss)" direction="in"/>
+      <arg type="b" direction="in"/>
+    </method>
+    <method name="Configure">
+      <arg type="a{sv}" direction="in"/>
+    </method>
+    <method name="Refresh"/>
+    <method name="UserActive"/>
+    <method name="ShellHello">
+      <arg type="as" direction="in"/>
+    </method>
+    <method name="ShellReply">
+      <arg type="u" direction="in"/>
+      <arg type="a(tusb)" direction="in"/>
+      <arg type="s" direction="in"/>
+    </method>
+    <method name="ShellFail">
+      <arg type="u" direction="in"/>
+      <arg type="s" direction="in"/>
+    </method>
+    <signal name="ShellRequest">
+      <arg type="u"/>
+      <arg type="s"/>
+      <arg type="t"/>
+      <arg type="as"/>
+    </signal>
+    <property name="Headline" type="a{sv}" access="read"/>
+    <property name="Others" type="u" access="read"/>
+    <property name="Problems" type="aa{sv}" access="read"/>
+    <property name="Revisions" type="au" access="read"/>
+    <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="Version" type="s" access="read"/>
+    <property name="Watching" type="u" access="read"/>
+  </interface>
+</node>`;
