@@ -1,6 +1,4 @@
-"""Fixtures for the end-to-end tests, which run only inside tests/rig/enter."""
-
-import os
+"""Fixtures for the end-to-end tests. tests/run starts them."""
 
 import pytest
 
@@ -11,8 +9,6 @@ from support.bus import Bus  # noqa: E402
 from support.desktop import Desktop  # noqa: E402
 from support.user import User  # noqa: E402
 
-if not os.path.exists("/etc/rig-suite"):
-    pytest.exit("these tests empty the home folder: run them through tests/run or tests/rig/enter", returncode=2)
 processes.adopt_orphans()
 
 

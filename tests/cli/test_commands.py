@@ -4,10 +4,11 @@ import json
 import re
 import subprocess
 import unicodedata
+from xml.etree import ElementTree
 
 import pytest
-from gi.repository import Pango
 
+from support.commands import waiting_for
 from support.hostile import TITLES
 from support.multiplexers import Terminal
 from support.processes import until
@@ -22,13 +23,6 @@ def on_a_terminal(user, *arguments, **options):
 
 def width(text):
     return sum(2 if unicodedata.east_asian_width(char) == "W" else 1 for char in text)
-
-
-def waiting_for(user, *arguments):
-    """A `wait` that has had its first look."""
-    process = user.spawn(user.binary, "wait", *arguments, stdout=subprocess.PIPE, text=True)
-    until(lambda: "pidfd" in user.call("ls", "-l", f"/proc/{process.pid}/fd", check=False).stdout)
-    return process
 
 
 def test_status_is_an_aligned_table_also_with_wide_characters(user):
@@ -55,12 +49,13 @@ def test_a_table_fits_its_terminal(user):
 def test_a_hostile_title_is_harmless_text(user, title, shown):
     user.session().register(name=title, nameSource="user").show("blocked", detail=title)
     [row] = user.rows()
-    assert [row["name"], row["title"], row["detail"]] == [shown, shown, shown.replace("one two", "one ↵ two")]
+    detail = shown.replace("one two", "one ↵ two").replace("x" * 199 + "…", "x" * 133 + "…" + "x" * 66)
+    assert [row["name"], row["title"], row["detail"]] == [shown, shown, detail]
     _heading, line = user.run("status").stdout.splitlines()
     assert shown in line and not re.search(r"[\x00-\x1f\x7f-\x9f]", line)
     module = user.watch(flag="--waybar").boards[0]
-    assert Pango.parse_markup(module["text"], -1, "\0")[2] == f"◉ {shown}"
-    assert shown in Pango.parse_markup(module["tooltip"], -1, "\0")[2]
+    assert without_markup(module["text"]) == f"◉ {shown}"
+    assert shown in without_markup(module["tooltip"])
 
 
 def test_waybar_gets_the_panels_words_and_the_state_as_its_class(user):
@@ -126,7 +121,7 @@ def test_wait_exits_as_the_contract_says(user):
     assert process.wait(10) == 3
 
 
-@pytest.mark.parametrize("command", ["wait", "focus", "dismiss", "explain"])
+@pytest.mark.parametrize("command", ["wait", "focus", "back", "seen", "dismiss", "explain"])
 def test_an_unknown_or_ambiguous_session_lists_the_candidates(user, command):
     twins, other = [user.session("twin", "waiting") for _ in range(2)], user.session("other", "busy")
     ambiguous, unknown = (user.run(command, word, check=False) for word in ("twin", "nobody"))
@@ -177,9 +172,22 @@ def test_the_manual_and_the_completions_know_every_command(user):
     user.run("install")
     manual = user.call("man", "-l", user.home / ".local/share/man/man1/claude-code-status.1")
     assert manual.stderr == ""
+    assert all(word in manual.stdout for word in ("EXAMPLES", "FILES", "Super+Alt+J"))
     completion = '. <("$0" completions bash); COMP_WORDS=(x ""); COMP_CWORD=1; $(complete -p claude-code-status | grep -o "_[^ ]*") x "" x; echo "${COMPREPLY[*]}"'
     offered = user.call("bash", "-c", completion.replace("x ", "claude-code-status "), user.binary).stdout.split()
-    for command in ["install", "uninstall", "doctor", "status", "watch", "wait", "focus", "dismiss", "explain"]:
+    for command in [
+        "install",
+        "uninstall",
+        "doctor",
+        "status",
+        "watch",
+        "wait",
+        "focus",
+        "back",
+        "seen",
+        "dismiss",
+        "explain",
+    ]:
         assert f"claude-code-status {command}" in manual.stdout and command in offered
 
 
@@ -191,3 +199,8 @@ def test_wait_and_the_last_turn_follow_a_session_into_the_background(user):
     session.write("assistant", "API Error", isApiErrorMessage=True)
     user.session().register("idle", kind="bg", jobId="job1", startedAt=millis()).hook("SessionStart", source="fork")
     assert "blocked (error)" in process.communicate(timeout=10)[0]
+
+
+def without_markup(text):
+    """Pango's markup is XML. This has only the text before any tag."""
+    return ElementTree.fromstring(f"<markup>{text}</markup>").text

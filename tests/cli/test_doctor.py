@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,14 @@ from support.doctor import faults
 from support.processes import until
 
 OLD_HELPER = f"""
-from gi.repository import Gio, GLib
-xml = '<node><interface name="{NAME}1"><property name="Version" type="s" access="read"/></interface></node>'
-bus = Gio.bus_get_sync(Gio.BusType.SESSION)
-interface = Gio.DBusNodeInfo.new_for_xml(xml).interfaces[0]
-bus.register_object("/{NAME.replace(".", "/")}", interface, None, lambda *_: GLib.Variant("s", "0.0.1"), None)
-Gio.bus_own_name_on_connection(bus, "{NAME}", 0, None, None)
-GLib.MainLoop().run()
+from jeepney import MessageType, message_bus, new_method_return
+from jeepney.io.blocking import open_dbus_connection
+bus = open_dbus_connection()
+bus.send(message_bus.RequestName("{NAME}"))
+while True:
+    call = bus.receive()
+    if call.header.message_type == MessageType.method_call:
+        bus.send(new_method_return(call, "v", (("s", "0.0.1"),)))
 """
 
 
@@ -53,7 +55,7 @@ def no_activation(user, bus):
 
 def old_helper(user, bus):
     stop_helper(bus)
-    user.spawn("python3", "-c", OLD_HELPER)
+    user.spawn(sys.executable, "-c", OLD_HELPER)
     until(bus.helper_pid)
 
 
@@ -91,7 +93,7 @@ def test_a_staged_fault_is_named_with_its_fix(user, bus, code, stage):
     assert list(found) == [code]
     assert found[code]["fix"] in user.run("doctor", check=False).stdout
     if found[code]["command"] and code != "helper-version":  # a stranger that holds the name is not ours to stop
-        user.call("sh", "-c", f"/mnt/bin/{found[code]['command']}")
+        user.call("sh", "-c", f"{Path(user.binary).parent}/{found[code]['command']}")
         assert faults(user) == {}
 
 

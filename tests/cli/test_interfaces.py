@@ -7,19 +7,21 @@ import json
 import os
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 from support import processes
 from support.bus import INTERFACE, NAME, PATH
 from support.multiplexers import Tmux
+from support.places import OUT, TESTS
 from support.processes import until
 from support.session import millis
 
-SNAPSHOTS = Path("/mnt/tests/snapshots")
+SNAPSHOTS = TESTS / "snapshots"
 SESSION_ID = "56894e5c-cc23-46c4-b607-cb2c632fb977"
 
 
 def matches(name, text):
-    Path("/mnt/out", name).write_text(text)
+    (OUT / name).write_text(text)
     assert text == (SNAPSHOTS / name).read_text()
 
 
@@ -63,11 +65,20 @@ def test_the_d_bus_interface(user, bus):
     user.run("install")
     session = blocked_session(user)
     bus.shows(("billing-api", "blocked", "permission"))
-    xml = bus.call(NAME, PATH, "org.freedesktop.DBus.Introspectable", "Introspect").unpack()[0]
+    xml = bus.call(NAME, PATH, "org.freedesktop.DBus.Introspectable", "Introspect")[0]
     matches("interface.xml", re.search(rf'  <interface name="{INTERFACE}">.*?</interface>\n', xml, re.S)[0])
     [published], [printed] = bus.get("Sessions"), user.rows()
     assert published == {name: value for name, value in printed.items() if value is not None}
-    assert f"'pid': <uint32 {session.pid}>" in str(bus.properties())
+    assert bus.get("Sessions", raw=True)[0]["pid"] == ("u", session.pid)
+
+    # The extension's copy of the interface has the same members.
+    def members(text):
+        interface = ElementTree.fromstring(re.search(rf'<interface name="{INTERFACE}">.*?</interface>', text, re.S)[0])
+        return {
+            each.get("name"): [(part.get("type"), part.get("direction")) for part in each.iter()] for each in interface
+        }
+
+    assert members(next(user.home.rglob("interface.js")).read_text()) == members(xml)
 
 
 def test_the_record_format(user):
@@ -122,12 +133,12 @@ def test_the_reply_to_a_jump(user, bus):
     user.run("install")
     Tmux(user).attach().new_window("goal")
     [row] = until(lambda: bus.get("Sessions"))
-    assert bus.helper("Focus", "(s)", row["key"])[0] == {
+    assert bus.helper("Focus", "s", row["key"])[0] == {
         "reached": ["tmux pane"],
         "shortfall": "no-desktop",
         "text": "Reached: tmux pane (only the GNOME Shell extension can raise its window)",
     }
-    assert bus.helper("Focus", "(s)", "nobody")[0] == {
+    assert bus.helper("Focus", "s", "nobody")[0] == {
         "reached": [],
         "shortfall": "gone",
         "text": "Reached nothing (the session has ended)",

@@ -130,9 +130,11 @@ def test_one_id_in_two_processes_is_two_rows_with_their_own_states(user):
 
 def test_scripted_runs_end_idle_and_nested_ones_have_no_row(user):
     user.session("print", "waiting").register(entrypoint="sdk-cli")
-    user.session("editor", "waiting").register(entrypoint="claude-vscode")
-    user.session("nested", "busy", env={"CLAUDECODE": "1"}).register(entrypoint="claude-vscode")
-    user.session("inherited", "busy", env={"CLAUDECODE": "1"})
+    left_over = {"CLAUDECODE": "1", "CLAUDE_PID": "4000000", "CLAUDE_CODE_SESSION_ID": str(uuid.uuid4())}
+    editor = user.session("editor", "waiting", env=left_over).register(entrypoint="claude-vscode")
+    inherited = {"CLAUDE_PID": str(editor.pid), "CLAUDE_CODE_SESSION_ID": editor.id}
+    user.session("nested", "busy", env=inherited).register(entrypoint="claude-vscode")
+    user.session("inherited", "busy", env=inherited)
     parent = user.spawn("sh", "-c", "sleep infinity & wait")
     user.session("parent", "busy", pid=parent.pid)
     user.session("child", "busy", pid=until(lambda: processes.children(parent.pid))[0]).register(entrypoint="sdk-cli")
@@ -144,6 +146,7 @@ def test_scripted_runs_end_idle_and_nested_ones_have_no_row(user):
     ]
 
 
+@pytest.mark.rig
 def test_a_session_in_a_container_is_neither_swept_nor_taken_for_a_host_process(user):
     session = user.session()
     script = 'CLAUDE_PID=$$ "$0" hook <<<"$1"; readlink /proc/self/ns/pid; read -r'
@@ -154,13 +157,13 @@ def test_a_session_in_a_container_is_neither_swept_nor_taken_for_a_host_process(
     )
     namespace = container.stdout.readline().decode().strip()
     twin = user.session("twin", "busy").register(pidDomain=f"linux:0:{namespace}")
-    for _ in range(2):
-        assert [(row["state"], row["pid"], row["place"], row["reachable"]) for row in user.rows()] == [
-            ("waiting", None, "container", False),
-            ("busy", None, "container", False),
-        ]
-        twin.kill()
+    inside = ("waiting", processes.children(container.pid)[0], "container")
+    assert [(row["state"], row["pid"], row["place"]) for row in user.rows()] == [inside, ("busy", None, "container")]
+    twin.kill()
     assert session.record.exists()
+    watch = user.watch()
+    container.stdin.close()
+    until(lambda: [row for row in watch.rows if row["name"] == "project"], [])
 
 
 @pytest.mark.parametrize("change", [{"status": "pondering"}, {"status": {"now": "busy"}}, "[1, 2]", '{"pid": 1, "sess'])

@@ -3,14 +3,13 @@
 import json
 import tarfile
 
-from gi.repository import GLib
-
 from support import processes
 from support.bus import Bus
+from support.places import OUT
 from support.processes import until
 from support.releases import BINARY_IN_HOME, MANIFEST, USERS_SETTINGS, identity
 from support.session import millis
-from support.user import OUT, User
+from support.user import User
 
 processes.adopt_orphans()
 user = User()
@@ -19,7 +18,7 @@ user.account.mkdir()
 user.settings.write_text(USERS_SETTINGS)
 user.run("install", "--config-dir", "second")
 bus = Bus(user)
-bus.helper("Configure", "(a{sv})", {"stall-minutes": GLib.Variant("u", 7), "tmux": GLib.Variant("b", False)})
+bus.helper("Configure", "a{sv}", {"stall-minutes": ("u", 7), "tmux": ("b", False)})
 
 call = {"tool_name": "Bash", "tool_input": {"command": "cargo test"}}
 agent = {"id": "a1", "type": "subagent", "status": "running"}

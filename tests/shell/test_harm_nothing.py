@@ -76,7 +76,7 @@ def test_a_registry_entry_cannot_have_another_program_run_as_claude(panel, user)
     shell = user.spawn("bash", "-c", "sleep infinity; :")
     user.session("goal", pid=shell.pid).register(kind="bg", jobId="job1").show("waiting")
     requests = []
-    panel.bus.on_message(lambda body: requests.append(body.unpack()))
+    panel.bus.on_message(lambda body: requests.append(body))
     Terminals(panel).click("goal")
     assert [request[3] for request in requests if request[1] == "open-terminal"] == [
         ["env", "claude", "attach", "job1"]

@@ -1,5 +1,8 @@
 """Each setting, changed with real keys in the real dialog, takes effect at once."""
 
+import json
+import re
+
 import pytest
 
 from support.desktop import BUTTON
@@ -7,6 +10,18 @@ from support.multiplexers import Tmux, Zellij
 from support.processes import until
 
 DIALOG = "global.display.focus_window?.title"
+READ_THE_PAGE = """
+Adw.init();
+const group = setupGroup();
+new Gtk.Window({child: group}).present();
+const loop = new GLib.MainLoop(null, false);
+const texts = widget => (widget instanceof Gtk.Label && widget.label ? [widget.label] : [...widget].flatMap(texts));
+group.connect('notify::title', () => {
+    print(JSON.stringify(texts(group)));
+    loop.quit();
+});
+await loop.runAsync();
+"""
 
 
 @pytest.fixture
@@ -33,14 +48,22 @@ def test_the_panel_page(dialog, user):
     dialog.shows("blocked")
     dialog.keys("Tab", "space")
     dialog.shows("blocked", "5 min")
-    dialog.keys("Tab", "space")
+    dialog.keys("Tab", "space", "Down", "Return")
     until(lambda: dialog.setting("hide-when-empty"), "true")
     dialog.keys("Tab", "space", "Up", "Up", "Return")
     dialog.until(f"Main.panel._leftBox.contains({BUTTON})")
-    dialog.keys("Tab", "space")
-    until(lambda: menu_rows(dialog), [["project", "5 min", "Needs permission"]])
+    dialog.keys("Tab", "Tab", "space", "Tab", "space")
+    until(lambda: [dialog.setting("play-sound"), dialog.setting("show-over-fullscreen")], ["true", "true"])
     session.kill()
     dialog.shows()
+
+
+def test_the_sessions_page(dialog, user):
+    session = user.session().register(name="Secret plan", nameSource="auto").show("blocked", 5)
+    dialog.keys("alt+e", "Tab", "space", "Tab", "space", "Tab", "space")
+    until(lambda: menu_rows(dialog), [["project", "5 min", "Needs permission"]])
+    assert [dialog.setting("track-seen"), dialog.setting("show-last-line")] == ["false", "true"]
+    session.kill()
 
     user.session("slow").show("busy", 3)
     user.session("old").show("waiting", 90)
@@ -59,33 +82,49 @@ def test_the_jumping_page(dialog, user):
     def reachable():
         return [row["name"] for row in dialog.bus.get("Sessions") if row["reachable"]]
 
-    until(reachable, ["in-tmux", "in-zellij"])
-    dialog.keys("alt+j", "Tab", "Return")
-    dialog.until(DIALOG, "Set Shortcut")
-    dialog.keys("k", "super+k")  # a bare letter is refused
-    until(lambda: dialog.setting("jump-shortcut"), "['<Super>k']")
-    dialog.until(DIALOG, "Claude Code Status")
-    dialog.keys("Tab", "Return")
-    dialog.until(DIALOG, "Set Shortcut")
-    dialog.keys("super+shift+k")
-    until(lambda: dialog.setting("menu-shortcut"), "['<Shift><Super>k']")
-    dialog.until(DIALOG, "Claude Code Status")
-    dialog.keys("super+shift+k")
-    dialog.until(f"{BUTTON}.menu.isOpen")
-    dialog.keys("Escape", "super+k")
-    until(dialog.toast, "Switched to the pane, but its window was not found")
-    assert tmux.terminal.who_gets_keys() == "in-tmux"
-
-    dialog.keys("Tab", "space", "Tab", "space")
+    until(lambda: sorted(reachable()), ["in-tmux", "in-zellij"])
+    dialog.keys("alt+j", "Tab", "Tab", "Tab", "Tab", "space")
     until(reachable, ["in-tmux"])
     dialog.keys("Tab", "space")
     until(reachable, [])
     dialog.keys("Tab", "space")
-    kept = user.state / "kept/settings.json"
-    until(lambda: '"dismiss-on-jump":true' in kept.read_text() and '"ptyxis-tabs":false' in kept.read_text())
+    until(lambda: '"ptyxis-tabs":false' in (user.state / "kept/settings.json").read_text())
 
 
-def test_the_set_up_page_runs_doctor(dialog, user):
-    (user.state / "debug").touch()
-    dialog.keys("alt+s")
-    until(lambda: "doctor-" in (user.state / "debug").read_text())
+def test_the_shortcut_dialog(dialog, user):
+    dialog.keys("alt+j", "Tab", "Return")
+    # The Shell asks whether the dialog may hold the keyboard.
+    dialog.click("Allow")
+    dialog.until(f"Main.modalCount === 0 && {DIALOG}", "Set Shortcut")
+    # A letter, the terminal's key, our other shortcut and one of the Shell's are all refused.
+    dialog.keys("k", "ctrl+c", "super+shift+j", "super+a")
+    dialog.shot("shortcut-clash.png")
+    assert dialog.js(f"[{DIALOG}, {BUTTON}.menu.isOpen, Main.overview.visible]") == ["Set Shortcut", False, False]
+    dialog.keys("super+k")
+    until(lambda: dialog.setting("jump-shortcut"), "['<Super>k']")
+    dialog.until(DIALOG, "Claude Code Status")
+    until(lambda: dialog.keys("super+k") or dialog.toast(), "All caught up. No session needs you")
+    dialog.keys("Tab", "space")
+    until(lambda: dialog.setting("jump-shortcut"), "['<Super>j']")
+
+
+def test_settings_raises_its_open_window(dialog):
+    dialog.js("global.display.focus_window.minimize()")
+    dialog.until(DIALOG, None)
+    dialog.open_menu()
+    dialog.click("Settings")
+    dialog.until(DIALOG, "Claude Code Status")
+
+
+def test_the_set_up_page_shows_what_doctor_finds(panel, user):
+    """It builds the page's own widgets outside the dialog, where their texts can be read."""
+    user.settings.write_text("{")
+    [module] = user.home.rglob("setupGroup.js")
+    (user.home / "gettext.js").write_text("export const gettext = text => text;")
+    source = re.sub(r"resource:///[^']+", "./gettext.js", module.read_text())
+    (user.home / "page.js").write_text(source + READ_THE_PAGE)
+    texts = json.loads(user.call("gjs", "-m", "page.js").stdout)
+    assert texts[0] == "The Set-Up Needs Mending"
+    assert texts[texts.index("Hooks") + 1].startswith(str(user.settings)) and texts.index("Hooks") < texts.index(
+        "Program"
+    )

@@ -6,8 +6,19 @@
     <method name="FocusNext">
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="Back">
+      <arg type="a{sv}" direction="out"/>
+    </method>
+    <method name="InFront">
+      <arg name="key" type="s" direction="in"/>
+      <arg type="b" direction="out"/>
+    </method>
     <method name="Dismiss">
       <arg name="keys" type="as" direction="in"/>
+      <arg name="undo" type="b" direction="in"/>
+    </method>
+    <method name="Seen">
+      <arg name="episodes" type="a(ss)" direction="in"/>
       <arg name="undo" type="b" direction="in"/>
     </method>
     <method name="Configure">
@@ -15,10 +26,19 @@
     </method>
     <method name="Refresh">
     </method>
+    <method name="UserActive">
+    </method>
+    <method name="ShellHello">
+      <arg name="actions" type="as" direction="in"/>
+    </method>
     <method name="ShellReply">
       <arg name="serial" type="u" direction="in"/>
       <arg name="windows" type="a(tusb)" direction="in"/>
       <arg name="text" type="s" direction="in"/>
+    </method>
+    <method name="ShellFail">
+      <arg name="serial" type="u" direction="in"/>
+      <arg name="cause" type="s" direction="in"/>
     </method>
     <signal name="ShellRequest">
       <arg name="serial" type="u"/>
@@ -26,10 +46,13 @@
       <arg name="window" type="t"/>
       <arg name="words" type="as"/>
     </signal>
+    <property name="Headline" type="a{sv}" access="read"/>
     <property name="Others" type="u" access="read"/>
     <property name="Problems" type="aa{sv}" access="read"/>
+    <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
     <property name="Version" type="s" access="read">
       <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
     </property>
+    <property name="Watching" type="u" access="read"/>
   </interface>

@@ -7,17 +7,21 @@ Usage: occupant.py NAME [FOLDER]    (FOLDER: change to it first, as Claude Code 
 import json
 import os
 import sys
+import tty
 import uuid
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, "/mnt/tests")
+sys.path.insert(0, str(Path(__file__).parent.parent))
 from support.session import millis, registry_entry  # noqa: E402
 
 name, home = sys.argv[1], Path.home()
 if sys.argv[2:]:
     os.chdir(sys.argv[2])
-print(f"\033]0;Claude Code\007{name}", flush=True)
+# Like Claude Code, it sets a title, asks for reports of the focus, and reads each key as it comes.
+print(f"\033]0;Claude Code\007\033[?1004h{name}", flush=True)
+if sys.stdin.isatty():
+    tty.setcbreak(sys.stdin)
 entry = registry_entry(os.getpid(), str(uuid.uuid4()), Path.cwd())
 entry.update(name=name, nameSource="user", status="idle", statusUpdatedAt=millis(), promptedAt=millis())
 for folder in (".claude/sessions", "occupants"):

@@ -5,9 +5,10 @@ import itertools
 import os
 from types import SimpleNamespace
 
+from support.places import TESTS
 from support.processes import until
 
-OCCUPANT = "/mnt/tests/support/occupant.py"
+OCCUPANT = str(TESTS / "support/occupant.py")
 _probes = itertools.count()
 
 

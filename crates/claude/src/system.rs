@@ -96,8 +96,7 @@ impl System for Linux {
         }
         let would_be_visible =
             owner.start > 0 && status_process::can_see_into(owner.namespace) && !has_lookalike;
-        let is_dead =
-            would_be_visible && is_from_this_boot(sighting) || predates_this_boot(sighting) && !has_lookalike;
+        let is_dead = would_be_visible && is_from_this_boot(sighting) || predates_this_boot(sighting);
         Err(if is_dead { Life::Dead } else { Life::Unknown })
     }
 

@@ -53,14 +53,15 @@ pub async fn run<P: Serialize>(
         let mut sent = Ok(());
         tokio::select! {
             advanced = engine.advance() => {
-                if advanced? {
-                    update_view(&state, &mut rows, &engine)?;
-                    sent = bus.send(&rows.signal(engine.board())?).await;
-                    let next = engine.ages_to_store();
-                    ages.send_if_modified(|old| std::mem::replace(old, next) != *old);
-                } else if *engine.settings() != state.settings() {
+                let has_board_changed = advanced?;
+                if has_board_changed || *engine.settings() != state.settings() {
                     update_view(&state, &mut rows, &engine)?;
                 }
+                if has_board_changed {
+                    sent = bus.send(&rows.signal(engine.board())?).await;
+                }
+                let next = engine.ages_to_store();
+                ages.send_if_modified(|old| std::mem::replace(old, next) != *old);
             }
             _ = watching.changed() => {
                 let serial = *watching.borrow();

@@ -71,6 +71,11 @@ class Rig {
         }
     }
 
+    async moveTo(x, y) {
+        this._pointer.notify_absolute_motion(now(), x, y);
+        await sleep(60);
+    }
+
     async clickAt(x, y) {
         this._pointer.notify_absolute_motion(now(), x, y);
         for (const state of [Clutter.ButtonState.PRESSED, Clutter.ButtonState.RELEASED]) {

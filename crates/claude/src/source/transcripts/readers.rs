@@ -55,7 +55,10 @@ impl Reader for TranscriptReader {
             Err(error) => {
                 if !matches!(
                     error.kind(),
-                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                    ErrorKind::NotFound
+                        | ErrorKind::NotADirectory
+                        | ErrorKind::InvalidFilename
+                        | ErrorKind::PermissionDenied
                 ) {
                     warn_once(format!("transcript ignored: {error}"), &self.path);
                 }

@@ -1,0 +1,157 @@
+"""A session is seen once the user has used its pane, and never otherwise."""
+
+import time
+
+import pytest
+
+from support import processes
+from support.multiplexers import Tmux, Zellij, occupied
+from support.processes import until
+from support.terminals import Terminals
+
+# The helper's pause between checks, its wait after input and the stay that it asks for, with some to spare.
+RULE_SECONDS = 3.6
+
+
+class Scene:
+    """The session `goal`, with `other` in front of it in the same terminal."""
+
+    def __init__(self, panel, terminal, layer):
+        self.panel, self.user, self.terminals = panel, panel.user, Terminals(panel)
+        self.to_goal, self.to_other = ["alt+1"], ["alt+2"]
+        if layer == "tmux":
+            tmux = Tmux(self.user)
+            tmux.new_window("goal")
+            tmux("select-window", "-t", tmux.new_window("other").pane)
+            self.window = self.terminals.window(terminal, "other", [*tmux.command, "attach"])
+            self.to_goal, self.to_other = ["ctrl+b", "1"], ["ctrl+b", "2"]
+        elif layer == "zellij":
+            zellij = Zellij(self.user, f"tab {{ {occupied('goal')}{occupied('other', 'focus=true')} }}")
+            self.window = self.terminals.window(terminal, "other", zellij.command)
+            self.to_goal, self.to_other = ["alt+k"], ["alt+j"]
+        else:
+            self.window = self.terminals.window(terminal, "goal")
+            self.terminals.tab("other")
+        until(self.terminals.who_gets_keys, "other")
+        self.terminals.session("other").show("idle")
+        self.goal = self.terminals.session("goal").show("idle")
+        panel.shows("idle")
+
+    def finish(self):
+        self.goal.show("busy")
+        self.panel.shows("busy", "goal")
+        self.goal.show("waiting")
+        self.panel.shows("waiting", "goal")
+
+    def is_seen(self):
+        self.panel.shows("idle", seconds=10)
+
+    def stays_unseen(self, case):
+        """That nothing happens has no condition to wait for, so this watches for as long as the rule can take."""
+        deadline = time.monotonic() + RULE_SECONDS
+        while time.monotonic() < deadline:
+            assert self.panel.indicator() == ["waiting", "goal"], case
+            time.sleep(0.1)
+
+    def leave_window(self):
+        self.terminals.activate(self.terminals.elsewhere)
+
+
+@pytest.mark.parametrize("layer", ["alone", "tmux", "zellij"])
+@pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
+def test_the_rule(panel, terminal, layer):
+    scene = Scene(panel, terminal, layer)
+    scene.finish()
+    panel.keys("a", "b", "c")
+    scene.stays_unseen("typing in another tab or pane")
+    panel.keys(*scene.to_goal)
+    panel.js("rig.sleep(400)")
+    panel.keys(*scene.to_other)
+    scene.stays_unseen("passing through")
+    panel.keys(*scene.to_goal)
+    scene.is_seen()
+
+    scene.finish()
+    scene.stays_unseen("in front of an empty chair")
+    panel.js("rig.moveTo(640, 400)")
+    scene.is_seen()
+
+    scene.leave_window()
+    scene.finish()
+    panel.js(f"const {{x, y}} = {scene.window}.get_frame_rect(); await rig.moveTo(x + 30, y + 150); return 1")
+    panel.keys("a")
+    scene.stays_unseen("hovering, and typing in another window")
+    scene.terminals.activate(scene.window)
+    scene.stays_unseen("raised by a program after the user has left")
+    panel.keys("super")
+    panel.js("rig.moveTo(600, 300)")
+    scene.stays_unseen("the overview")
+    scene.leave_window()
+    panel.keys("a")
+    scene.terminals.activate(scene.window)
+    panel.js("rig.sleep(400)")
+    scene.leave_window()
+    scene.stays_unseen("coming back and leaving at once")
+    panel.keys("alt+Tab")
+    scene.is_seen()
+
+
+def test_a_multiplexer_in_a_background_tab_and_a_mark_by_hand(panel, user):
+    scene = Scene(panel, "gnome-terminal", "tmux")
+    panel.keys(*scene.to_goal)
+    scene.terminals.tab("front")
+    scene.terminals.session("front").show("idle")
+    scene.finish()
+    panel.keys("a")
+    scene.stays_unseen("its client shows it, in a tab that is behind")
+    panel.keys("alt+1", "a")
+    scene.is_seen()
+    user.run("seen", "--undo", "goal")
+    panel.shows("waiting", "goal")
+    panel.keys("a")
+    scene.stays_unseen("marked as unseen from its own pane")
+
+
+def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(panel):
+    scene = Scene(panel, "gnome-terminal", "alone")
+    panel.keys(*scene.to_goal)
+    scene.finish()
+    scene.stays_unseen("in front of an empty chair")
+    helper = panel.bus.helper_pid()
+    before = processes.wakeups(helper)
+    scene.stays_unseen("in front of an empty chair")
+    assert processes.wakeups(helper) == before
+
+    panel.js("Main.sessionMode.pushMode('unlock-dialog')")
+    until(lambda: panel.bus.get("Watching"), 0)
+    assert not panel.bus.get("Sessions")[0]["seen"]
+
+
+def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(panel, user):
+    """kitty can tell what is on its screen. A marker in the middle of a sequence would leave stray characters."""
+    terminals, tmux = Terminals(panel), Tmux(user)
+    goal = tmux.new_window("goal")
+    tmux("select-window", "-t", goal.pane)
+    burst = r"for i in $(seq 300); do printf '\033[3%dm\342\226\210\342\226\210\033[0m\n' $((i % 8)); done"
+    tmux("split-window", "-d", "-h", "-t", goal.pane, f"while :; do {burst}; sleep 0.05; done")
+    socket = ["-o", "allow_remote_control=socket-only", "-o", "listen_on=unix:@screen"]
+    window = terminals.window("kitty", "goal", [*tmux.command, "attach"], options=socket)
+    terminals.tab("second")
+    terminals.session("second").show("idle")
+    panel.keys("ctrl+shift+Left")
+    until(terminals.who_gets_keys, "goal")
+    title, pid = panel.js(f"[{window}.title, {window}.get_pid()]")
+    panel.js(
+        f"globalThis.titles = []; {window}.connect('notify::title', window => titles.push(window.title)); return 1"
+    )
+    session = terminals.session("goal")
+
+    for _ in range(3):
+        session.show("waiting")
+        panel.shows("waiting", "goal")
+        until(lambda: panel.keys("a") or panel.indicator(), ["idle"], seconds=30)
+        screen = user.call("kitten", "@", f"--to=unix:@screen-{pid}", "get-text").stdout
+        assert set("".join(screen.splitlines()[:-1]).replace("goal", "")) == set(" │█"), screen
+    panel.until(f"{window}.title", title)
+    shown = panel.js("titles")
+    assert len(shown) >= 6 and {each.strip("\u200b\u2060") for each in shown} == {title}

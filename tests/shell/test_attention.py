@@ -1,0 +1,203 @@
+"""The panel names what has not been seen, and the shortcuts lead there and back."""
+
+import os
+import signal
+
+import pytest
+
+from support.desktop import BUTTON, ROWS
+from support.multiplexers import Tmux
+from support.processes import until
+from support.session import millis
+from support.terminals import Terminals
+
+
+@pytest.fixture
+def terminals(panel):
+    return Terminals(panel)
+
+
+def tabs(terminals, *names):
+    """Busy sessions in the tabs of one window. The focus is elsewhere."""
+    terminals.window("gnome-terminal", names[0])
+    for name in names[1:]:
+        terminals.tab(name)
+    terminals.activate(terminals.elsewhere)
+    return [terminals.session(name).show("busy") for name in names]
+
+
+def press(terminals, chord, name):
+    terminals.desktop.keys(chord)
+    until(terminals.who_gets_keys, name)
+
+
+def test_answers_that_are_read_leave_the_panel_and_back_returns(panel, terminals):
+    names = [f"answer{index}" for index in range(6)]
+    for session in tabs(terminals, *names):
+        session.show("waiting")
+    for index, name in enumerate(names):
+        panel.shows("waiting", name, *([f"+{5 - index}"] if index < 5 else []))
+        press(terminals, "super+j", name)
+    panel.shows("idle")
+    panel.keys("super+j")
+    until(panel.toast, "All caught up. No session needs you")
+    panel.open_menu()
+    assert [row[0] for row in panel.rows()] == names
+    panel.keys("Escape")
+    press(terminals, "super+alt+j", "elsewhere")
+
+
+def test_an_urgent_one_stands_out_among_yesterdays(panel, terminals, user):
+    [urgent] = tabs(terminals, "urgent")
+    for index in range(10):
+        user.session(f"old{index}").show("waiting", 20 * 60)
+    user.run("seen", *(f"old{index}" for index in range(10)))
+    panel.shows("busy", "urgent")
+    urgent.show("waiting")
+    panel.shows("waiting", "urgent")
+    press(terminals, "super+j", "urgent")
+
+
+def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(panel, terminals):
+    first, second, asks = tabs(terminals, "first", "second", "asks")
+    first.show("waiting")
+    second.show("waiting")
+    panel.shows("waiting", "first", "+1")
+    press(terminals, "super+j", "first")
+    asks.show("blocked")
+    panel.shows("blocked", "asks")
+    for name in ("asks", "second", "asks"):
+        press(terminals, "super+j", name)
+    panel.keys("super+j")
+    until(panel.toast, "No other session needs you")
+
+    # The user comes to the prompt by themselves.
+    press(terminals, "alt+1", "first")
+    second.show("waiting")
+    press(terminals, "alt+3", "asks")
+    press(terminals, "super+j", "second")
+    press(terminals, "super+alt+j", "asks")
+
+
+def test_a_usage_limit_hides_no_prompt(panel, terminals):
+    limited, asks = tabs(terminals, "limited", "asks")
+    limit = {"isApiErrorMessage": True, "error": "rate_limit", "quotaLimits": {"resetsAt": millis(-120) // 1000}}
+    limited.write("assistant", "Usage limit reached", **limit).register("idle")
+    panel.shows("failed", "limited")
+    asks.show("blocked")
+    panel.shows("blocked", "asks", "+1")
+    press(terminals, "super+j", "asks")
+    press(terminals, "super+j", "limited")
+    panel.shows("blocked", "asks")
+
+
+def test_back_restores_the_pane_and_with_tracking_off_nothing_is_marked(panel, terminals, user):
+    panel.setting("track-seen", "false")
+    until(lambda: '"track-seen":false' in (user.state / "kept/settings.json").read_text())
+    tmux = Tmux(user)
+    panes = [tmux.new_window(name) for name in ("home", "one", "two")]
+    tmux("select-window", "-t", panes[0].pane)
+    terminals.session("home").show("idle")
+    terminals.window("foot", "home", [*tmux.command, "attach"])
+    panel.shows("waiting", "one", "+1")
+    for name in ("one", "two", "one"):
+        press(terminals, "super+j", name)
+    assert "tmux pane" in user.run("back").stdout
+    assert terminals.who_gets_keys() == "home"
+    assert (panel.indicator(), panel.bus.get("Watching")) == (["waiting", "one", "+1"], 0)
+    assert user.run("back", check=False).returncode == 1
+
+
+def test_the_menus_keys(panel, terminals, user):
+    command = "rsync -av " + "--exclude some/long/path " * 5 + "production:/srv"
+    asks, *others = tabs(terminals, "asks", "one", "two")
+    asks.show("blocked", detail=command)
+    for session in others:
+        session.show("waiting")
+    panel.bus.shows(("asks", "blocked", "permission"), ("one", "waiting", "finished"), ("two", "waiting", "finished"))
+    panel.open_menu_by_key()
+    panel.keys("End", "s")
+    until(lambda: [row["seen"] for row in user.rows()], [False, False, True])
+    panel.keys("s", "Home")
+    until(lambda: [row["seen"] for row in user.rows()], [False] * 3)
+    whole = (
+        f"rig.descendants({ROWS}[0]).find(actor => actor.mapped && actor.clutter_text && actor.text.includes('rsync'))"
+    )
+    assert command in panel.js(f"{whole}.text") and not panel.js(f"{whole}.clutter_text.get_layout().is_ellipsized()")
+    panel.shot("selected-row.png")
+    panel.keys("BackSpace", "Delete")
+    until(lambda: panel.rows()[0][2].startswith("Dismissed, and still at a prompt"))
+    press(terminals, "3", "two")
+
+
+def test_a_long_list_comes_in_pages(panel, user):
+    for index in range(45):
+        user.session(f"p{index}", "busy")
+    panel.shows("busy", "p0", "+44")
+    panel.open_menu()
+    for label in ("25 More Sessions…", "5 More Sessions…"):
+        panel.click(label)
+    assert [row[0] for row in panel.rows()] == [f"p{index}" for index in range(45)]
+
+
+def test_the_sound(panel, terminals, user):
+    here, there = tabs(terminals, "here", "there")
+    limited = [user.session(f"limited{index}", "busy") for index in range(2)]
+    user.session("before", "waiting")
+    panel.shows("waiting", "before")
+    panel.js("globalThis.sounds = 0; Meta.SoundPlayer.prototype.play_from_theme = () => sounds++; return 1")
+    sound = "Main.extensionManager.lookup('claude-code-status@local').stateObj._sound"
+    panel.js(f"""
+        const {{_announce: announce}} = {sound};
+        globalThis.deciding = 0;
+        {sound}._announce = async session => {{ deciding++; await announce.call({sound}, session); deciding--; }};""")
+
+    def sounds_for(session, state):
+        panel.js(f"globalThis.sounds = {sound}._playedAt = 0")
+        session.show(state)
+        shown = f"{sound}._helper.board.sessions.some(row => row.key === '{session.key}' && row.attention !== 'none')"
+        panel.until(f"{shown} && deciding === 0")
+        session.show("busy")
+        panel.until(shown, False)
+        return panel.js("sounds")
+
+    assert sounds_for(there, "waiting") == 0
+    panel.setting("play-sound", "true")
+    panel.until(f"{sound}._episodes !== null")
+    assert panel.js("sounds") == 0
+    terminals.lands("here")
+    assert [sounds_for(there, "waiting"), sounds_for(here, "blocked")] == [1, 0]
+    assert [sounds_for(session, "failed") for session in limited] == [1, 0]
+    user.call("gsettings", "set", "org.gnome.desktop.notifications", "show-banners", "false")
+    panel.until(f"{sound}._notifications.get_boolean('show-banners')", False)
+    assert sounds_for(there, "blocked") == 0
+
+
+def test_over_a_fullscreen_window_and_hidden_until_wanted(panel, terminals, user):
+    session = user.session("api", "busy")
+    panel.shows("busy", "api")
+    panel.setting("hide-unless-wanted", "true")
+    panel.shows()
+    session.show("blocked")
+    panel.shows("blocked", "api")
+    panel.js(f"{terminals.elsewhere}.make_fullscreen()")
+    panel.until("Boolean(rig.find('api'))", False)
+    panel.setting("show-over-fullscreen", "true")
+    panel.until("Boolean(rig.find('api'))")
+    panel.shot("fullscreen.png")
+    assert terminals.who_gets_keys() == "elsewhere"
+    session.show("busy")
+    panel.until("Boolean(rig.find('api'))", False)
+
+
+def test_a_helper_that_stops_answering_shows_as_broken(panel, user):
+    user.session("api", "busy")
+    panel.shows("busy", "api")
+    helper = panel.bus.helper_pid()
+    os.kill(helper, signal.SIGSTOP)
+    panel.shows("broken", seconds=40)
+    panel.open_menu()
+    assert "The helper does not answer" in panel.menu()
+    os.kill(helper, signal.SIGCONT)
+    panel.js(f"{BUTTON}.menu.close()")
+    panel.shows("busy", "api")
