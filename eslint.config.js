@@ -14,4 +14,8 @@ export default [
             'prefer-const': 'error',
         },
     },
+    {
+        files: ['editor/*.js'],
+        languageOptions: {sourceType: 'commonjs', globals: {process: 'readonly'}},
+    },
 ];

@@ -8,6 +8,8 @@
  * @typedef {object} Session
  * @property {string} key
  * @property {'blocked' | 'waiting' | 'busy' | 'idle'} state
+ * @property {string} agent
+ * @property {string} [machine]
  * @property {string} [reason]
  * @property {string} [former_reason]
  * @property {'action' | 'recovery' | 'information' | 'none'} attention

@@ -26,7 +26,7 @@ const HEALTHY_MS = 2000;
 const PING_MS = 20000;
 const PATIENCE_MS = 3000;
 
-/** @typedef {{message: string, fix?: string, command?: string}} Problem */
+/** @typedef {{message: string, fix?: string, command?: string, machine?: string, since?: string}} Problem */
 
 /** @type {(variant?: GLib.Variant | null) => any} */
 const unpack = variant => variant?.recursiveUnpack();

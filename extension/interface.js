@@ -29,6 +29,9 @@ export const XML = `<node>
     <method name="Configure">
       <arg type="a{sv}" direction="in"/>
     </method>
+    <method name="Reconnect">
+      <arg type="s" direction="in"/>
+    </method>
     <method name="Refresh"/>
     <method name="UserActive"/>
     <method name="ShellHello">

@@ -6,6 +6,7 @@ import Gtk from 'gi://Gtk';
 import {ExtensionPreferences, gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
 import {legendRow} from './prefs/legendRow.js';
+import {MachinesGroup} from './prefs/machinesGroup.js';
 import {setupGroup} from './prefs/setupGroup.js';
 import {shortcutRow} from './prefs/shortcutRow.js';
 
@@ -96,8 +97,9 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                 ),
             ),
         );
+        window.add(page(_('_Machines'), 'network-server-symbolic', new MachinesGroup().widget));
         window.add(page(_('_Set-Up'), 'emblem-system-symbolic', setupGroup()));
-        window.set_default_size(680, 620);
+        window.set_default_size(800, 620);
     }
 }
 

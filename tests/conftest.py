@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("support")
 from support import processes  # noqa: E402
 from support.bus import Bus  # noqa: E402
 from support.desktop import Desktop  # noqa: E402
+from support.terminals import Terminals  # noqa: E402
 from support.user import User  # noqa: E402
 
 processes.adopt_orphans()
@@ -39,3 +40,9 @@ def panel(desktop):
     """Installed, and logged in."""
     desktop.user.run("install")
     return desktop.log_in()
+
+
+@pytest.fixture
+def terminals(panel):
+    """With one window, `elsewhere`, that holds no session."""
+    return Terminals(panel)

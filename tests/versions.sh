@@ -3,13 +3,14 @@
 
 CLAUDE_VERSION=2.1.358
 ZELLIJ_VERSION=0.43.1
+CODE_SERVER_VERSION=4.114.0
 RUFF_VERSION=0.17.8
 PYTEST_VERSION=8.3.5
 JEEPNEY_VERSION=0.9.0
 SHELLCHECK_VERSION=0.10.0.1
 SHEXLI_VERSION=0.2.1
 # The Debian suite that has each GNOME Shell.
-declare -A SUITES=([48]=trixie [51]=sid)
+declare -A SUITES=([48]=trixie [50]=forky [51]=sid)
 
 if [ "$(id -u)" = 0 ]; then
     CACHE=${CLAUDE_CODE_STATUS_TEST_CACHE:-/var/cache/claude-code-status-tests}
@@ -18,7 +19,7 @@ else
 fi
 CLAUDE_BIN=${CLAUDE_BIN:-$CACHE/claude-$CLAUDE_VERSION/node_modules/@anthropic-ai/claude-code-linux-x64/claude}
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
-BINARY=$TARGET/release/claude-code-status
+BINARY=${BINARY:-$TARGET/release/claude-code-status}
 PATH=$PATH:/usr/sbin
 
 die() {

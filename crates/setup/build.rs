@@ -1,4 +1,4 @@
-//! Lists the extension's files for embedding, since `cargo install` installs nothing but the binary.
+//! Prepares the extensions' files for embedding, since `cargo install` installs nothing but the binary.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,20 @@ fn main() -> io::Result<()> {
         }
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
-    fs::write(out.join("extension_files.rs"), list + "]")
+    fs::write(out.join("extension_files.rs"), list + "]")?;
+    pack_companion(&root.join("editor"), &out.join("companion.vsix"))
+}
+
+/// VS Code installs an extension from a zip.
+fn pack_companion(folder: &Path, archive: &Path) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let mut zip = zip::ZipWriter::new(fs::File::create(archive)?);
+    for name in ["package.json", "extension.js"] {
+        zip.start_file(format!("extension/{name}"), zip::write::SimpleFileOptions::default())?;
+        io::copy(&mut fs::File::open(folder.join(name))?, &mut zip)?;
+    }
+    zip.finish()?;
+    Ok(())
 }
 
 fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -34,6 +34,10 @@ export function explain(shortfall, partly) {
                 : _('The session’s window or tab was not found');
         case 'no-tab':
             return _('This is its window, but the tab could not be selected');
+        case 'no-link':
+            return _('That session’s machine is out of reach');
+        case 'no-log-in':
+            return _('No terminal here is logged in to that session');
         case 'no-way-back':
             return _('There is no jump to return from');
         case 'superseded':

@@ -5,8 +5,9 @@ import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js'
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
 import {column, dimmed, paragraph} from './labels.js';
+import {clockTime} from './words.js';
 
-/** @typedef {{heading: string, lines: string[], command?: string}} Notice */
+/** @typedef {{heading: string, lines: string[], command?: string, machine?: string}} Notice */
 
 export class Notices {
     _section = new PopupMenu.PopupMenuSection();
@@ -27,11 +28,14 @@ export class Notices {
         this._shown = JSON.stringify(notices);
         this._section.removeAll();
         if (!empty && notices.length > 0) this._section.addMenuItem(new PopupMenu.PopupSeparatorMenuItem());
-        notices.forEach(notice => this._add(notice));
+        notices.forEach(notice => this._add(notice, parts.helper));
     }
 
-    /** @param {Notice} notice */
-    _add({heading, lines, command}) {
+    /**
+     * @param {Notice} notice
+     * @param {import('../helper.js').Helper} helper
+     */
+    _add({heading, lines, command, machine}, helper) {
         const paragraphs = lines.map(text => paragraph('claude-status-small', text));
         paragraphs.forEach(actor => actor.set({opacity: dimmed()}));
         const item = new PopupMenu.PopupBaseMenuItem({
@@ -44,6 +48,7 @@ export class Notices {
         );
         item.accessible_name = [heading, ...lines].join('. ');
         this._section.addMenuItem(item);
+        if (machine) this._section.addAction(_('Connect Again'), () => helper.call('Reconnect', machine));
         if (command)
             this._section.addAction(_('Copy the Command'), () =>
                 St.Clipboard.get_default().set_text(St.ClipboardType.CLIPBOARD, command),
@@ -70,8 +75,9 @@ function noticesFor({helper, settings}, empty) {
         return [{heading: _('The helper is not running'), lines, command}];
     }
     if (problems.length > 0)
-        return problems.map(({message, fix = '', command}) => ({
-            heading: _('The set-up needs mending'),
+        return problems.map(({message, fix = '', command, machine, since}) => ({
+            heading: machine && since ? _('%s is out of reach since %s').format(machine, clockTime(since)) : _('The set-up needs mending'),
+            machine,
             lines: [message, fix],
             command,
         }));

@@ -132,15 +132,18 @@ function permission({tool = '', tool_kind: kind, detail: subject}, detail) {
         : _('Wants to use %s').format(detail);
 }
 
+/** @param {string} timestamp */
+export function clockTime(timestamp) {
+    const time = Date.parse(timestamp);
+    const isNear = Math.abs(time - Date.now()) < 20 * 60 * MINUTE_MS;
+    // Translators: these are strftime formats, for a time within a day and for one further off.
+    const format = isNear ? _('%H:%M') : _('%a %H:%M');
+    return GLib.DateTime.new_from_unix_local(Math.floor(time / 1000)).format(format);
+}
+
 /** @param {string} resetsAt */
 function usageLimit(resetsAt) {
-    const time = Date.parse(resetsAt);
-    const soon = Math.abs(time - Date.now()) < 20 * 60 * MINUTE_MS;
-    // Translators: these are strftime formats, for a time within a day and for a later one.
-    const format = soon ? _('%H:%M') : _('%a %H:%M');
-    return _('Usage limit reached, resets %s').format(
-        GLib.DateTime.new_from_unix_local(Math.floor(time / 1000)).format(format),
-    );
+    return _('Usage limit reached, resets %s').format(clockTime(resetsAt));
 }
 
 /**
@@ -149,10 +152,11 @@ function usageLimit(resetsAt) {
  * @param {Session} session
  * @param {boolean} hideDetails
  */
-export function place({host = '', tab, detached}, hideDetails) {
+export function place({host = '', tab, detached, machine}, hideDetails) {
     let text = {background: _('background session'), container: _('container'), ssh: _('SSH')}[host] ?? host;
     if (tab && !hideDetails)
         text = (host === 'tmux' ? _('%s window “%s”') : _('%s tab “%s”')).format(host, isolated(tab));
+    if (machine) text = text && host !== 'ssh' ? `${isolated(machine)}: ${text}` : isolated(machine);
     return detached ? _('%s, no terminal attached').format(text) : text;
 }
 

@@ -1,14 +1,13 @@
 // The state of the set-up, as `doctor` finds it.
 import Adw from 'gi://Adw';
-import Gio from 'gi://Gio';
-import GLib from 'gi://GLib';
 import Gtk from 'gi://Gtk';
 
 import {gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
+import {run} from './program.js';
+
 /** @typedef {{check: string, level: 'ok' | 'note' | 'fault', message: string, fix?: string | null}} Finding */
 
-const NAME = 'claude-code-status';
 const LOOKS = {
     ok: {icon_name: 'object-select-symbolic', css_classes: ['success']},
     note: {icon_name: 'dialog-information-symbolic', css_classes: ['dim-label']},
@@ -48,6 +47,7 @@ function rowFor({check, level, message, fix}) {
         helper: _('Helper'),
         extension: _('Extension'),
         jump: _('Jump'),
+        machine: _('Machine'),
     });
     // Messages hold paths and session names, so markup is switched off before they are set.
     const row = new Adw.ActionRow({use_markup: false, subtitle_selectable: true});
@@ -58,14 +58,8 @@ function rowFor({check, level, message, fix}) {
 
 /** @returns {Promise<Finding[]>} */
 async function examine() {
-    const own = GLib.build_filenamev([GLib.get_home_dir(), '.local', 'bin', NAME]);
-    const program = GLib.find_program_in_path(own) ?? NAME;
     try {
-        const doctor = Gio.Subprocess.new([program, 'doctor', '--json'], Gio.SubprocessFlags.STDOUT_PIPE);
-        const result = await new Promise(resolve =>
-            doctor.communicate_utf8_async(null, null, (_doctor, done) => resolve(done)),
-        );
-        return JSON.parse(doctor.communicate_utf8_finish(result)[1] ?? '').findings;
+        return JSON.parse((await run('doctor', '--json')).output).findings;
     } catch {
         return [
             {

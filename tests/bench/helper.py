@@ -1,54 +1,13 @@
 """What the helper costs at rest, how soon it reports a change, and how that scales."""
 
-import os
-import queue
 import statistics
 import time
-from pathlib import Path
 
 from support import processes
-from support.bus import Bus
+from support.bench import Bench
 from support.processes import until
-from support.user import User
 
 SETTLE_MS = 200
-
-
-class Bench:
-    def __init__(self, count):
-        self.user, self.signals = User(), queue.Queue()
-        self.bus = Bus(self.user)
-        self.user.run("install")
-        self.sessions = [self.user.session(f"p{index}", "waiting").hook("Stop") for index in range(count)]
-        until(lambda: len(self.bus.get("Sessions")), count)
-        self.pid = self.bus.helper_pid()
-        self.bus.on_message(lambda _body: self.signals.put(time.perf_counter()))
-        time.sleep(2)
-
-    def millis_to_signal(self, change):
-        while not self.signals.empty():
-            self.signals.get()
-        change()
-        began = time.perf_counter()
-        return (self.signals.get(timeout=5) - began) * 1000
-
-    def cpu_ms(self):
-        return (
-            sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{self.pid}/task").glob("*/schedstat")) / 1e6
-        )
-
-    def held(self):
-        return f"{processes.status_field(self.pid, 'VmRSS')} kB resident, {len(os.listdir(f'/proc/{self.pid}/fd'))} descriptors"
-
-    def cpu_per_change(self, change, count=100):
-        before = self.cpu_ms()
-        for index in range(count):
-            change(index)
-            time.sleep(0.05)
-        return (self.cpu_ms() - before) / count
-
-    def rename(self, index):
-        self.sessions[0].register(name=f"title {index}", nameSource="auto")
 
 
 def spread(values):
@@ -104,11 +63,4 @@ processes.adopt_orphans()
 bench = Bench(15)
 at_rest_and_latency(bench)
 transcript_size(bench)
-few = bench.cpu_per_change(bench.rename), processes.status_field(bench.pid, "VmRSS")
 a_million_events(bench)
-bench.user.leave()
-bench = Bench(150)
-many = bench.cpu_per_change(bench.rename), processes.status_field(bench.pid, "VmRSS")
-print(
-    f"150 sessions against 15: {many[0] / few[0]:.1f}× the CPU per change ({few[0]:.2f} ms), {many[1] / few[1]:.2f}× the memory"
-)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 import uuid
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
+from support.multiplexers import Terminal
 from support.processes import until
 from support.session import iso, millis
 
@@ -225,3 +227,34 @@ def test_no_prompt_reply_or_variable_is_stored_logged_or_published(user, bus):
     bus.shows(("project", "waiting", "finished"))
     ours = [text for path, text in user.files().items() if path.startswith(".local/state")]
     assert signals and marker not in str([ours, signals, watch.boards, watch.log, user.run("explain").stdout])
+
+
+@pytest.mark.parametrize(
+    ("code", "arguments", "is_a_dialog"),
+    [
+        ("tty.setraw(0); input()", [], True),
+        ("tty.setraw(0)\nwhile True: pass", [], False),
+        ("input()", [], False),
+        ("tty.setraw(0); input()", ["mcp", "serve"], False),
+    ],
+    ids=["a dialog", "a slow start", "not yet at the keyboard", "no session"],
+)
+def test_a_key_without_an_entry_is_a_dialog_only_in_a_session_that_waits_for_the_keyboard(
+    user, code, arguments, is_a_dialog
+):
+    (user.home / "claude").symlink_to(sys.executable)
+    (user.account / "sessions").mkdir(parents=True)
+    (user.home / "api").mkdir()
+    watch = user.watch()
+    terminal = Terminal(
+        user, user.home / "claude", "-c", f"import tty; print('up'); {code}", *arguments, cwd=user.home / "api"
+    )
+    until(lambda: terminal.output)
+    key = user.account / f"sessions/{terminal.process.pid}.abc.key"
+    os.mkfifo(key, 0)
+    if is_a_dialog:
+        assert watch.shows(("api", "blocked", "dialog"))[0]["pid"] == terminal.process.pid
+    os.utime(key, (1, 1))
+    until(user.states, [("api", "blocked", "dialog")] * is_a_dialog)
+    terminal.process.kill()
+    watch.shows()

@@ -117,7 +117,7 @@ def serve(script, log):
                 {**block, "id": f"toolu_{next(_ids):04}"} if block["type"] == "tool_use" else block
                 for block in reply["blocks"]
             ]
-            stop = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
+            stop = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else reply.get("stop", "end_turn")
             msg = {
                 "id": f"msg_{next(_ids):04}",
                 "type": "message",
@@ -150,7 +150,9 @@ def serve(script, log):
                         delta={"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
                     )
                 self.event("content_block_stop", index=i)
-            self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": 10})
+            self.event(
+                "message_delta", delta={"stop_reason": stop, **reply.get("delta", {})}, usage={"output_tokens": 10}
+            )
             self.event("message_stop")
 
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)

@@ -162,6 +162,20 @@ class Session:
                 timeout,
             )
 
+    def holds(self, *expected, seconds=2, timeout=4):
+        """With a product: its rows must soon be these, as `state` or `state/reason`, and stay so."""
+
+        def matches():
+            shown = [f"{row['state']}/{row['reason']}" for row in self.rows]
+            is_same = len(shown) == len(expected) and all(map(str.startswith, shown, expected))
+            return is_same or not os.path.exists(product.BIN)
+
+        self.until(matches, expected, timeout)
+        end = time.time() + seconds
+        while time.time() < end:
+            assert matches(), (expected, self.rows)
+            time.sleep(0.02)
+
     def gone(self, timeout=60):
         self.until(lambda: not self.alive, "exit", timeout)
 

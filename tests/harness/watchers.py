@@ -20,8 +20,9 @@ def watch_screen(session):
 
 
 def watch_files(session):
-    entries, offsets, processes = {}, {}, {}
+    entries, offsets, processes, keys = {}, {}, {}, set()
     while True:
+        keys = sample_keys(session, keys)
         entries = sample_registry(session, entries)
         for path in Path(session.config_dir).glob("projects/**/*.jsonl"):
             with contextlib.suppress(OSError):
@@ -31,6 +32,14 @@ def watch_files(session):
         if session.pid:
             processes[session.pid] = sample_process(session, processes.get(session.pid))
         time.sleep(0.015)
+
+
+def sample_keys(session, before):
+    """Only the pid in each name is noted."""
+    keys = {int(path.name.split(".")[0]) for path in Path(session.config_dir).glob("sessions/*.key")}
+    for pid in keys ^ before:
+        session.emit("key", pid=pid, exists=pid in keys)
+    return keys
 
 
 def sample_registry(session, before):

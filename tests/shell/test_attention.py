@@ -3,18 +3,10 @@
 import os
 import signal
 
-import pytest
-
 from support.desktop import BUTTON, ROWS
 from support.multiplexers import Tmux
 from support.processes import until
 from support.session import millis
-from support.terminals import Terminals
-
-
-@pytest.fixture
-def terminals(panel):
-    return Terminals(panel)
 
 
 def tabs(terminals, *names):
@@ -93,7 +85,7 @@ def test_a_usage_limit_hides_no_prompt(panel, terminals):
 
 def test_back_restores_the_pane_and_with_tracking_off_nothing_is_marked(panel, terminals, user):
     panel.setting("track-seen", "false")
-    until(lambda: '"track-seen":false' in (user.state / "kept/settings.json").read_text())
+    until((user.state / "kept/settings.json").exists)
     tmux = Tmux(user)
     panes = [tmux.new_window(name) for name in ("home", "one", "two")]
     tmux("select-window", "-t", panes[0].pane)

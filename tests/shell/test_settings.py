@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -11,6 +12,7 @@ from support.processes import until
 
 DIALOG = "global.display.focus_window?.title"
 READ_THE_PAGE = """
+import GLib from 'gi://GLib';
 Adw.init();
 const group = setupGroup();
 new Gtk.Window({child: group}).present();
@@ -122,6 +124,7 @@ def test_the_set_up_page_shows_what_doctor_finds(panel, user):
     [module] = user.home.rglob("setupGroup.js")
     (user.home / "gettext.js").write_text("export const gettext = text => text;")
     source = re.sub(r"resource:///[^']+", "./gettext.js", module.read_text())
+    shutil.copy(module.with_name("program.js"), user.home)
     (user.home / "page.js").write_text(source + READ_THE_PAGE)
     texts = json.loads(user.call("gjs", "-m", "page.js").stdout)
     assert texts[0] == "The Set-Up Needs Mending"

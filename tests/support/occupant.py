@@ -22,7 +22,7 @@ if sys.argv[2:]:
 print(f"\033]0;Claude Code\007\033[?1004h{name}", flush=True)
 if sys.stdin.isatty():
     tty.setcbreak(sys.stdin)
-entry = registry_entry(os.getpid(), str(uuid.uuid4()), Path.cwd())
+entry = registry_entry(os.getpid(), os.environ.get("SESSION_ID", str(uuid.uuid4())), Path.cwd())
 entry.update(name=name, nameSource="user", status="idle", statusUpdatedAt=millis(), promptedAt=millis())
 for folder in (".claude/sessions", "occupants"):
     (home / folder).mkdir(parents=True, exist_ok=True)

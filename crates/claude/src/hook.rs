@@ -69,8 +69,10 @@ fn kind(json: &Value) -> Option<EventKind> {
         },
         "SessionEnd" => EventKind::SessionEnded,
         "UserPromptSubmit" => {
-            let text = Digest::of(json.text("prompt").unwrap_or_default());
-            EventKind::Submitted { turn: json.text("prompt_id").map_or(text, Digest::of), text }
+            let prompt = json.text("prompt").unwrap_or_default();
+            let text = Digest::of(prompt);
+            let turn = json.text("prompt_id").map_or(text, Digest::of);
+            EventKind::Submitted { turn, text, by_monitor: is_monitor_event(prompt) }
         }
         "PreToolUse" => EventKind::ToolStarting(call(json).0),
         "PostToolUse" | "PostToolUseFailure" => EventKind::ToolDone(call(json).0),
@@ -91,6 +93,7 @@ fn kind(json: &Value) -> Option<EventKind> {
                 EventKind::PromptReminder(Ask { detail: json.line("message"), ..Ask::bare(AskKind::Dialog) })
             }
             "elicitation_response" => EventKind::ElicitationAnswered,
+            "worker_permission_prompt" => EventKind::TeammateAsked,
             "idle_prompt" => EventKind::IdleReminder,
             _ => return None,
         },
@@ -125,8 +128,18 @@ fn tasks(list: &[Value]) -> Tasks {
         let is_running = |task: &&Value| matches!(task.text("status"), None | Some("running" | "pending"));
         list.iter().filter(is_running).filter(move |task| task.text("type") == Some(kind))
     };
+    let agents = running("subagent").chain(running("workflow"));
+    let monitor = running("monitor").next().is_some();
     Tasks {
-        subagents: running("subagent").map(|task| task.line("id").unwrap_or_default()).collect(),
-        shell: running("shell").next().is_some(),
+        subagents: agents.map(|task| task.line("id").unwrap_or_default()).collect(),
+        shell: monitor || running("shell").next().is_some(),
+        monitor,
+        teammates: running("teammate").count(),
     }
+}
+
+/// Whether a message is one that a running monitor sends. A task that has ended reports a status.
+pub(crate) fn is_monitor_event(message: &str) -> bool {
+    let head = message.split("<event>").next().unwrap_or_default();
+    head.starts_with("<task-notification>") && head.len() < message.len() && !head.contains("<status>")
 }

@@ -26,6 +26,11 @@ pub fn pid_of(file_name: &str) -> Option<u32> {
         .ok()
 }
 
+/// The pid in a key's name, `<pid>.<hash>.key`.
+pub fn pid_of_key(file_name: &str) -> Option<u32> {
+    file_name.strip_suffix(".key")?.split('.').next()?.parse().ok()
+}
+
 /// The account and the pid of the entry at `path`.
 pub fn place_of(path: &Path) -> Option<(&Path, u32)> {
     Some((path.parent()?.parent()?, pid_of(path.file_name()?.to_str()?)?))

@@ -1,23 +1,27 @@
 //! Feeds the tracker from every state folder and every account's registry, and from the kernel.
 
 mod folders;
+mod sandboxes;
 mod sweep;
+mod teams;
 mod transcripts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use status_model::{Digest, ProcessId, SECOND, Settings, State, Time, Update};
+use status_model::{Digest, ProcessId, SECOND, SessionId, Settings, State, Time, Update};
 use status_source::{
     Context, Exits, Explanation, FileChange, Following, Mailbox, Reader, Source, StoredReader, clock,
 };
 use status_store::Receipt;
 
-use crate::state::{Life, Record, Registration};
+use crate::state::{Life, Record, Team};
 use crate::system::Linux;
 use crate::{Session, Tracker, account, explain, registry};
-use folders::{Records, StateFolders};
+use folders::{Records, RegistryFile, StateFolders};
+use sandboxes::Sandboxes;
 use sweep::Sweeper;
+use teams::TeamReader;
 use transcripts::Transcripts;
 
 /// Ctrl-Z shows only in `/proc`, as does an exit where there is no pidfd.
@@ -29,7 +33,9 @@ enum Message {
     StateFolders(Vec<PathBuf>),
     Receipt(Box<Receipt>),
     Records(Vec<FileChange<Record>>),
-    Registry(Vec<FileChange<Option<Registration>>>),
+    Registry(Vec<FileChange<RegistryFile>>),
+    Teams(PathBuf, Vec<(SessionId, Team)>),
+    Sandboxes(BTreeSet<PathBuf>),
     Exited(ProcessId),
 }
 
@@ -38,9 +44,14 @@ pub struct ClaudeCode {
     machine: Digest,
     mailbox: Mailbox<Message>,
     tracker: Tracker<Linux>,
-    _lists: [Following; 2],
+    _lists: [Following; 3],
     state_folders: BTreeMap<PathBuf, Following>,
-    accounts: BTreeMap<PathBuf, Following>,
+    /// With the readers of each one's registry and teams.
+    accounts: BTreeMap<PathBuf, [Following; 2]>,
+    /// The accounts that were found in sandboxes.
+    sandboxes: BTreeSet<PathBuf>,
+    /// By account.
+    teams: BTreeMap<PathBuf, Vec<(SessionId, Team)>>,
     transcripts: Transcripts,
     sweeper: Sweeper,
     exits: Exits,
@@ -60,6 +71,7 @@ impl ClaudeCode {
             machine: Digest::of(status_process::machine_name()),
             tracker: Tracker::new(Linux::default()),
             _lists: [
+                follow(context, &mailbox, Sandboxes::new(paths), Message::Sandboxes),
                 follow(context, &mailbox, StateFolders(paths.clone()), Message::StateFolders),
                 follow(context, &mailbox, StoredReader::new(paths), |receipt| {
                     Message::Receipt(Box::new(receipt))
@@ -67,6 +79,8 @@ impl ClaudeCode {
             ],
             state_folders: BTreeMap::new(),
             accounts: BTreeMap::new(),
+            sandboxes: BTreeSet::new(),
+            teams: BTreeMap::new(),
             transcripts: Transcripts::new(context),
             sweeper: Sweeper::new(&context.watcher),
             exits: Exits::new(move |process| exited.send(Message::Exited(process))),
@@ -84,7 +98,10 @@ impl ClaudeCode {
         if !self.accounts.contains_key(&account) && self.accounts.len() < MAX_ACCOUNTS {
             let reader =
                 follow(&self.context, &self.mailbox, folders::registry_reader(&account), Message::Registry);
-            self.accounts.insert(account, reader);
+            let (sender, folder) = (self.mailbox.sender(), account.clone());
+            let deliver = move |teams| sender.send(Message::Teams(folder.clone(), teams));
+            let teams = Following::start(&self.context.watcher, TeamReader::new(&account), deliver);
+            self.accounts.insert(account, [reader, teams]);
             self.transcripts.set_accounts(self.accounts.keys().cloned().collect());
         }
     }
@@ -113,15 +130,31 @@ impl ClaudeCode {
             }
             Message::Registry(changes) => {
                 for FileChange { path, contents } in changes {
-                    let Some((account, pid)) = registry::place_of(&path) else { continue };
-                    match contents {
-                        Some(Some(registration)) => self.tracker.register(registration),
-                        Some(None) => self.tracker.mark_unreadable(account, pid),
-                        None => self.tracker.unregister(account, pid),
+                    match (contents, registry::place_of(&path)) {
+                        (Some(RegistryFile::Entry(registration)), _) => self.tracker.register(*registration),
+                        (Some(RegistryFile::Key(pid, at)), _) => self.tracker.set_key(&path, Some((pid, at))),
+                        (Some(RegistryFile::Unreadable), Some((account, pid))) => {
+                            self.tracker.mark_unreadable(account, pid)
+                        }
+                        (None, Some((account, pid))) => self.tracker.unregister(account, pid),
+                        (_, None) => self.tracker.set_key(&path, None),
                     }
                 }
             }
+            Message::Teams(account, teams) => {
+                self.teams.insert(account, teams);
+                self.tracker.set_teams(self.teams.values().flatten().cloned().collect());
+            }
+            Message::Sandboxes(accounts) => {
+                for gone in self.sandboxes.difference(&accounts) {
+                    self.accounts.remove(gone);
+                    self.teams.remove(gone);
+                }
+                self.sandboxes.clone_from(&accounts);
+                accounts.into_iter().for_each(|account| self.add_account(account));
+            }
             Message::Exited(process) => {
+                self.exits.forget(process);
                 self.tracker.check_processes(|session| session.process == Some(process))
             }
         }
@@ -186,6 +219,9 @@ impl Source for ClaudeCode {
         let updates = self.tracker.updates(now);
         let touched = self.tracker.take_touched();
         self.follow_sessions(touched);
+        for process in self.tracker.at_dialogs().filter(|_| !self.context.watcher.is_for_one_look()) {
+            self.exits.follow(process);
+        }
         if is_check_due || !updates.is_empty() {
             self.look_at_silent_sessions(is_check_due, now);
             let needs_checks = self.tracker.sessions().any(|session| self.needs_checks(session));
@@ -198,7 +234,7 @@ impl Source for ClaudeCode {
     }
 
     fn due(&self) -> Option<Time> {
-        self.checks_at.into_iter().chain(self.tidies_at).min()
+        [self.checks_at, self.tidies_at, self.tracker.due()].into_iter().flatten().min()
     }
 
     fn look_again(&mut self) {

@@ -8,6 +8,25 @@ use status_source::clock;
 
 use crate::state::{Life, Owner, Registration, Sighting};
 
+/// With one of these arguments, Claude Code starts no session that a person would attend to.
+const NO_SESSION: [&str; 15] = [
+    "-p",
+    "--print",
+    "--parent-session-id",
+    "agents",
+    "attach",
+    "auth",
+    "config",
+    "daemon",
+    "doctor",
+    "install",
+    "mcp",
+    "plugin",
+    "remote-control",
+    "setup-token",
+    "update",
+];
+
 /// The trace replay has a system of its own.
 pub trait System {
     fn boot(&self) -> &str;
@@ -27,8 +46,19 @@ pub trait System {
 
     fn origin(&self, process: ProcessId) -> Origin;
 
+    /// `None` unless this is a Claude Code that is on its way to a session in a terminal.
+    fn start_of(&self, pid: u32) -> Option<Start>;
+
     /// What was cached for one round of changes no longer holds.
     fn begin_round(&mut self) {}
+}
+
+/// A Claude Code that has no session yet.
+pub struct Start {
+    pub process: ProcessId,
+    pub cwd: String,
+    /// It has nothing to do but wait for a key.
+    pub is_at_rest: bool,
 }
 
 /// What a process tells of who started it.
@@ -130,6 +160,20 @@ impl System for Linux {
                 .map(|each| ProcessId { pid: each.pid, start: each.start })
                 .collect(),
         }
+    }
+
+    fn start_of(&self, pid: u32) -> Option<Start> {
+        let process = Process::find(pid).filter(crate::caller::is_claude)?;
+        let arguments = process.arguments();
+        let is_no_session = |word: &std::ffi::OsString| NO_SESSION.iter().any(|known| word == known);
+        if arguments.iter().any(is_no_session) {
+            return None;
+        }
+        Some(Start {
+            process: ProcessId { pid, start: process.start },
+            cwd: process.cwd()?.to_string_lossy().into_owned(),
+            is_at_rest: process.reads_single_keys()? && process.is_asleep(),
+        })
     }
 
     fn begin_round(&mut self) {

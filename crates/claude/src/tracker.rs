@@ -3,6 +3,7 @@
 
 mod files;
 mod session;
+mod starting;
 mod tidy;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,15 +12,19 @@ use std::sync::Arc;
 
 use status_model::{Line, News, ProcessId, SessionId, Settings, Time, Update};
 
-use crate::state::{Life, Record, Registration, Role, Sighting, Status, Transcript, pair};
+use crate::state::{Life, Record, Registration, Role, Sighting, Status, Team, Transcript, pair};
 use crate::system::{Origin, System};
 use files::{Files, Group};
 pub use session::Session;
+use starting::Starts;
 
 pub struct Tracker<S> {
     system: S,
     settings: Settings,
     files: Files,
+    starts: Starts,
+    /// By their leads.
+    teams: BTreeMap<SessionId, Team>,
     /// The live sessions.
     groups: BTreeMap<Group, Vec<Session>>,
     group_of_slot: BTreeMap<String, Group>,
@@ -39,6 +44,8 @@ impl<S: System> Tracker<S> {
             system,
             settings: Settings::default(),
             files: Files::default(),
+            starts: Starts::default(),
+            teams: BTreeMap::new(),
             groups: BTreeMap::new(),
             group_of_slot: BTreeMap::new(),
             to_pair: BTreeSet::new(),
@@ -85,6 +92,27 @@ impl<S: System> Tracker<S> {
     pub fn register(&mut self, registration: Registration) {
         self.to_pair.extend([Some(registration.pid), None]);
         self.files.add_registration(registration);
+    }
+
+    /// A `.key` file in a registry, with its process and its time. `None` for one that is gone.
+    pub fn set_key(&mut self, path: &Path, key: Option<(u32, Time)>) {
+        self.starts.set_key(path, key);
+    }
+
+    /// What Claude Code's own files say of each lead's team.
+    pub fn set_teams(&mut self, teams: BTreeMap<SessionId, Team>) {
+        self.teams = teams;
+        self.to_judge.extend(self.groups.keys());
+    }
+
+    /// The processes that are stopped at a dialog before their session has begun.
+    pub fn at_dialogs(&self) -> impl Iterator<Item = ProcessId> {
+        self.starts.at_dialogs()
+    }
+
+    /// When time alone will change something.
+    pub fn due(&self) -> Option<Time> {
+        self.sessions().filter_map(|session| session.changes_at).chain(self.starts.due()).min()
     }
 
     pub fn unregister(&mut self, account: &Path, pid: u32) {
@@ -139,6 +167,18 @@ impl<S: System> Tracker<S> {
 
     pub fn updates(&mut self, now: Time) -> Vec<Update> {
         self.system.begin_round();
+        let is_due = |session: &Session| session.changes_at.is_some_and(|at| at <= now);
+        let due = self.groups.iter().filter(|(_, sessions)| sessions.iter().any(is_due));
+        self.to_judge.extend(due.map(|(group, _)| *group));
+        let of_sessions = self.update_sessions(now);
+        let has_session = |pid| self.groups.contains_key(&Some(pid));
+        // A session takes over the slot of its dialog, so its news comes second.
+        let mut updates = self.starts.updates(&self.system, has_session, now);
+        updates.extend(of_sessions);
+        updates
+    }
+
+    fn update_sessions(&mut self, now: Time) -> Vec<Update> {
         let mut updates = Vec::new();
         let mut ties = BTreeSet::new();
         let mut have_come_or_gone = false;
@@ -173,13 +213,18 @@ impl<S: System> Tracker<S> {
             let is_related = |other: &&Session| other.ties().any(|id| session.ties().any(|own| own == id));
             let related: Vec<_> = all.iter().copied().filter(is_related).collect();
             let role = session.role_among(&all);
-            verdicts.push((role, session.judge(role, &related, &self.settings, now)));
+            verdicts.push((
+                role,
+                session.judge(role, &related, self.teams.get(&session.sighting.id), &self.settings, now),
+            ));
         }
         let mut verdicts = verdicts.into_iter();
         for group in groups {
-            for (session, (role, news)) in self.groups.get_mut(group).into_iter().flatten().zip(&mut verdicts)
+            for (session, (role, (news, changes_at))) in
+                self.groups.get_mut(group).into_iter().flatten().zip(&mut verdicts)
             {
                 session.role = role;
+                session.changes_at = changes_at;
                 if session.news.as_ref() != Some(&news) {
                     updates.push(Update { slot: session.slot.clone(), news: news.clone() });
                     session.news = Some(news);
@@ -268,7 +313,11 @@ impl<S: System> Tracker<S> {
                 slot: session::slot_of(&sighting.identity),
                 is_in_container: sighting
                     .owner()
-                    .is_some_and(|owner| owner.namespace != self.system.namespace()),
+                    .is_some_and(|owner| owner.namespace != self.system.namespace())
+                    || sighting
+                        .registry
+                        .as_ref()
+                        .is_some_and(|registry| registry.account.starts_with("/proc")),
                 origin: process.map_or_else(Origin::default, |process| self.system.origin(process)),
                 sighting,
                 life,
@@ -278,6 +327,7 @@ impl<S: System> Tracker<S> {
                 subagent_activity: None,
                 role: Role::Attended,
                 news: None,
+                changes_at: None,
             },
         }
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use status_model::{SessionId, Time};
+use status_model::{MINUTE, SessionId, Time};
 
 use crate::state::{Note, Transcript};
 
@@ -69,7 +69,7 @@ impl Cursor {
                 let whole = memchr::memrchr(b'\n', appended).map_or(0, |newline| newline + 1);
                 for line in appended[..whole].split_inclusive(|byte| *byte == b'\n') {
                     let record = read_object(line, notes::WANTED).unwrap_or_default();
-                    let at = time_of(&record).unwrap_or(written_at);
+                    let at = time_of(&record, written_at).unwrap_or(written_at);
                     notes::of(&record).into_iter().for_each(|note| self.transcript.read(note, at));
                 }
                 let end = self.fingerprint.len() + whole;
@@ -97,8 +97,10 @@ fn read_range(file: &mut (impl Read + Seek), range: Range<u64>) -> io::Result<Ve
     Ok(bytes)
 }
 
-fn time_of(record: &Value) -> Option<Time> {
-    record.time("timestamp").or_else(|| record["call"].time("at"))
+/// A record cannot be later than the file's last write, unless the clock has been set back.
+fn time_of(record: &Value, written_at: Time) -> Option<Time> {
+    let time = record.time("timestamp").or_else(|| record["call"].time("at"));
+    time.filter(|time| *time <= written_at + MINUTE)
 }
 
 /// Reads back to the start of the last turn. Also returns the end of the last whole line.
@@ -131,7 +133,7 @@ fn read_backwards(
         }
         has_start = notes.iter().any(|note| matches!(note, Note::Submitted { .. }));
         unread = line.start;
-        records.push((notes, time_of(&record)));
+        records.push((notes, time_of(&record, written_at)));
     }
     if has_start {
         records.push((titles(&mut file, floor..unread)?, None));

@@ -26,11 +26,17 @@ fn event() -> impl Strategy<Value = Event> {
                 tool: Line::new("Bash"),
                 subject: digest,
             };
-            let tasks = Tasks { subagents: flag.then(|| Line::new("x")).into_iter().collect(), shell: flag };
+            let tasks = Tasks {
+                subagents: flag.then(|| Line::new("x")).into_iter().collect(),
+                shell: flag,
+                monitor: flag,
+                teammates: usize::from(name == "a"),
+            };
             let kinds = vec![
                 EventKind::SessionStarted { replaced: flag },
                 EventKind::SessionEnded,
-                EventKind::Submitted { turn: digest, text: digest },
+                EventKind::Submitted { turn: digest, text: digest, by_monitor: flag },
+                EventKind::TeammateAsked,
                 EventKind::ToolStarting(call.clone()),
                 EventKind::ToolDone(call.clone()),
                 EventKind::PermissionRequested(ToolCall { id: None, ..call }, ask.clone()),
@@ -82,6 +88,7 @@ fn evidence(hooks: &Hooks, life: Life) -> Evidence<'_> {
         hooks: Some(hooks),
         transcript: None,
         subagent_activity: None,
+        team: None,
     }
 }
 

@@ -438,3 +438,51 @@ fn a_compaction_that_gives_up_leaves_the_state_as_it_was() {
     session.hook("PreCompact", json!({"trigger": "manual"})).is("busy/compacting");
     session.write(output("<local-command-stderr>Error during compaction: 401")).is("blocked/auth");
 }
+
+#[test]
+fn a_retry_is_no_progress() {
+    let request = || json!({"type": "api-request", "querySource": "repl_main_thread"});
+    let mut session = Session::working();
+    session.say("user", "go").write(request()).is("busy").write(request()).is("busy/retrying");
+    assert_eq!(session.row().detail.as_deref(), Some("attempt 2, the request failed"));
+    session.wait(5 * MINUTE).write(request()).is("busy/retrying");
+    assert_eq!(session.row().detail.as_deref(), Some("attempt 3, no answer"));
+    session.wait(5 * MINUTE).write(request()).is("busy/stalled");
+    session.say("assistant", "").write(request()).is("busy");
+
+    let mut session = Session::working();
+    session
+        .say("user", "go")
+        .write(json!({"type": "system", "subtype": "api_error", "error": {"status": 529}}));
+    assert_eq!(session.is("busy/retrying").row().detail.as_deref(), Some("attempt 2, API error 529"));
+}
+
+#[test]
+fn a_clock_set_back_hides_no_prompt() {
+    let mut session = Session::working();
+    session.say("user", "go").scene.now = START + -2 * HOUR;
+    session.write(json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "a", "name": "Bash"}]}}));
+    session.ask(bash("a", "make")).is("blocked/permission").wait(3 * HOUR).is("blocked/permission");
+}
+
+#[test]
+fn a_notice_to_itself_begins_no_turn() {
+    let notice =
+        json!({"type": "user", "queueTranscriptOnly": true, "message": {"content": "<task-notification>"}});
+    Session::new().status("idle", json!({})).write(notice.clone()).is("idle");
+    Session::working()
+        .say("assistant", "Done.")
+        .stop()
+        .status("idle", json!({}))
+        .write(notice)
+        .is("waiting/finished");
+}
+
+#[test]
+fn a_lead_that_is_not_woken_is_waiting_after_the_hand_over() {
+    let team = json!({"background_tasks": [{"id": "t", "type": "teammate", "status": "running"}]});
+    let mut session = Session::working();
+    session.say("assistant", "Started it.").hook("Stop", team).is("busy/subagents");
+    session.hook("SubagentStop", json!({"agent_id": "helper"})).is("busy/subagents");
+    session.wait(3 * SECOND).is("waiting/finished");
+}

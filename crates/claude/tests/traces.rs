@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use status_claude::state::Life;
 use status_model::{Board, Time};
 
+const TEAMMATE: u32 = 9999;
 const STEP_MS: i64 = 10;
 /// The board may disagree with the screen for this long.
 const GRACE_MS: i64 = 500;
@@ -47,7 +48,7 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
         let at = start + event["t"].as_i64().unwrap();
         while scene.now + STEP_MS <= at {
             // With nothing to settle, the board stays as it is.
-            if scene.pass(STEP_MS).ticks < moved_at + 1100 {
+            if scene.pass(STEP_MS).ticks < moved_at + 6000 {
                 board = scene.board();
             }
             let screen = if stopped {
@@ -84,7 +85,18 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
                 }
                 let own = entries().filter(|entry| entry["sessionId"] == payload["session_id"]);
                 let entry = own.max_by_key(|entry| entry["pid"] == pid);
-                let caller = entry.map_or(pid, |entry| entry["pid"].as_u64().unwrap() as u32);
+                // A teammate in a pane of its own has no entry.
+                let is_teammate =
+                    entry.is_none() && payload["agent_type"].is_string() && payload["agent_id"].is_null();
+                if is_teammate {
+                    let lead =
+                        entries().find(|entry| entry["pid"] == pid).unwrap()["sessionId"].as_str().unwrap();
+                    scene.tracker.system().origins.entry(TEAMMATE).or_default().lead =
+                        lead.to_owned().try_into().ok();
+                }
+                let caller = entry.map_or(if is_teammate { TEAMMATE } else { pid }, |entry| {
+                    entry["pid"].as_u64().unwrap() as u32
+                });
                 if without != Without::Hooks {
                     scene.hook(caller, payload, entry.and_then(|entry| entry["entrypoint"].as_str()));
                 }
@@ -98,6 +110,11 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
                 if owner != pid {
                     scene.set_parent(owner, pid);
                 }
+            }
+            "key" if without != Without::Registry => {
+                let owner = event["pid"].as_u64().unwrap() as u32;
+                let key = (event["exists"] == true).then_some((owner, scene.now));
+                scene.tracker.set_key(Path::new(&owner.to_string()), key);
             }
             "transcript" => scene.append(event["file"].as_str().unwrap(), &event["record"]),
             _ => {}
@@ -205,7 +222,7 @@ fn each_scenario_gives_its_reasons_and_no_flicker() {
         ("api_401", "idle busy blocked/auth"),
         ("api_429", "idle busy blocked/rate_limit"),
         ("api_500", "idle busy blocked/error"),
-        ("api_500_recovers", "idle busy waiting/finished"),
+        ("api_500_recovers", "idle busy busy/retrying waiting/finished"),
         ("queued_message", "idle busy waiting/finished"),
         ("stop_hook_blocks", "idle busy waiting/finished"),
         ("permission_hook_allows", "idle busy waiting/finished"),
@@ -225,7 +242,7 @@ fn each_scenario_gives_its_reasons_and_no_flicker() {
         ("probe_editor_mode", "idle busy blocked/permission busy waiting/finished -"),
         ("probe_sdk_mode", "idle busy blocked/permission busy idle -"),
         ("probe_print_from_tool", "idle busy waiting/finished"),
-        ("probe_agents_view", "idle busy - busy waiting/finished busy blocked/permission"),
+        ("probe_agents_view", "idle busy waiting/finished busy blocked/permission"),
         ("probe_background_session", "busy blocked/permission"),
         ("probe_usage_limit", "idle busy blocked/rate_limit busy waiting/finished"),
         ("probe_usage_limit_cancelled", "idle busy blocked/rate_limit"),

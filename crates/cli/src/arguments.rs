@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use status_model::{Row, State, Time};
+use status_model::{Reason, Row, State, Time};
 
 const AFTER_HELP: &str = "\
 SESSION is a key, an id, a unique prefix of one, or a unique name, as `status` shows them.
-It can also be a pid, a folder such as `.`, a title or a worktree's name.
+It can also be a pid, a folder such as `.`, a title, a worktree's name or MACHINE:NAME.
 
 States, most urgent first:
   blocked  cannot go on without you: a prompt, a question or a failure
@@ -33,6 +33,9 @@ pub enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        /// Leave other machines out
+        #[arg(long)]
+        local: bool,
     },
     /// List the sessions, and again at each change
     Watch {
@@ -42,6 +45,9 @@ pub enum Command {
         /// Print lines for a Waybar custom module with "return-type": "json"
         #[arg(long)]
         waybar: bool,
+        /// Leave other machines out
+        #[arg(long)]
+        local: bool,
     },
     /// Wait until a session needs you, and print it
     #[command(after_help = "Exit status: 0 once it does, 124 on time-out, 3 if SESSION ends first.")]
@@ -71,6 +77,19 @@ pub enum Command {
         /// The session [default: all, with those that have no row]
         session: Option<String>,
     },
+    /// List the sessions of other machines too
+    #[command(subcommand)]
+    Machine(MachineCommand),
+    /// Run the far end of another machine's link to this one
+    #[command(group = clap::ArgGroup::new("way").required(true))]
+    Serve {
+        /// Speak the link's protocol on stdin and stdout
+        #[arg(long, group = "way")]
+        stdio: bool,
+        /// Show the session with this key in this terminal
+        #[arg(long, group = "way", value_name = "KEY")]
+        attach: Option<String>,
+    },
     /// Set everything up for this user. Run it again to upgrade
     Install(Install),
     /// Undo `install`, in every account
@@ -95,6 +114,32 @@ pub enum Command {
     /// Write the files of a system package, binary aside, below ROOT
     #[command(hide = true)]
     Stage { root: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum MachineCommand {
+    /// Add a machine, or connect to it again
+    #[command(
+        after_help = "Exit status: 1 if it cannot be reached. It is added all the same, unless --install failed."
+    )]
+    Add {
+        /// An ssh destination, or any name if COMMAND is given
+        name: String,
+        /// Copy this program there, and register its hooks
+        #[arg(long)]
+        install: bool,
+        /// A prefix that runs a program there, such as `docker exec -i dev`
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
+    /// List the machines, and how each link is
+    List {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Stop listing a machine's sessions
+    Remove { name: String },
 }
 
 #[derive(Args)]
@@ -146,6 +191,12 @@ pub struct Install {
     /// A further account: a folder that you use as CLAUDE_CONFIG_DIR. May be repeated
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     pub config_dir: Vec<PathBuf>,
+    /// Also install the companion extension in VS Code and its forks, so that a jump reaches their tabs
+    #[arg(long)]
+    pub editor: bool,
+    /// Install only the program and the hooks, as on a server
+    #[arg(long)]
+    pub no_desktop: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -160,7 +211,9 @@ pub enum Goal {
 impl Goal {
     pub fn is_met_by(self, row: &Row) -> bool {
         match self {
-            Self::State(state) => row.state == state,
+            Self::State(state) => {
+                row.state == state && !(row.machine.is_some() && row.reason == Some(Reason::Unknown))
+            }
             Self::Failed => row.is_failure(),
         }
     }

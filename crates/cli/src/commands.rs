@@ -2,36 +2,41 @@
 
 mod explain;
 mod focus;
+mod machine;
 mod marks;
 mod select;
+mod serve;
 mod wait;
 mod watch;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::Time;
 use status_setup::{Choices, doctor};
 use status_store::Paths;
 
 use crate::arguments::{Command, Install};
 use crate::manuals;
-use crate::output::{say, table};
+use crate::output::{complain, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let paths = &Paths::find()?;
     match command {
-        Command::Status { json } => status(paths, json).await?,
-        Command::Watch { json, waybar } => watch::run(paths, json, waybar).await?,
+        Command::Status { json, local } => status(paths, json, scope(local)).await?,
+        Command::Watch { json, waybar, local } => watch::run(paths, json, waybar, scope(local)).await?,
         Command::Wait(arguments) => return wait::run(paths, arguments, started_at).await,
         Command::Focus { session } => return focus::run(paths, session.as_deref()).await,
         Command::Back => return focus::back().await,
         Command::Seen { sessions, undo } => marks::seen(paths, &sessions, undo).await?,
         Command::Dismiss(arguments) => marks::dismiss(paths, arguments).await?,
         Command::Explain { session } => explain::run(paths, session.as_deref()).await?,
-        Command::Install(Install { no_hooks, hooks, config_dir, dry_run }) => {
-            let choices = Choices { no_hooks, hooks, config_dir, dry_run };
+        Command::Machine(command) => return machine::run(paths, command).await,
+        Command::Serve { attach: Some(key), .. } => serve::attach(paths, &key).await?,
+        Command::Serve { attach: None, .. } => serve::run(paths).await?,
+        Command::Install(Install { no_hooks, hooks, config_dir, editor, no_desktop, dry_run }) => {
+            let choices = Choices { no_hooks, hooks, config_dir, editor, no_desktop, dry_run };
             return status_setup::install(paths, choices, &manuals::all()?).await;
         }
         Command::Uninstall { dry_run } => return status_setup::uninstall(paths, dry_run).await,
@@ -48,8 +53,15 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn status(paths: &Paths, json: bool) -> Result<()> {
-    let engine = Engine::once(paths).await?;
+fn scope(is_local: bool) -> Scope {
+    if is_local { Scope::Local } else { Scope::COMMAND }
+}
+
+async fn status(paths: &Paths, json: bool, scope: Scope) -> Result<()> {
+    let engine = Engine::once(paths, scope).await?;
+    for outage in engine.outages() {
+        complain(format_args!("{} is out of reach: {}", outage.machine, outage.cause));
+    }
     let board = engine.board();
     let text = if json {
         serde_json::to_string(&board.to_wire())?

@@ -12,9 +12,10 @@ use std::time::Duration;
 use anyhow::Result;
 use status_claude::ClaudeCode;
 use status_jump::Desktop;
+use status_machine::{Links, MachineSource, Mode};
 use status_model::{Ages, Board, Composer, SETTLE_MS, Settings};
 use status_source::clock::{self, Alarm, Ring};
-use status_source::{Context, Explanation, Source, Watcher};
+use status_source::{Context, Explanation, Outage, Source, Watcher};
 use status_store::Paths;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -26,14 +27,31 @@ const FIRST_SURVEY: Duration = Duration::from_millis(500);
 /// Files that are written without a pause would keep the first board waiting for ever.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
 
-fn sources(context: &Context) -> Vec<Box<dyn Source>> {
-    vec![Box::new(ClaudeCode::new(context))]
+/// Which machines an engine lists.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Local,
+    All(Mode),
+}
+
+fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source>> {
+    let mut sources: Vec<Box<dyn Source>> = vec![Box::new(ClaudeCode::new(context))];
+    if let Scope::All(mode) = scope {
+        sources.push(Box::new(MachineSource::new(context, mode, links.clone())));
+    }
+    sources
+}
+
+impl Scope {
+    pub const COMMAND: Self = Self::All(Mode::Command);
+    pub const HELPER: Self = Self::All(Mode::Helper);
 }
 
 pub struct Engine {
     context: Context,
     stored: StoredFiles,
     sources: Vec<Box<dyn Source>>,
+    links: Links,
     locations: Locations,
     composer: Composer,
     alarm: Alarm,
@@ -42,19 +60,20 @@ pub struct Engine {
 
 impl Engine {
     /// Takes one look, and watches nothing.
-    pub async fn once(paths: &Paths) -> Result<Self> {
-        Self::start(paths, Watcher::for_one_look()).await
+    pub async fn once(paths: &Paths, scope: Scope) -> Result<Self> {
+        Self::start(paths, scope, Watcher::for_one_look()).await
     }
 
-    pub async fn watching(paths: &Paths) -> Result<Self> {
-        Self::start(paths, Watcher::new()).await
+    pub async fn watching(paths: &Paths, scope: Scope) -> Result<Self> {
+        Self::start(paths, scope, Watcher::new()).await
     }
 
-    async fn start(paths: &Paths, watcher: Watcher) -> Result<Self> {
+    async fn start(paths: &Paths, scope: Scope, watcher: Watcher) -> Result<Self> {
         let context = Context { paths: paths.clone(), watcher, wake: Arc::default() };
         let mut engine = Self {
             stored: StoredFiles::new(&context),
             sources: Vec::new(),
+            links: Links::default(),
             locations: Locations::new(&context),
             composer: Composer::default(),
             alarm: Alarm::new()?,
@@ -63,7 +82,7 @@ impl Engine {
         };
         // The settings come first, because they say which records a source may delete.
         engine.finish_reading().await;
-        engine.sources = sources(&engine.context);
+        engine.sources = sources(&engine.context, scope, &engine.links);
         engine.configure_sources();
         engine.finish_reading().await;
 
@@ -72,6 +91,10 @@ impl Engine {
         if let Some(age) = age.filter(|age| *age < SETTLE_MS) {
             sleep(Duration::from_millis(SETTLE_MS - age)).await;
             engine.context.watcher.outdate_all();
+            engine.finish_reading().await;
+        }
+        while engine.sources.iter().any(|source| source.is_connecting()) {
+            engine.wake_up().await?;
             engine.finish_reading().await;
         }
         let _ = timeout(FIRST_SURVEY, engine.finish_locating()).await;
@@ -107,6 +130,21 @@ impl Engine {
         self.sources.iter().map(|source| source.explain()).collect()
     }
 
+    pub fn links(&self) -> &Links {
+        &self.links
+    }
+
+    pub fn outages(&self) -> Vec<Outage> {
+        self.sources.iter().flat_map(|source| source.outages()).collect()
+    }
+
+    /// For the far end of a link, which goes by the near end's settings.
+    pub fn use_settings(&mut self, settings: Settings) {
+        self.composer.set_settings(settings);
+        self.configure_sources();
+        self.context.wake.notify_one();
+    }
+
     /// Only a desktop knows which programs have windows.
     pub fn set_desktop(&mut self, desktop: Arc<dyn Desktop>) {
         self.locations.set_desktop(desktop);
@@ -122,6 +160,12 @@ impl Engine {
 
     /// Sleeps until something has happened, and says whether that changed the board. Safe to cancel.
     pub async fn advance(&mut self) -> Result<bool> {
+        self.wake_up().await?;
+        self.take_news();
+        Ok(self.composer.compose(clock::now(), self.ticks(), false))
+    }
+
+    async fn wake_up(&mut self) -> Result<()> {
         let settles_at = self.composer.settles_at().map(|ticks| self.started + Duration::from_millis(ticks));
         let settled = async {
             match settles_at {
@@ -146,8 +190,7 @@ impl Engine {
                 self.composer.outdate_all();
             },
         }
-        self.take_news();
-        Ok(self.composer.compose(clock::now(), self.ticks(), false))
+        Ok(())
     }
 
     /// Returns once the board shows all that the readers were asked for, with no change left to be confirmed.

@@ -11,17 +11,19 @@ use status_jump::Desktop;
 use status_model::{Composer, News, Place, Project, Settings, Target, Update};
 use status_source::{Context, Mailbox, workers};
 
+use status_store::file::below_root_of;
+
 use crate::project::project_of;
 
 #[derive(PartialEq)]
 struct Location {
-    cwd: String,
+    cwd: PathBuf,
     target: Option<Target>,
     needs_user: bool,
 }
 
 enum Found {
-    Project { cwd: String, project: Project },
+    Project { cwd: PathBuf, project: Project },
     Place { slot: String, survey: u64, place: Place },
     SurveyEnded,
 }
@@ -34,7 +36,7 @@ pub(crate) struct Locations {
     known: BTreeMap<String, Location>,
     outdated: BTreeSet<String>,
     /// The folders that are being read, with the slots that wait. A folder that hangs costs one thread.
-    reading: BTreeMap<String, BTreeSet<String>>,
+    reading: BTreeMap<PathBuf, BTreeSet<String>>,
     /// The survey that last placed each slot. A slow one must not undo a later one's answer.
     placed_by: BTreeMap<String, u64>,
     surveys_begun: u64,
@@ -74,12 +76,20 @@ impl Locations {
             self.placed_by.remove(&update.slot);
             return;
         };
+        if report.remote.is_some() {
+            return;
+        }
         let needs_user = report.verdict.state.needs_user();
-        let has_moved = |old: &Location| old.cwd != report.cwd || old.target != report.target;
+        // A sandbox's folder is one below its own root.
+        let cwd = match report.target.as_ref().filter(|_| report.is_in_container && report.cwd != "/") {
+            Some(target) => below_root_of(target.process.pid, Path::new(&report.cwd)),
+            None => PathBuf::from(&report.cwd),
+        };
+        let has_moved = |old: &Location| old.cwd != cwd || old.target != report.target;
         if self.known.get(&update.slot).is_none_or(|old| has_moved(old) || needs_user && !old.needs_user) {
             self.outdated.insert(update.slot.clone());
         }
-        let location = Location { cwd: report.cwd.clone(), target: report.target.clone(), needs_user };
+        let location = Location { cwd, target: report.target.clone(), needs_user };
         self.known.insert(update.slot.clone(), location);
     }
 
@@ -115,7 +125,7 @@ impl Locations {
         }
     }
 
-    fn read_project(&mut self, slot: String, cwd: String) {
+    fn read_project(&mut self, slot: String, cwd: PathBuf) {
         let waiting = self.reading.entry(cwd.clone()).or_default();
         let is_being_read = !waiting.is_empty();
         waiting.insert(slot);
@@ -123,7 +133,7 @@ impl Locations {
             return;
         }
         let (sender, home) = (self.mailbox.sender(), self.home.clone());
-        let read = move || Found::Project { project: project_of(Path::new(&cwd), &home), cwd };
+        let read = move || Found::Project { project: project_of(&cwd, &home), cwd };
         tokio::spawn(async move { sender.send(workers::run(read).await) });
     }
 

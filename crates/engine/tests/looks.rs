@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::{Reason, Row, State, Time};
 use status_process::Process;
 use status_source::{clock, workers};
@@ -151,7 +151,7 @@ async fn play(steps: Vec<(usize, Change, Delivery)>) -> Vec<Row> {
         processes: (0..SESSIONS).map(start).collect(),
         now: clock::now() + -100_000,
     };
-    let mut engine = Engine::watching(&world.paths).await.unwrap();
+    let mut engine = Engine::watching(&world.paths, Scope::Local).await.unwrap();
     for (session, change, delivery) in steps {
         if matches!(delivery, Delivery::Overflow) {
             world.fill_the_queue();
@@ -168,7 +168,7 @@ async fn play(steps: Vec<(usize, Change, Delivery)>) -> Vec<Row> {
         deliver_events(&mut engine).await;
         assert_eq!(
             comparable(&engine),
-            comparable(&Engine::once(&world.paths).await.unwrap()),
+            comparable(&Engine::once(&world.paths, Scope::Local).await.unwrap()),
             "after {change:?}"
         );
     }

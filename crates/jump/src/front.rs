@@ -35,7 +35,7 @@ pub fn steady_title(title: &str) -> &str {
     title.trim_start_matches(|char: char| !char.is_alphanumeric())
 }
 
-fn start_of(target: &Target) -> Option<Process> {
+pub(crate) fn start_of(target: &Target) -> Option<Process> {
     match &target.attach {
         Some(attach) => background::viewer(attach),
         None => Process::find_exactly(target.process.pid, target.process.start),

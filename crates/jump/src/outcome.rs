@@ -63,6 +63,8 @@ shortfalls! {
     NoDesktop = "no-desktop", "only the GNOME Shell extension can raise its window";
     NoWindow = "no-window", "its window could not be found";
     NoTab = "no-tab", "its tab could not be selected";
+    NoLink = "no-link", "its machine is out of reach";
+    NoLogIn = "no-log-in", "no terminal here is logged in to it";
     Superseded = "superseded", "a later jump took over";
     NoWayBack = "no-way-back", "there is no jump to return from";
 }

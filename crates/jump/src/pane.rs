@@ -29,6 +29,16 @@ pub(crate) trait Layer: Sync {
     /// The processes that are attached, whichever pane they show.
     async fn clients(&self, pane: &Pane) -> Result<Vec<Process>>;
 
+    /// The clients that show the pane after a switch to it.
+    async fn onlookers(&self, pane: &Pane) -> Result<Vec<Process>> {
+        self.clients(pane).await
+    }
+
+    /// The command that attaches one more terminal. `None` where there is no such command.
+    async fn attach_command(&self, _pane: &Pane) -> Result<Option<Vec<OsString>>> {
+        Ok(None)
+    }
+
     /// For each pane, the client whose keys go to it now.
     async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>>;
 
@@ -53,13 +63,8 @@ pub(crate) struct Pane {
 
 /// The result of switching a layer to a pane.
 pub(crate) enum Switched {
-    Attached {
-        clients: Vec<Process>,
-        missed: Option<Shortfall>,
-        restore: Option<Arc<dyn Restore>>,
-    },
-    /// With the command that attaches a terminal, if there is one.
-    Detached(Option<Vec<OsString>>),
+    Attached { clients: Vec<Process>, missed: Option<Shortfall>, restore: Option<Arc<dyn Restore>> },
+    Detached,
 }
 
 /// What a layer says of some of its panes.

@@ -96,7 +96,8 @@ impl Route<'_> {
                     _ => Err(Shortfall::SeveralClients),
                 }
             }
-            Switched::Detached(command) => {
+            Switched::Detached => {
+                let command = pane.layer.attach_command(pane).await.map_err(|error| shortfall_of(&error))?;
                 self.open_terminal(command.ok_or(Shortfall::Detached)?).await?;
                 match tokio::time::timeout(ATTACH_TIMEOUT, pane.layer.switch_once_attached(pane)).await {
                     Ok(None) => {}

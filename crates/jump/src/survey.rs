@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use status_model::{Host, Line, Place, Settings, Target};
 use status_process::Process;
 
-use crate::layer::{hosted_by, pane_around};
+use crate::layer::{has_unknown_layer, hosted_by, pane_around};
 use crate::pane::{Pane, Tabs};
 use crate::{Desktop, Request, background, terminal};
 
@@ -82,12 +82,17 @@ async fn ask_desktop(
     }
 }
 
-/// How far a jump gets in a host, in words.
-pub fn reach_in(host: Option<&Host>) -> &'static str {
+/// How far a jump gets, in words.
+pub fn reach_of(target: &Target, host: Option<&Host>) -> &'static str {
+    let lineage = Process::find(target.process.pid).into_iter().flat_map(Process::lineage);
+    let in_terminal: Vec<_> = lineage.take_while(|process| !terminal::is_known(process)).collect();
     match host {
         Some(Host::Background) => "a terminal running `claude attach`",
         Some(Host::Container) => "the terminal that runs the container",
         Some(host) if hosted_by(host).is_some() => "its pane, and then the terminal attached to it",
+        Some(_) if has_unknown_layer(&in_terminal) => {
+            "its window at most: it runs inside a program that cannot be steered"
+        }
         host => terminal::reach_in(host),
     }
 }

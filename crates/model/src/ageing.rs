@@ -11,7 +11,7 @@ pub(crate) struct Aged {
 
 pub(crate) fn age(report: &Report, dismissals: &Marks, settings: &Settings, now: Time) -> Aged {
     // Nothing tells us when such a process exits, so its row must not stay for ever.
-    let is_out_of_sight = report.target.is_none();
+    let is_out_of_sight = report.target.is_none() && report.remote.is_none();
     let forgotten_at = is_out_of_sight.then_some(report.active_at + settings.forget_ms());
     if forgotten_at.is_some_and(|at| at <= now) {
         return Aged { verdict: None, changes_at: None };
@@ -23,6 +23,9 @@ pub(crate) fn age(report: &Report, dismissals: &Marks, settings: &Settings, now:
         verdict.since = dismissal.at;
     }
 
+    if report.remote.is_some() {
+        return Aged { verdict: Some(verdict), changes_at: None };
+    }
     let expires_at = if verdict.is_ending() || verdict.is_failure() {
         Some(verdict.since + settings.expiry_ms())
     } else {

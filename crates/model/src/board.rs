@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Attention, Headline, Line, Project, Row, State, Target, wire};
+use crate::{Attention, Headline, Line, Project, Remote, Row, State, Target, wire};
 
 /// A row, and what it takes to act on it.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,11 +13,19 @@ pub struct Session {
     pub project: Project,
     pub target: Option<Target>,
     pub former_key: Option<String>,
+    pub remote: Option<Remote>,
     /// The rule that decided its state.
     pub why: &'static str,
 }
 
 impl Session {
+    /// Whether `name` can follow `MACHINE:`.
+    fn goes_by(&self, name: &str) -> bool {
+        let without_additions = self.name.split(" (").next();
+        let names = [Some(&*self.name), without_additions, Some(&*self.project.name), self.title.as_deref()];
+        names.contains(&Some(name)) || !name.is_empty() && self.id.as_str().starts_with(name)
+    }
+
     /// Also true for the key that it had before it moved to the background.
     pub fn has_had_key(&self, key: &str) -> bool {
         self.key == key || self.former_key.as_deref() == Some(key)
@@ -80,18 +88,28 @@ impl Board {
     pub fn candidates(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
         let typed = Line::visible(word);
         let is_typed = |line: Option<&Line>| line.is_some() && line == typed.as_ref();
-        let rules: [&dyn Fn(&Session) -> bool; 9] = [
+        let rules: [&dyn Fn(&Session) -> bool; 10] = [
             &|session| session.key == word,
             &|session| session.id.as_str() == word,
             &|session| is_typed(Some(&session.name)),
             &|session| is_typed(Some(&session.project.name)),
-            &|session| !word.is_empty() && session.key.starts_with(word),
+            &|session| {
+                !word.is_empty()
+                    && session.remote.as_ref().map_or(&session.key, |remote| &remote.key).starts_with(word)
+            },
             &|session| session.pid.is_some_and(|pid| word.parse() == Ok(pid)),
-            &|session| folder == Some(Path::new(&session.cwd)),
+            &|session| session.remote.is_none() && folder == Some(Path::new(&session.cwd)),
             &|session| is_typed(session.title.as_ref()),
             &|session| {
                 let project = &session.project;
                 is_typed(project.worktree.as_ref()) || is_typed(project.short_worktree().as_ref())
+            },
+            &|session| {
+                let name = session
+                    .machine
+                    .as_ref()
+                    .and_then(|machine| word.strip_prefix(&**machine)?.strip_prefix(':'));
+                name.is_some_and(|name| session.goes_by(name))
             },
         ];
         let matching =

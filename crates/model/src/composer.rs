@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
@@ -16,6 +17,7 @@ pub struct Composer {
     slots: BTreeMap<String, Slot>,
     /// The slots to look at again.
     outdated: BTreeSet<String>,
+    routes: Routes,
     settings: Settings,
     dismissals: Marks,
     seen: Marks,
@@ -61,7 +63,7 @@ impl Composer {
 
     pub fn apply(&mut self, update: Update) {
         let slot = self.slots.entry(update.slot.clone()).or_default();
-        slot.report = None;
+        let old = slot.report.take();
         slot.moved = None;
         match update.news {
             News::Report(report) => slot.report = Some(*report),
@@ -69,6 +71,7 @@ impl Composer {
             News::Hidden => {}
             News::Ended => slot.settler = Settler::default(),
         }
+        self.outdated.extend(self.routes.replace(&update.slot, old.as_ref(), slot.report.as_ref()));
         self.outdated.insert(update.slot);
     }
 
@@ -142,7 +145,7 @@ impl Composer {
         let mut changed_projects = BTreeSet::new();
         for name in std::mem::take(&mut self.outdated) {
             let Some(mut slot) = self.slots.remove(&name) else { continue };
-            let unnamed = self.settle(&mut slot, now, ticks, at_once);
+            let unnamed = self.settle(&name, &mut slot, now, ticks, at_once);
             if unnamed != slot.unnamed {
                 for each in [&slot.unnamed, &unnamed].into_iter().flatten() {
                     changed_names.insert(each.appearance.clone());
@@ -171,13 +174,14 @@ impl Composer {
     }
 
     /// What the slot should show now.
-    fn settle(&self, slot: &mut Slot, now: Time, ticks: u64, at_once: bool) -> Option<Unnamed> {
-        let aged =
-            slot.report.as_ref().map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
+    fn settle(&self, name: &str, slot: &mut Slot, now: Time, ticks: u64, at_once: bool) -> Option<Unnamed> {
+        let is_remote = slot.report.as_ref().is_some_and(|report| report.remote.is_some());
+        let report = slot.report.as_ref().filter(|report| self.routes.is_best(name, report));
+        let aged = report.map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
         slot.changes_at = aged.as_ref().and_then(|aged| aged.changes_at);
         let verdict = aged.and_then(|aged| aged.verdict);
         let next = slot.report.clone().zip(verdict).map(|(report, verdict)| Candidate { report, verdict });
-        if at_once || slot.settler.has_settled(next.as_ref(), ticks) {
+        if at_once || is_remote || slot.settler.has_settled(next.as_ref(), ticks) {
             slot.settler.show(next, &self.ages, now);
         }
 
@@ -213,9 +217,14 @@ impl Composer {
 fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -> Session {
     let Candidate { report, verdict } = shown;
     // Until the disk and the multiplexer have answered, the folder's name and the process must do.
-    let project = slot.project.clone().unwrap_or_else(|| Project::named_after(Path::new(&report.cwd)));
+    let mut project = slot.project.clone().unwrap_or_else(|| Project::named_after(Path::new(&report.cwd)));
     let mut place =
         slot.place.clone().unwrap_or(Place { reachable: report.target.is_some(), ..Place::default() });
+    if let Some(remote) = &report.remote {
+        project = Project { name: remote.project.clone(), ..project };
+        place = remote.place.clone();
+    }
+    let machine = report.remote.as_ref().map(|remote| remote.machine.clone());
     if place.host.is_none() && report.is_in_container {
         place.host = Some(Host::Container);
     }
@@ -230,7 +239,7 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
     let row = Row {
         key: report.key.clone(),
         id: report.id.clone(),
-        agent: Line::new(report.agent),
+        agent: report.agent.clone(),
         state: verdict.state,
         reason: verdict.reason,
         former_reason: report.verdict.reason.filter(|_| was_set_aside),
@@ -253,7 +262,8 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
         title: report.title.clone(),
         cwd: report.cwd.replace(char::is_control, "\u{fffd}"),
         pid: report.target.as_ref().map(|target| target.process.pid),
-        place: place.text(),
+        place: place.text(machine.as_ref()),
+        machine,
         host: place.host,
         tab: place.tab,
         detached: place.detached,
@@ -264,6 +274,7 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
         project,
         target: report.target.clone(),
         former_key: report.former_key.clone(),
+        remote: report.remote.clone(),
         why: verdict.why,
     }
 }

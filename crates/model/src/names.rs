@@ -38,7 +38,8 @@ impl Project {
 }
 
 /// What can differ between two sessions of one name, the most telling first. The last always differs.
-const DIFFERENCES: [fn(&Session) -> Option<Line>; 7] = [
+const DIFFERENCES: [fn(&Session) -> Option<Line>; 8] = [
+    |session| Some(session.machine.as_ref()?.shortened(MAX_PART_CHARS)),
     |session| {
         Some(session.project.short_worktree().or(session.project.branch.clone())?.shortened(MAX_PART_CHARS))
     },

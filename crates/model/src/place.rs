@@ -44,11 +44,17 @@ pub struct Place {
 
 impl Place {
     /// As one English phrase.
-    pub fn text(&self) -> Option<Line> {
-        let mut text = match (self.host.as_ref()?, &self.tab) {
+    pub fn text(&self, machine: Option<&Line>) -> Option<Line> {
+        let host = self.host.as_ref().filter(|host| machine.is_none() || **host != Host::Ssh);
+        let inside = host.map(|host| match (host, &self.tab) {
             (Host::Tmux, Some(tab)) => format!("tmux window “{tab}”"),
             (host, Some(tab)) => format!("{host} tab “{tab}”"),
             (host, None) => host.to_string(),
+        });
+        let mut text = match (machine, inside) {
+            (Some(machine), Some(inside)) => format!("on {machine}, {inside}"),
+            (Some(machine), None) => format!("on {machine}"),
+            (None, inside) => inside?,
         };
         if self.detached {
             text += ", no terminal attached";

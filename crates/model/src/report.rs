@@ -1,6 +1,6 @@
 //! What a source tells the engine about its sessions.
 
-use crate::{Line, SessionId, Time, Verdict};
+use crate::{Line, Place, SessionId, Time, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Update {
@@ -26,7 +26,7 @@ pub enum News {
 pub struct Report {
     pub key: String,
     pub id: SessionId,
-    pub agent: &'static str,
+    pub agent: Line,
     pub verdict: Verdict,
     /// The latest sign of progress.
     pub active_at: Time,
@@ -41,6 +41,27 @@ pub struct Report {
     pub is_in_container: bool,
     /// The key that it had before it moved to this process.
     pub former_key: Option<String>,
+    pub remote: Option<Remote>,
+}
+
+/// A session on another machine. That machine has aged its verdict, held back blips and found its place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remote {
+    pub machine: Line,
+    /// Its key there.
+    pub key: String,
+    /// Its process's start time, which is the same by every route to it.
+    pub start: Option<u64>,
+    pub project: Line,
+    pub place: Place,
+}
+
+impl Report {
+    /// Two reports that have this in common are of one session.
+    pub(crate) fn identity(&self) -> Option<(SessionId, u64)> {
+        let start = self.target.as_ref().map(|target| target.process.start);
+        Some((self.id.clone(), start.or(self.remote.as_ref().and_then(|remote| remote.start))?))
+    }
 }
 
 /// A process in our pid namespace. A pid alone names none, because pids are reused.

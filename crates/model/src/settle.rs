@@ -78,6 +78,7 @@ impl Settler {
             let since = match (&self.shown, stored) {
                 (Some(shown), _) if continues(shown, next) => shown.verdict.since,
                 (_, Some(stored)) => stored.since,
+                _ if next.report.remote.is_some() => self.found,
                 // Nothing records when a process was stopped, so it dates from when we noticed.
                 _ if next.verdict.reason == Some(Reason::Suspended) => now,
                 _ => self.found,

@@ -29,6 +29,7 @@ pub struct Row {
     pub key: String,
     pub id: SessionId,
     pub agent: Line,
+    pub machine: Option<Line>,
     pub state: State,
     pub reason: Option<Reason>,
     pub former_reason: Option<Reason>,

@@ -20,7 +20,7 @@ fn report(key: &str, (state, reason): (State, Option<Reason>), since: i64, folde
     Report {
         key: key.to_owned(),
         id: "s".to_owned().try_into().unwrap(),
-        agent: "test",
+        agent: Line::new("test"),
         verdict: Verdict::new(state, reason, START + since, Witness::Hook, ""),
         active_at: START + since,
         changed_at: START + since,
@@ -30,6 +30,7 @@ fn report(key: &str, (state, reason): (State, Option<Reason>), since: i64, folde
         target: Some(Target { process: ProcessId { pid: 1, start: 1 }, attach: None, chat: None }),
         is_in_container: false,
         former_key: None,
+        remote: None,
     }
 }
 

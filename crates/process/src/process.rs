@@ -154,6 +154,42 @@ impl Process {
         (self.is_trusted() || ["fd/0", "fd/1", "fd/2"].into_iter().any(is_ours)).then_some(path)
     }
 
+    /// Whether its terminal passes on each key as it is pressed. `None` where its input is no terminal.
+    pub fn reads_single_keys(&self) -> Option<bool> {
+        use rustix::fs::{Mode, OFlags};
+        let input = fs::read_link(self.entry("fd/0")).ok()?;
+        if !input.starts_with("/dev/pts") && !input.to_string_lossy().starts_with("/dev/tty") {
+            return None;
+        }
+        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let terminal = rustix::fs::open(self.entry("fd/0"), flags, Mode::empty()).ok()?;
+        Some(
+            !rustix::termios::tcgetattr(terminal)
+                .ok()?
+                .local_modes
+                .contains(rustix::termios::LocalModes::ICANON),
+        )
+    }
+
+    /// Whether none of its threads, and none of its children, is running or waiting for a core or a disk.
+    pub fn is_asleep(&self) -> bool {
+        let is_sleeping = |folder: &Path| {
+            Stat::from_file(folder.join("stat")).map_or(true, |stat| matches!(stat.state, 'S' | 'Z'))
+        };
+        let mut threads =
+            fs::read_dir(self.entry("task")).into_iter().flatten().flatten().map(|thread| thread.path());
+        threads.all(|thread| {
+            let children = fs::read_to_string(thread.join("children")).unwrap_or_default();
+            is_sleeping(&thread)
+                && children.split_whitespace().all(|child| is_sleeping(&Path::new("/proc").join(child)))
+        })
+    }
+
+    /// `None` for another user's process.
+    pub fn mount_namespace(&self) -> Option<u64> {
+        fs::metadata(self.entry("ns/mnt")).ok().map(|namespace| namespace.ino())
+    }
+
     pub fn arguments(&self) -> Vec<OsString> {
         self.strings("cmdline")
     }

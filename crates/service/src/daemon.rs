@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::Ages;
 use status_source::workers::{self, Task};
-use status_source::{Following, Reader};
+use status_source::{Following, Outage, Reader};
 use status_store::{Paths, Stored};
 use tokio::sync::watch;
 use zbus::Connection;
@@ -20,27 +20,28 @@ use crate::shell::{Shell, ShellIfPresent};
 use crate::state::State;
 
 /// `problems` finds the faults of the set-up. `polling` is the one to add while inotify cannot serve.
-pub async fn run<P: Serialize>(
+pub async fn run<P: Serialize + From<Outage>>(
     paths: &Paths,
     problems: impl Reader<Output = Vec<P>>,
     polling: P,
 ) -> Result<()> {
-    let mut engine = Engine::watching(paths).await?;
+    let mut engine = Engine::watching(paths, Scope::HELPER).await?;
     let watcher = engine.context().watcher.clone();
     let (found, mut faults) = watch::channel(Vec::new());
     let deliver = move |list: Vec<P>| drop(found.send_replace(list.iter().map(fields_of).collect()));
     let _problems = Following::start(&watcher, problems, deliver);
     let _ = tokio::time::timeout(std::time::Duration::from_secs(1), faults.changed()).await;
-    let problems = |faults: &watch::Receiver<Vec<Fields>>| {
+    let problems = |faults: &watch::Receiver<Vec<Fields>>, engine: &Engine| {
         let mut problems = faults.borrow().clone();
         problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
+        problems.extend(engine.outages().into_iter().map(|outage| fields_of(&P::from(outage))));
         problems
     };
 
-    let state = Arc::new(State::new(paths));
+    let state = Arc::new(State::new(paths, engine.links()));
     let mut rows = EncodedRows::default();
     update_view(&state, &mut rows, &engine)?;
-    state.view.send_modify(|view| view.problems = problems(&faults));
+    state.view.send_modify(|view| view.problems = problems(&faults, &engine));
     let bus = serve(&state).await?;
     let shell = Shell { bus: bus.clone(), requests: state.requests.clone() };
     engine.set_desktop(Arc::new(ShellIfPresent(shell.clone())));
@@ -71,7 +72,7 @@ pub async fn run<P: Serialize>(
             () = state.refresh.notified() => engine.refresh(),
             () = bus.closed() => return Ok(()),
         }
-        let next = problems(&faults);
+        let next = problems(&faults, &engine);
         if next != state.view.borrow().problems {
             state.view.send_modify(|view| view.problems.clone_from(&next));
             sent = sent.and(announce(&bus, "Problems", next.into()).await);

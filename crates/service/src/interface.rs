@@ -8,7 +8,7 @@ use status_jump::front::Front;
 use status_jump::{Failure, Outcome, Reply, Window};
 use status_model::{Session, Settings};
 use status_source::{clock, workers};
-use status_store::{Dismissals, MarkFile, Seen, Stored};
+use status_store::{Dismissals, Machines, MarkFile, Seen, Stored};
 use zbus::object_server::SignalEmitter;
 use zbus::{Connection, OwnedVariant, Variant, fdo};
 
@@ -149,6 +149,17 @@ impl Interface {
         };
         let _in_order = self.configuring.lock().await;
         workers::run(move || Settings::edit(&paths, edit)).await.map_err(failed)
+    }
+
+    /// Tries a machine's link again, also after a log-in that failed.
+    async fn reconnect(&self, machine: String) -> fdo::Result<()> {
+        let paths = self.state.paths.clone();
+        let ask = move |list: &mut Machines| {
+            if let Some(machine) = list.machines.get_mut(&machine) {
+                machine.asked_at = clock::now();
+            }
+        };
+        workers::run(move || Machines::edit(&paths, ask)).await.map_err(failed)
     }
 
     fn refresh(&self) {

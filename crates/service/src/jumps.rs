@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use status_jump::front::{self, Front};
-use status_jump::{Desktop, Outcome, Request, Shortfall, Window};
+use status_jump::{Desktop, Jump, Outcome, Request, Shortfall, Window};
+use status_machine::Links;
 use status_model::{Session, Settings};
 use status_source::{clock, workers};
 use status_store::{Dismissals, MarkFile, Paths, Seen};
@@ -89,15 +90,14 @@ impl Jumps {
         session: Arc<Session>,
         shell: Option<Shell>,
     ) -> Outcome {
-        let Some(target) = session.target.clone() else { return Outcome::nothing(Shortfall::Unreachable) };
         round.begin_jump(&session);
         self.new_jump.notify_waiters();
         let superseded = self.new_jump.notified();
         drop(round);
 
-        let settings = self.state.settings();
+        let (settings, links, wanted) = (self.state.settings(), self.state.links.clone(), session.clone());
         let work = workers::run_async(async move || {
-            let jump = status_jump::jump(&target, &settings, as_desktop(&shell)).await;
+            let jump = jump_to(&wanted, &links, &settings, as_desktop(&shell)).await;
             let shell = shell.filter(|_| jump.outcome.shortfall != Some(Shortfall::NoDesktop));
             (jump, focused_window(shell.as_ref()).await)
         });
@@ -119,6 +119,20 @@ impl Jumps {
             (self.state.paths.clone(), self.state.settings(), jump.outcome.clone());
         workers::run(move || note_arrival(&paths, &settings, &session, &outcome)).await;
         jump.outcome
+    }
+}
+
+/// The jump itself, to a session on this machine or on another.
+pub async fn jump_to(
+    session: &Session,
+    links: &Links,
+    settings: &Settings,
+    desktop: Option<&dyn Desktop>,
+) -> Jump {
+    match (&session.remote, &session.target) {
+        (Some(remote), _) => status_machine::jump(links, remote, settings, desktop).await,
+        (None, Some(target)) => status_jump::jump(target, settings, desktop).await,
+        (None, None) => Jump { outcome: Outcome::nothing(Shortfall::Unreachable), ..Jump::default() },
     }
 }
 

@@ -12,4 +12,4 @@ mod shell;
 mod state;
 
 pub use daemon::run;
-pub use jumps::note_arrival;
+pub use jumps::{jump_to, note_arrival};

@@ -81,7 +81,7 @@ pub(crate) mod tests {
             let report = Report {
                 key: name.to_string(),
                 id: name.to_string().try_into().unwrap(),
-                agent: "test",
+                agent: status_model::Line::new("test"),
                 verdict: Verdict::new(*state, Some(reason), at, Witness::Hook, ""),
                 active_at: at,
                 changed_at: at,
@@ -91,6 +91,7 @@ pub(crate) mod tests {
                 target: Some(Target { process: ProcessId { pid: 1, start: 1 }, attach: None, chat: None }),
                 is_in_container: false,
                 former_key: None,
+                remote: None,
             };
             composer.apply(Update { slot: name.to_string(), news: News::Report(Box::new(report)) });
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use status_machine::Links;
 use status_model::{Board, Settings};
 use status_store::Paths;
 use tokio::sync::{Notify, watch};
@@ -11,6 +12,7 @@ use crate::shell::Requests;
 
 pub(crate) struct State {
     pub paths: Paths,
+    pub links: Links,
     pub view: watch::Sender<View>,
     pub requests: Arc<Requests>,
     /// Asks the engine for a full look.
@@ -32,9 +34,10 @@ pub(crate) struct View {
 }
 
 impl State {
-    pub fn new(paths: &Paths) -> Self {
+    pub fn new(paths: &Paths, links: &Links) -> Self {
         Self {
             paths: paths.clone(),
+            links: links.clone(),
             view: watch::Sender::default(),
             requests: Arc::default(),
             refresh: Notify::new(),

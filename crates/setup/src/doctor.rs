@@ -9,7 +9,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
+use status_model::Line;
+use status_model::wire::Timestamp;
 use status_process::Process;
+use status_source::Outage;
 
 use crate::assets::Layout;
 use crate::report::say;
@@ -36,11 +39,23 @@ pub struct Finding {
     check: &'static str,
     level: Level,
     /// Names the fault.
-    code: Option<&'static str>,
+    code: Option<String>,
     message: String,
     fix: Option<String>,
     /// The fix, where one command does it.
     command: Option<String>,
+    /// For a machine that is out of reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    machine: Option<Line>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    since: Option<Timestamp>,
+}
+
+impl From<Outage> for Finding {
+    fn from(Outage { machine, code, cause, fix, since }: Outage) -> Self {
+        let fault = Self::fault("machine", "", format!("{machine} is out of reach: {cause}"), fix);
+        Self { code: Some(code), machine: Some(machine), since: Some(Timestamp(since)), ..fault }
+    }
 }
 
 impl Finding {
@@ -52,6 +67,8 @@ impl Finding {
             message: message.into().replace(char::is_control, " "),
             fix: None,
             command: None,
+            machine: None,
+            since: None,
         }
     }
 
@@ -65,7 +82,12 @@ impl Finding {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self { level: Level::Fault, code: Some(code), fix: Some(fix.into()), ..Self::ok(check, message) }
+        Self {
+            level: Level::Fault,
+            code: Some(code.to_owned()),
+            fix: Some(fix.into()),
+            ..Self::ok(check, message)
+        }
     }
 
     fn mended_by(
@@ -115,9 +137,11 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     findings.extend(sessions::registry(&accounts));
     findings.push(sessions::inotify(status_source::can_watch()));
     let layout = Layout::for_user(paths, &receipt);
-    findings.push(desktop::helper(&layout, session.as_ref()).await);
-    findings.push(desktop::extension(&layout, session.as_ref()).await);
-    findings.extend(sessions::jumps(paths).await?);
+    if !receipt.no_desktop {
+        findings.push(desktop::helper(&layout, session.as_ref()).await);
+        findings.push(desktop::extension(&layout, session.as_ref()).await);
+    }
+    findings.extend(sessions::machines_and_jumps(paths).await?);
 
     let healthy = !findings.iter().any(Finding::is_fault);
     if json {

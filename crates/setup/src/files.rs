@@ -45,6 +45,9 @@ async fn wanted_files(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manu
     }
     let binary = fs::read("/proc/self/exe").context("cannot read this program")?;
     let mut wanted = vec![(layout.binary.clone(), binary)];
+    if run.receipt.no_desktop {
+        return Ok(wanted);
+    }
     wanted.extend(layout.assets(manuals)?);
 
     let compiled = layout.compiled_schema();

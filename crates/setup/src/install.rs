@@ -22,12 +22,17 @@ pub struct Choices {
     pub no_hooks: bool,
     pub hooks: bool,
     pub config_dir: Vec<PathBuf>,
+    pub editor: bool,
+    pub no_desktop: bool,
     pub dry_run: bool,
 }
 
 pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals) -> Result<ExitCode> {
     let mut run = Run::begin(paths, choices.dry_run)?;
-    let session = Session::find(paths).await;
+    // A machine that has the desktop's files keeps them up to date.
+    run.receipt.no_desktop =
+        choices.no_desktop && !run.receipt.files.iter().any(|file| assets::is_in_extension(file));
+    let session = if run.receipt.no_desktop { None } else { Session::find(paths).await };
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
     }
@@ -47,8 +52,10 @@ pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals)
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
         run.report.check(registered.context("no hooks were registered"));
     }
+    let installed = crate::editor::install(&mut run, choices.editor).await;
+    run.report.check(installed);
     // With files missing, there is nothing to enable or start.
-    if let Some(changed) = &changed {
+    if let Some(changed) = changed.as_ref().filter(|_| !run.receipt.no_desktop) {
         let enabled = enable_extension(&mut run, session.as_ref(), changed).await;
         run.report.check(enabled);
     }

@@ -4,6 +4,7 @@ mod account;
 mod assets;
 pub mod doctor;
 mod draft;
+mod editor;
 mod files;
 mod gnome;
 mod install;
@@ -26,12 +27,12 @@ const UUID: &str = "claude-code-status@local";
 
 /// The stdout of a program that must succeed within ten seconds.
 async fn output_of(command: &mut tokio::process::Command) -> Result<String> {
+    output_within(command, Duration::from_secs(10)).await
+}
+
+async fn output_within(command: &mut tokio::process::Command, limit: Duration) -> Result<String> {
     let name = command.as_std().get_program().display().to_string();
-    let output = tokio::time::timeout(
-        Duration::from_secs(10),
-        command.stdin(Stdio::null()).kill_on_drop(true).output(),
-    )
-    .await;
+    let output = tokio::time::timeout(limit, command.stdin(Stdio::null()).kill_on_drop(true).output()).await;
     let output = output
         .with_context(|| format!("{name} does not answer"))?
         .with_context(|| format!("cannot run {name}"))?;

@@ -42,6 +42,8 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         run.report.check(gone(fs::remove_dir_all(&extension), &extension));
     }
 
+    crate::editor::uninstall(&mut run).await;
+
     // From here on, what is missing was removed by us and not by the user, so `install` may bring it back.
     run.receipt.enabled = false;
     run.receipt.accounts.values_mut().for_each(|account| account.events.clear());

@@ -21,7 +21,8 @@ pub use follow::{Following, Reader, Reading, StoredReader, is_transient};
 pub use inbox::Workload;
 pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
-use status_model::{Settings, Time, Update};
+use serde::{Deserialize, Serialize};
+use status_model::{Line, Settings, Time, Update};
 use status_store::Paths;
 use tokio::sync::Notify;
 pub use watcher::{Changes, Watcher, can_watch};
@@ -42,6 +43,26 @@ pub trait Source {
 
     /// For `explain`. It holds no session text.
     fn explain(&self) -> Explanation;
+
+    /// The machines that it cannot reach.
+    fn outages(&self) -> Vec<Outage> {
+        Vec::new()
+    }
+
+    /// Whether its first answers are still to come from another program. That has a time limit of its own.
+    fn is_connecting(&self) -> bool {
+        false
+    }
+}
+
+/// Why a machine's sessions are unknown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outage {
+    pub machine: Line,
+    pub code: String,
+    pub cause: Line,
+    pub fix: String,
+    pub since: Time,
 }
 
 /// What a source is built with.

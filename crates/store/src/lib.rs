@@ -1,11 +1,13 @@
 //! Our own files: where they are, how they are locked and replaced, and the version of each.
 
 pub mod file;
+mod machines;
 mod marks;
 mod paths;
 pub mod receipt;
 mod stored;
 
+pub use machines::{Machine, Machines};
 pub use marks::{Dismissals, MarkFile, Seen};
 pub use paths::{Paths, folder_variable};
 pub use receipt::Receipt;

@@ -21,6 +21,12 @@ pub struct Receipt {
     pub old_claude: bool,
     /// As the desktop last gave them, for a run without one.
     pub data_homes: Option<DataHomes>,
+    /// Only the program and the hooks were asked for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_desktop: bool,
+    /// The command of each editor that was given the companion, with the archive's digest once that succeeded.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub editors: BTreeMap<PathBuf, Option<Digest>>,
 }
 
 /// The `XDG_DATA_HOME` of each program that reads our files. They started at different times, and can differ.

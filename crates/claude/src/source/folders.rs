@@ -74,10 +74,27 @@ fn clear_stray_locks(folder: &Path) {
     }
 }
 
-/// An entry that is there and cannot be used is `None`.
-pub(super) fn registry_reader(account: &Path) -> FolderReader<Option<Registration>> {
-    let is_entry = |name: &std::ffi::OsStr| name.to_str().and_then(registry::pid_of).is_some();
-    FolderReader::new(registry::folder(account), is_entry, load_registration)
+pub(super) enum RegistryFile {
+    Entry(Box<Registration>),
+    /// An entry that is there and cannot be used.
+    Unreadable,
+    /// With its pid and its time. It is never opened.
+    Key(u32, Time),
+}
+
+pub(super) fn registry_reader(account: &Path) -> FolderReader<RegistryFile> {
+    let is_wanted = |name: &std::ffi::OsStr| {
+        name.to_str().and_then(|name| registry::pid_of(name).or(registry::pid_of_key(name))).is_some()
+    };
+    FolderReader::new(registry::folder(account), is_wanted, load_registry_file)
+}
+
+fn load_registry_file(path: &Path, written_at: Time) -> io::Result<RegistryFile> {
+    if let Some(pid) = path.file_name().and_then(|name| registry::pid_of_key(name.to_str()?)) {
+        return Ok(RegistryFile::Key(pid, written_at));
+    }
+    let entry = load_registration(path, written_at)?;
+    Ok(entry.map_or(RegistryFile::Unreadable, |entry| RegistryFile::Entry(Box::new(entry))))
 }
 
 fn load_registration(path: &Path, written_at: Time) -> io::Result<Option<Registration>> {

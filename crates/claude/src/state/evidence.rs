@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use status_model::{Line, Reason, Time};
 
-use super::{Hooks, Registration, Transcript};
+use super::{Hooks, Registration, Team, Transcript};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence<'a> {
@@ -15,6 +15,8 @@ pub struct Evidence<'a> {
     pub transcript: Option<&'a Transcript>,
     /// When a sub-agent last wrote to its own transcript.
     pub subagent_activity: Option<Time>,
+    /// Its teammates that have processes of their own.
+    pub team: Option<&'a Team>,
 }
 
 impl Evidence<'_> {
@@ -25,6 +27,7 @@ impl Evidence<'_> {
             self.hooks.map(|hooks| hooks.changed_at),
             self.transcript.map(|transcript| transcript.written_at),
             self.subagent_activity,
+            self.team.map(|team| team.active_at),
         ];
         times.into_iter().flatten().max().unwrap_or_default()
     }

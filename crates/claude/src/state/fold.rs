@@ -1,9 +1,12 @@
 //! From evidence to a verdict. Pure: the same evidence and `now` always give the same answer.
 
+use super::team::{handover_began, keeps_lead_busy};
 use super::turn::{Stage, Turn, closed_at, current_transcript, latest_turn, open_prompts};
-use status_model::{Reason, SECOND, State, Time, Verdict, Witness};
+use status_model::{Line, Reason, SECOND, State, Time, Verdict, Witness};
 
-use super::{Ask, AskKind, Ending, Evidence, Life, Phase, Registration, Role, Status, Transcript, Wanted};
+use super::{
+    Ask, AskKind, Ending, Evidence, HANDOVER, Life, Phase, Registration, Role, Status, Transcript, Wanted,
+};
 
 /// How far apart two witnesses may date one event.
 const SKEW: i64 = SECOND;
@@ -31,7 +34,38 @@ pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
     }
     let turn = latest_turn(evidence, now);
     let by_registry = evidence.registry.and_then(|registry| by_registry(evidence, registry, turn.as_ref()));
-    Some(by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref())))
+    let verdict = by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref()));
+    let retry = current_transcript(evidence).and_then(|transcript| transcript.retry.as_ref());
+    Some(match (verdict.state, &turn, retry) {
+        (State::Busy, _, Some(retry)) if verdict.reason.is_none() => Verdict {
+            reason: Some(Reason::Retrying),
+            detail: Some(Line::new(&format!("attempt {}, {}", retry.attempt, retry.cause))),
+            ..verdict
+        },
+        (State::Waiting, Some(turn), _) if keeps_lead_busy(evidence, turn, now) => {
+            let why = "a teammate is working, or is about to report";
+            Verdict::new(State::Busy, Some(Reason::Subagents), verdict.since, verdict.witness, why)
+        }
+        _ => verdict,
+    })
+}
+
+/// When time alone will change the verdict.
+pub fn changes_at(evidence: &Evidence<'_>, now: Time) -> Option<Time> {
+    let handover_ends = handover_began(evidence, &latest_turn(evidence, now)?)? + HANDOVER;
+    Some(handover_ends).filter(|at| *at > now)
+}
+
+/// The dialog at which a turn is paused after a refusal.
+fn refusal(evidence: &Evidence<'_>) -> Option<Verdict> {
+    let transcript = current_transcript(evidence).filter(|transcript| transcript.is_refused)?;
+    let ask = Ask { detail: Some(Line::new("Paused after a refusal")), ..Ask::bare(AskKind::Dialog) };
+    Some(prompted(
+        &ask,
+        transcript.at,
+        Witness::Transcript,
+        "the last reply was a refusal, and no request followed",
+    ))
 }
 
 /// `None` hands the decision to the hooks.
@@ -43,6 +77,7 @@ fn by_registry(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&T
         Status::Absent | Status::Unknown(_) => None,
         Status::Busy => busy_by_registry(evidence, registry, turn),
         Status::Asking(Wanted::Answer(kind)) => Some(asking(evidence, registry, kind)),
+        Status::Asking(Wanted::MenuOrDialog) if refusal(evidence).is_some() => refusal(evidence),
         Status::Asking(Wanted::MenuOrDialog) if holds_up_the_turn(evidence, registry) => {
             Some(asking(evidence, registry, AskKind::Dialog))
         }
@@ -70,6 +105,16 @@ fn busy_by_registry(
     {
         let why = "the turn is over, and this version of Claude Code stays busy for a background shell";
         return Some(Verdict { background_shell: true, why, ..over(evidence, ending, turn).inferred() });
+    }
+    if let Some(turn) = ended
+        && let Stage::Ended(ending) = &turn.stage
+        && evidence.team.is_some()
+        && registry.prompted_at <= Some(turn.at)
+        && !subagents
+        && compacting(evidence).is_none()
+    {
+        let why = "the turn is over, and the registry stays busy for as long as a teammate's process lives";
+        return Some(Verdict { why, ..over(evidence, ending, turn).inferred() });
     }
     let reason = compacting(evidence).map(|_| Reason::Compacting).or(subagents.then_some(Reason::Subagents));
     Some(Verdict::new(State::Busy, reason, registry.status_at, Witness::Registry, "the registry says busy"))
@@ -100,7 +145,10 @@ fn asking(evidence: &Evidence<'_>, registry: &Registration, kind: AskKind) -> Ve
         }
         (Some(prompt), _) => Verdict { episode: prompt.at, ..verdict(&prompt.ask) },
         (None, Some((ask, _))) if kind != AskKind::Dialog => verdict(ask),
-        (None, _) => verdict(&Ask::bare(kind)),
+        (None, _) => match evidence.team.and_then(|team| team.open_call.as_ref()) {
+            Some((ask, _)) if kind != AskKind::Dialog => verdict(ask),
+            _ => verdict(&Ask::bare(kind)),
+        },
     }
 }
 
@@ -148,6 +196,14 @@ fn by_hooks(evidence: &Evidence<'_>, turn: Option<&Turn>) -> Verdict {
         let why = "the registry has no status that we know, and no hook has reported";
         return Verdict::new(State::Idle, Some(Reason::Unknown), since, Witness::Registry, why).inferred();
     };
+    if let Some(paused) = refusal(evidence).filter(|_| hooks.phase == Phase::Working) {
+        return paused;
+    }
+    if let Some((ask, called_at)) = evidence.team.and_then(|team| team.open_call.as_ref())
+        && let Some(asked_at) = hooks.team.asked_at.filter(|at| *at >= *called_at)
+    {
+        return prompted(ask, asked_at, Witness::Hook, "a teammate asked, and its call has not started");
+    }
     if let Some(prompt) = open_prompts(evidence).next() {
         return prompted(
             &prompt.ask,
@@ -228,7 +284,9 @@ fn over(evidence: &Evidence<'_>, ending: &Ending, turn: &Turn) -> Verdict {
 fn will_wake_itself(evidence: &Evidence<'_>) -> bool {
     let transcript = evidence.transcript.filter(|transcript| transcript.scheduled);
     match evidence.hooks {
-        Some(hooks) => !hooks.wakeups.is_empty() && (hooks.scheduled || transcript.is_some()),
+        Some(hooks) => {
+            (hooks.tasks.monitor || !hooks.wakeups.is_empty()) && (hooks.scheduled || transcript.is_some())
+        }
         None => transcript.is_some_and(|transcript| transcript.wakeup),
     }
 }

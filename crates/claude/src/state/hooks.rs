@@ -29,6 +29,7 @@ pub enum EventKind {
     Submitted {
         turn: Digest,
         text: Digest,
+        by_monitor: bool,
     },
     ToolStarting(ToolCall),
     ToolDone(ToolCall),
@@ -39,6 +40,8 @@ pub enum EventKind {
     /// Comes 6 s into a prompt, and says less than the event that opened it.
     PromptReminder(Ask),
     IdleReminder,
+    /// A teammate in a process of its own wants a permission, and the prompt shows here.
+    TeammateAsked,
     Compacting {
         manual: bool,
     },
@@ -81,6 +84,26 @@ impl ToolCall {
 pub struct Tasks {
     pub subagents: Vec<Line>,
     pub shell: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub monitor: bool,
+    /// They are listed as running also while they are idle.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub teammates: usize,
+}
+
+/// What a lead's own events tell of its team.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TeamEvents {
+    /// The last turn started a teammate, which has not reported yet.
+    pub has_new_member: bool,
+    /// When a teammate in this process last became idle.
+    pub stopped_at: Option<Time>,
+    pub asked_at: Option<Time>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +151,8 @@ pub struct Hooks {
     calls: Vec<ToolCall>,
     /// Oldest first.
     pub prompts: Vec<Prompt>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub team: TeamEvents,
 }
 
 impl Hooks {
@@ -202,7 +227,15 @@ impl Hooks {
             }
             _ if subagent.is_some() => {}
             EventKind::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
-            EventKind::Submitted { turn, text } => self.submit(*turn, *text, at),
+            EventKind::Submitted { turn, text, by_monitor } => {
+                self.submit(*turn, *text, at);
+                self.scheduled |= by_monitor;
+            }
+            EventKind::TeammateAsked => {
+                // Within a second, this is the same event again.
+                self.team.asked_at =
+                    self.team.asked_at.filter(|asked| (at - *asked).abs() < SECOND).or(Some(at));
+            }
             EventKind::IdleReminder => self.remind_idle(at),
             EventKind::Compacting { manual } => {
                 if !manual && self.phase != Phase::Working {
@@ -260,6 +293,7 @@ impl Hooks {
         self.phase = Phase::Working;
         self.since = at;
         self.turn_began = Some(at);
+        self.team.has_new_member = false;
         self.confirmed = false;
         self.compacting = None;
     }
@@ -289,7 +323,10 @@ impl Hooks {
         match subagent {
             None if self.phase == Phase::Working => self.compacting = None,
             None => self.begin_turn(at),
-            Some(id) if !self.tasks_listed && !self.tasks.subagents.contains(id) => {
+            // The list has a teammate by another id than its events do.
+            Some(id)
+                if (!self.tasks_listed || self.tasks.teammates > 0) && !self.tasks.subagents.contains(id) =>
+            {
                 push_bounded(&mut self.tasks.subagents, id.clone());
             }
             Some(_) => {}
@@ -333,6 +370,10 @@ impl Hooks {
     fn stop_subagent(&mut self, subagent: &Option<Line>, at: Time) {
         let Some(id) = subagent else { return };
         self.forget(subagent, at);
+        if self.tasks.teammates > 0 && (self.team.has_new_member || self.tasks.subagents.contains(id)) {
+            self.team.has_new_member = false;
+            self.team.stopped_at = Some(at);
+        }
         let was_last = self.tasks.subagents == std::slice::from_ref(id);
         self.tasks.subagents.retain(|running| running != id);
         if was_last && self.phase == Phase::Ended(Ending::Finished) {
@@ -341,10 +382,23 @@ impl Hooks {
     }
 
     fn list_tasks(&mut self, tasks: &Tasks, at: Time) {
-        self.tasks = tasks.clone();
+        let before = std::mem::replace(&mut self.tasks, tasks.clone());
+        if tasks.teammates > before.teammates {
+            self.team.has_new_member = true;
+        }
+        if tasks.teammates > 0 {
+            let at_work = self.calls.iter().filter_map(|call| call.subagent.as_ref());
+            for id in at_work {
+                if !self.tasks.subagents.contains(id) {
+                    self.tasks.subagents.push(id.clone());
+                }
+            }
+        } else {
+            self.team = TeamEvents::default();
+        }
         self.tasks.subagents.truncate(MAX_ITEMS);
         self.tasks_listed = true;
-        if tasks.subagents.is_empty() {
+        if self.tasks.subagents.is_empty() {
             self.calls.clear();
             self.close_prompts(at, |_| true);
         }

@@ -1,9 +1,14 @@
 //! What the end of a session's transcript says. It details the other witnesses and fills their gaps.
 
-use status_model::{Line, Time};
+use status_model::{Line, MINUTE, Time};
 
 use super::hooks::push_bounded;
 use super::{Ask, Ending};
+
+/// Records are seldom out of order by more than a second. One that is this far behind shows a clock set back.
+const CLOCK_SET_BACK: i64 = MINUTE / 2;
+/// The pause before a retry is shorter. A request that takes this long to be repeated got no answer.
+const NO_ANSWER: i64 = 2 * MINUTE;
 
 /// One transcript record, reduced to its bearing on the state.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +19,11 @@ pub enum Note {
     },
     /// The main thread is calling the API, so none of its prompts is open.
     Request,
+    /// A request has failed and will be repeated. Only older versions note this, with the cause.
+    RequestFailed(Option<Line>),
+    /// The model's safeguards stopped the reply. Unless a request follows, the turn is paused at a dialog.
+    Refused,
+    TeammateStarted,
     /// Part of a reply that is not its end.
     Working,
     /// `ask` is what the call would want, if it turned out to need the user.
@@ -51,6 +61,14 @@ pub enum Progress {
     Ended(Ending),
 }
 
+/// A request that has been sent again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Retry {
+    /// The first try is attempt 1.
+    pub attempt: u32,
+    pub cause: Line,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Transcript {
     pub progress: Progress,
@@ -67,6 +85,11 @@ pub struct Transcript {
     pub scheduled: bool,
     pub wakeup: bool,
     pub subagents: bool,
+    pub has_started_teammate: bool,
+    pub is_refused: bool,
+    pub retry: Option<Retry>,
+    /// When the request that has no answer yet was last sent.
+    requested_at: Option<Time>,
     /// Of the last reply. It is held in memory alone.
     pub last_line: Option<Line>,
     pub custom_title: Option<Line>,
@@ -79,6 +102,12 @@ pub struct Transcript {
 impl Transcript {
     /// Takes notes in the file's order, which holds even where their times do not.
     pub fn read(&mut self, note: Note, at: Time) {
+        if at + CLOCK_SET_BACK < self.written_at
+            && !matches!(note, Note::CustomTitle(_) | Note::GeneratedTitle(_))
+        {
+            self.unblocked_at = self.unblocked_at.min(at);
+            self.command_over_at = self.command_over_at.min(at);
+        }
         match note {
             Note::CustomTitle(title) => return self.custom_title = Some(title),
             Note::GeneratedTitle(title) => return self.generated_title = Some(title),
@@ -90,10 +119,29 @@ impl Transcript {
                 self.turn_began = Some(at);
                 self.unblock(Progress::Working, at);
             }
+            // A retry is no progress.
+            Note::Request if self.requested_at.is_some() => {
+                let waited = at - self.requested_at.replace(at).unwrap_or(at);
+                return self.note_retry(Line::new(if waited >= NO_ANSWER {
+                    "no answer"
+                } else {
+                    "the request failed"
+                }));
+            }
+            Note::RequestFailed(_) if self.logs_requests => return,
+            Note::RequestFailed(cause) => {
+                return self.note_retry(cause.unwrap_or_else(|| Line::new("the request failed")));
+            }
             Note::Request => {
                 self.logs_requests = true;
                 self.unblock(Progress::Working, at);
+                self.requested_at = Some(at);
             }
+            Note::Refused => {
+                self.advance(Progress::Working, at);
+                self.is_refused = true;
+            }
+            Note::TeammateStarted => self.has_started_teammate = true,
             Note::Working => self.advance(Progress::Working, at),
             Note::Call { id, ask } => {
                 push_bounded(&mut self.calls, (id, ask, at));
@@ -137,7 +185,16 @@ impl Transcript {
     }
 
     fn advance(&mut self, progress: Progress, at: Time) {
-        (self.progress, self.at) = (progress, at);
+        self.progress = progress;
+        self.at = at;
+        self.is_refused = false;
+        self.retry = None;
+        self.requested_at = None;
+    }
+
+    fn note_retry(&mut self, cause: Line) {
+        let attempt = self.retry.as_ref().map_or(1, |retry| retry.attempt).saturating_add(1);
+        self.retry = Some(Retry { attempt, cause });
     }
 
     fn unblock(&mut self, progress: Progress, at: Time) {

@@ -2,11 +2,17 @@
 
 use std::sync::Arc;
 
-use status_model::{Attach, News, ProcessId, Reason, Report, SessionId, Settings, Target, Time};
+use status_model::{Attach, Line, News, ProcessId, Reason, Report, SessionId, Settings, Target, Time};
 
 use crate::AGENT;
-use crate::state::{Evidence, Identity, Life, Progress, Role, Sighting, Transcript, decide};
+use crate::state::{
+    Evidence, Identity, Life, Progress, Registration, Role, Sighting, Status, Team, Transcript, changes_at,
+    decide,
+};
 use crate::system::Origin;
+
+/// A move to the background takes under a second.
+const MOVE_MS: i64 = 5000;
 
 pub struct Session {
     pub slot: String,
@@ -23,6 +29,8 @@ pub struct Session {
     pub role: Role,
     /// What the engine was last told.
     pub news: Option<News>,
+    /// When time alone will change that.
+    pub changes_at: Option<Time>,
 }
 
 pub(super) fn slot_of(identity: &Identity) -> String {
@@ -102,27 +110,77 @@ impl Session {
         self.sighting.last_asked().is_some() || self.transcript.as_ref().is_some_and(has_messages)
     }
 
-    /// `related` holds at least the sessions that share one of its [`ties`](Self::ties).
-    pub(super) fn judge(&self, role: Role, related: &[&Self], settings: &Settings, now: Time) -> News {
+    fn evidence<'a>(&'a self, role: Role, related: &[&Self]) -> Evidence<'a> {
         let sighting = &self.sighting;
-        if self.moved_to().is_some() {
-            return News::Moved(self.key());
-        }
         let asked_later = |other: &&Self| {
             other.sighting.id == sighting.id && other.sighting.last_asked() > sighting.last_asked()
         };
-        let mut evidence = Evidence {
+        Evidence {
             life: self.life,
             role,
             registry: sighting.registry.as_ref().filter(|_| !self.shares_entry || sighting.entry.is_none()),
             hooks: sighting.hooks(),
             transcript: self.transcript.as_deref().filter(|_| !related.iter().any(asked_later)),
             subagent_activity: self.subagent_activity,
-        };
+            team: None,
+        }
+    }
+
+    fn team_among(&self, related: &[&Self], now: Time) -> Option<Team> {
+        let mut team = None;
+        for member in related.iter().filter(|other| other.origin.lead.as_ref() == Some(&self.sighting.id)) {
+            team.get_or_insert_with(Team::default).add(&member.evidence(Role::Teammate, &[]), now);
+        }
+        team
+    }
+
+    /// Until when a session that is moving to the background keeps its old row: until `job` has taken over.
+    fn is_moving_until(&self, job: Option<&Self>, now: Time) -> Option<Time> {
+        let parked = self.sighting.registry.as_ref().filter(|registry| registry.moved_to.is_some())?;
+        let has_taken_over =
+            |job: &Self| match job.sighting.registry.as_ref().map(|registry| &registry.status) {
+                None | Some(Status::Absent) => false,
+                // It is at rest for a moment before it takes a running turn up.
+                Some(Status::AtRest { .. }) => {
+                    parked.status != Status::Busy || job.has_had_a_turn() || job.report().is_some()
+                }
+                Some(_) => true,
+            };
+        let until = parked.written_at + MOVE_MS;
+        ((parked.written_at..until).contains(&now) && !job.is_some_and(has_taken_over)).then_some(until)
+    }
+
+    /// Also says when time alone will change that. `related` holds at least the sessions that share one of
+    /// its [`ties`](Self::ties). `listed_team` is what Claude Code's own file says of its team.
+    pub(super) fn judge(
+        &self,
+        role: Role,
+        related: &[&Self],
+        listed_team: Option<&Team>,
+        settings: &Settings,
+        now: Time,
+    ) -> (News, Option<Time>) {
+        let sighting = &self.sighting;
+        let team = self.team_among(related, now);
+        let listed_team = listed_team.filter(|_| sighting.entry.is_none());
+        let mut evidence = Evidence { team: team.as_ref().or(listed_team), ..self.evidence(role, related) };
+
+        let job =
+            related.iter().find(|other| self.moved_to().is_some() && other.sighting.job() == self.moved_to());
+        let moving_until = self.is_moving_until(job.copied(), now);
+        let still_here = sighting.registry.as_ref().filter(|_| moving_until.is_some());
+        let still_here = still_here.map(|registry| Registration { vacant: false, ..registry.clone() });
+        if self.moved_to().is_some() && still_here.is_none() {
+            return (News::Moved(self.key()), None);
+        }
+        evidence.registry = still_here.as_ref().or(evidence.registry);
 
         // A session moved to the background starts with an empty transcript. Its last turn is in the old one.
         let parked =
             related.iter().find(|other| other.moved_to().is_some() && other.moved_to() == sighting.job());
+        if let Some(until) = parked.and_then(|parked| parked.is_moving_until(Some(self), now)) {
+            return (News::Hidden, Some(until));
+        }
         let continued = parked.filter(|_| !self.has_had_a_turn()).and_then(|parked| {
             let registry = sighting.registry.as_ref()?.continuing(parked.sighting.registry.as_ref()?);
             Some((registry, parked.transcript.as_deref()))
@@ -132,14 +190,14 @@ impl Session {
                 Evidence { registry: Some(registry), hooks: None, transcript: *transcript, ..evidence };
         }
 
-        let Some(mut verdict) = decide(&evidence, now) else { return News::Hidden };
+        let Some(mut verdict) = decide(&evidence, now) else { return (News::Hidden, None) };
         if settings.show_last_line && verdict.reason == Some(Reason::Finished) {
             verdict.detail = evidence.transcript.and_then(|transcript| transcript.last_line.clone());
         }
-        News::Report(Box::new(Report {
+        let report = Report {
             key: self.key(),
             id: sighting.id.clone(),
-            agent: AGENT,
+            agent: Line::new(AGENT),
             verdict,
             active_at: evidence.last_activity(),
             changed_at: sighting.registry.as_ref().map(|registry| registry.written_at).unwrap_or_default(),
@@ -149,7 +207,9 @@ impl Session {
             target: self.process.map(|process| Target { process, attach: self.attach(), chat: self.chat() }),
             is_in_container: self.is_in_container,
             former_key: parked.map(|parked| parked.key()),
-        }))
+            remote: None,
+        };
+        (News::Report(Box::new(report)), moving_until.or_else(|| changes_at(&evidence, now)))
     }
 
     fn chat(&self) -> Option<String> {

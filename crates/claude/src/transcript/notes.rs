@@ -9,7 +9,7 @@ use crate::json::Fields;
 use crate::{failure, title, tool};
 
 /// The nested members that are read here.
-pub(super) const WANTED: &[&str] = &["message", "call", "quotaLimits", "compactMetadata"];
+pub(super) const WANTED: &[&str] = &["message", "call", "quotaLimits", "compactMetadata", "error"];
 
 /// How the user's own slash commands and `!` commands appear. They begin no turn by themselves.
 const LOCAL: [&str; 3] = ["<command-", "<local-command", "<bash-"];
@@ -17,6 +17,8 @@ const LOCAL: [&str; 3] = ["<command-", "<local-command", "<bash-"];
 pub(super) fn of(record: &Value) -> Vec<Note> {
     let note = match record.text("type") {
         _ if record.flag("isSidechain") => None,
+        // A notice that Claude Code writes for the model to read later. It begins no turn.
+        _ if record.flag("queueTranscriptOnly") => None,
         Some("user") => return user(record),
         Some("assistant") => return assistant(record),
         Some("system") => system(record),
@@ -54,6 +56,8 @@ fn user(record: &Value) -> Vec<Note> {
         Some(Note::Ended(Ending::Interrupted))
     } else if !notes.is_empty() {
         Some(Note::Working)
+    } else if crate::hook::is_monitor_event(text) {
+        return vec![Note::Submitted { scheduled: true }, Note::Wakeup(true)];
     } else if record.text("turnOrigin") == Some("scheduled") {
         Some(Note::Submitted { scheduled: true })
     } else if text.starts_with("<local-command-std") {
@@ -80,12 +84,18 @@ fn assistant(record: &Value) -> Vec<Note> {
     if record["message"].text("model") == Some("<synthetic>") || record.flag("isMeta") {
         return Vec::new();
     }
+    if record["message"].text("stop_reason") == Some("refusal") {
+        return vec![Note::Refused];
+    }
     let mut notes = Vec::new();
     for block in blocks(record, "tool_use") {
         let (name, input) = (block.text("name").unwrap_or_default(), &block["input"]);
         let ask = (!tool::runs_subagent(name)).then(|| tool::ask(name, input));
         notes.push(Note::Call { id: block.line("id").unwrap_or_default(), ask });
         notes.extend((name == "ScheduleWakeup").then(|| Note::Wakeup(!input.flag("stop"))));
+        notes.extend(
+            (tool::runs_subagent(name) && input.text("name").is_some()).then_some(Note::TeammateStarted),
+        );
     }
     if notes.is_empty() {
         let goes_on = record["message"].text("stop_reason") == Some("tool_use") || text(record).is_empty();
@@ -119,7 +129,13 @@ fn system(record: &Value) -> Option<Note> {
         "local_command" => Some(command_output(record.text("content")?)),
         "stop_hook_summary" => Some(Note::StopHooksRan),
         "turn_duration" => {
-            Some(Note::TurnOver { subagents: record["pendingBackgroundAgentCount"].as_u64() > Some(0) })
+            let is_pending = |count: &str| record[count].as_u64() > Some(0);
+            let subagents = is_pending("pendingBackgroundAgentCount") || is_pending("pendingWorkflowCount");
+            Some(Note::TurnOver { subagents })
+        }
+        "api_error" => {
+            let status = record["error"]["status"].as_u64();
+            Some(Note::RequestFailed(status.map(|status| Line::new(&format!("API error {status}")))))
         }
         "informational" if record.flag("preventContinuation") => Some(Note::Ended(Ending::Rejected)),
         "compact_boundary" if record["compactMetadata"].text("trigger") == Some("manual") => {

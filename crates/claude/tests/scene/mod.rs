@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use status_claude::state::{Life, Owner, Record, Registration, Sighting, Stamp};
-use status_claude::system::{Origin, System};
+use status_claude::system::{Origin, Start, System};
 use status_claude::{Tracker, hook, registry, transcript};
 use status_model::{Board, Composer, Marks, ProcessId, Row, SessionId, Time};
 
@@ -42,6 +42,11 @@ impl System for Processes {
 
     fn origin(&self, process: ProcessId) -> Origin {
         self.origins.get(&process.pid).cloned().unwrap_or_default()
+    }
+
+    fn start_of(&self, pid: u32) -> Option<Start> {
+        let start = Start { process: ProcessId { pid, start: 0 }, cwd: String::new(), is_at_rest: true };
+        self.lives.contains_key(&pid).then_some(start)
     }
 }
 

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::Session;
 use status_source::{Fact, clock};
 use status_store::{NAME, Paths, VERSION};
@@ -14,7 +14,7 @@ use super::select;
 use crate::output::{say, summary};
 
 pub async fn run(paths: &Paths, word: Option<&str>) -> Result<()> {
-    let engine = Engine::once(paths).await?;
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
     let board = engine.board();
     let chosen = word.map(|word| select::one(board, word)).transpose()?;
 
@@ -42,7 +42,10 @@ pub async fn run(paths: &Paths, word: Option<&str>) -> Result<()> {
             write!(text, " in {}", session.project.name)?;
             facts.extend(facts_of(session));
         } else if evidence.iter().all(|(label, _)| *label != "no row") {
-            facts.push(("no row", "it has been silent for twice the expiry time".to_owned()));
+            facts.push((
+                "no row",
+                "another route lists it, or it has been silent for twice the expiry time".to_owned(),
+            ));
         }
         for (label, fact) in facts.into_iter().chain(evidence) {
             write!(text, "\n  {label:<12}{fact}")?;

@@ -4,9 +4,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use status_engine::Engine;
-use status_jump::{Outcome, Shortfall};
-use status_model::{Session, Settings};
+use status_engine::{Engine, Scope};
+use status_model::Session;
 use status_service::client::{self, Answer};
 use status_store::Paths;
 
@@ -14,7 +13,7 @@ use super::select;
 use crate::output::say;
 
 pub async fn run(paths: &Paths, word: Option<&str>) -> Result<ExitCode> {
-    let engine = Engine::once(paths).await?;
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
     let sessions = &engine.board().sessions;
     let wanting = sessions.iter().find(|session| session.wants_attention());
     let session = match word {
@@ -23,7 +22,7 @@ pub async fn run(paths: &Paths, word: Option<&str>) -> Result<ExitCode> {
     };
     let answer = match client::focus(&session.key).await {
         Some(answer) => answer,
-        None => jump_alone(paths, engine.settings(), session).await,
+        None => jump_alone(paths, &engine, session).await,
     };
     say(format!("{}: {}", session.name, answer.text))?;
     Ok(exit_code(&answer))
@@ -35,11 +34,9 @@ pub async fn back() -> Result<ExitCode> {
     Ok(exit_code(&answer))
 }
 
-async fn jump_alone(paths: &Paths, settings: &Settings, session: &Arc<Session>) -> Answer {
-    let outcome = match &session.target {
-        Some(target) => status_jump::jump(target, settings, None).await.outcome,
-        None => Outcome::nothing(Shortfall::Unreachable),
-    };
+async fn jump_alone(paths: &Paths, engine: &Engine, session: &Arc<Session>) -> Answer {
+    let settings = engine.settings();
+    let outcome = status_service::jump_to(session, engine.links(), settings, None).await.outcome;
     status_service::note_arrival(paths, settings, session, &outcome);
     Answer { has_reached_something: !outcome.reached.is_empty(), text: outcome.to_string() }
 }

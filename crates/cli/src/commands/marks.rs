@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::{Attention, Reason, Session};
 use status_source::clock;
 use status_store::{Dismissals, MarkFile, Paths, Seen};
@@ -13,7 +13,7 @@ use crate::arguments::Dismiss;
 use crate::output::say;
 
 pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
-    let engine = Engine::once(paths).await?;
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
     let sessions = words.iter().map(|word| select::one(engine.board(), word)).collect::<Result<Vec<_>>>()?;
     if undo {
         Seen::undo(paths, &sessions)?;
@@ -33,7 +33,7 @@ pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
 }
 
 pub async fn dismiss(paths: &Paths, arguments: Dismiss) -> Result<()> {
-    let engine = Engine::once(paths).await?;
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
     let board = engine.board();
     let sessions: Vec<&Arc<Session>> = match &arguments.session {
         Some(word) => vec![select::one(board, word)?],

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_model::{Reason, Row, Session, Time};
 use status_process::{ExitNotice, Process};
 use status_store::Paths;
@@ -29,7 +29,7 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
         arguments.goals.iter().any(|goal| goal.is_met_by(row))
             && since.is_none_or(|since| began_at(row) >= since)
     };
-    let mut engine = Engine::watching(paths).await?;
+    let mut engine = Engine::watching(paths, Scope::COMMAND).await?;
     let mut chosen = match &arguments.session {
         Some(word) if since.is_none() => Some(select::one(engine.board(), word)?.clone()),
         _ => None,
@@ -68,9 +68,10 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
     }
 }
 
-/// A menu that is opened and closed moves `since`, and begins nothing.
+/// A menu that is opened and closed moves `since`, and begins nothing. Another machine's episodes go by its own clock.
 fn began_at(row: &Row) -> Time {
-    let is_an_episode = row.state.needs_user() && row.reason != Some(Reason::Suspended);
+    let is_an_episode =
+        row.state.needs_user() && row.reason != Some(Reason::Suspended) && row.machine.is_none();
     if is_an_episode { row.episode.0 } else { row.since.0 }
 }
 

@@ -10,14 +10,14 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 use crate::output::{self, say, table, waybar};
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_store::Paths;
 
 /// How often a table on a terminal brings its ages up to date.
 const TICK: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";
 
-pub async fn run(paths: &Paths, json: bool, waybar: bool) -> Result<()> {
+pub async fn run(paths: &Paths, json: bool, waybar: bool, scope: Scope) -> Result<()> {
     let live = !json
         && !waybar
         && io::stdout().is_terminal()
@@ -28,7 +28,7 @@ pub async fn run(paths: &Paths, json: bool, waybar: bool) -> Result<()> {
         (.., true) => Ok(format!("{CLEAR_SCREEN}{}", table::board(board, table::Look::of_stdout()))),
         _ => Ok(output::one_line(board)),
     };
-    let mut engine = Engine::watching(paths).await?;
+    let mut engine = Engine::watching(paths, scope).await?;
     let closed = pipe_closed();
     tokio::pin!(closed);
     let mut last = None;

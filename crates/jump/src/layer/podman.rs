@@ -40,7 +40,7 @@ impl Layer for Podman {
 
     async fn switch(&self, pane: &Pane) -> Result<Switched> {
         Ok(match self.clients(pane).await? {
-            clients if clients.is_empty() => Switched::Detached(None),
+            clients if clients.is_empty() => Switched::Detached,
             clients => Switched::Attached { clients, missed: None, restore: None },
         })
     }

@@ -1,5 +1,6 @@
 //! GNU screen: selects a window by the number in its `WINDOW`.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -47,6 +48,15 @@ impl Layer for Screen {
         Ok(Process::all().filter(is_client).collect())
     }
 
+    async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
+        let mut command = with_variables_of(&pane.server, &SOCKET_VARIABLES[..1]);
+        command.push(pane.server.named_program().context("it is in a sandbox")?.into());
+        command.extend(
+            ["-p", &window_of(pane)?.to_string(), "-x", &pane.server.pid.to_string()].map(OsString::from),
+        );
+        Ok(Some(command))
+    }
+
     /// A window's number can change after its processes have learnt it, which is too weak a proof for "seen".
     async fn viewers(&self, _: &[Pane]) -> Result<Vec<Option<Process>>> {
         anyhow::bail!("screen does not tell which process a window holds")
@@ -54,23 +64,19 @@ impl Layer for Screen {
 
     async fn switch(&self, pane: &Pane) -> Result<Switched> {
         let server = Server(pane.server.clone());
-        let window: u32 = pane.variable("WINDOW").context("the window has no number")?.parse()?;
+        let window = window_of(pane)?;
         let clients = self.clients(pane).await?;
         if clients.is_empty() {
-            let mut command = with_variables_of(&pane.server, &SOCKET_VARIABLES[..1]);
-            command.push(pane.server.named_program().context("it is in a sandbox")?.into());
-            command.extend([
-                "-p".into(),
-                window.to_string().into(),
-                "-r".into(),
-                pane.server.pid.to_string().into(),
-            ]);
-            return Ok(Switched::Detached(Some(command)));
+            return Ok(Switched::Detached);
         }
         let before = server.current().await?;
         let missed = server.select(window).await.err().map(|_| Shortfall::NoPane);
         Ok(Switched::Attached { clients, missed, restore: Some(Arc::new(Before(server, before))) })
     }
+}
+
+fn window_of(pane: &Pane) -> Result<u32> {
+    Ok(pane.variable("WINDOW").context("the window has no number")?.parse()?)
 }
 
 #[async_trait(?Send)]

@@ -70,6 +70,26 @@ impl Layer for Tmux {
         Ok(clients.iter().filter_map(|client| Process::find(client.pid)).collect())
     }
 
+    async fn onlookers(&self, pane: &Pane) -> Result<Vec<Process>> {
+        let (mut listed, clients) = Server::of(pane)?.list().await?;
+        listed.retain(|listed| listed.pid == pane.processes[0].pid);
+        let showing =
+            clients.iter().filter(|client| listed.iter().any(|listed| listed.target == client.target));
+        Ok(showing.filter_map(|client| Process::find(client.pid)).collect())
+    }
+
+    async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
+        let server = Server::of(pane)?;
+        let (listed, _) = server.list().await?;
+        let found = listed
+            .iter()
+            .find(|listed| listed.pid == pane.processes[0].pid)
+            .context("tmux does not list the pane")?;
+        let program = server.process.named_program().context("it is in a sandbox")?;
+        let start = [program.into(), "-S".into(), server.socket.into()];
+        Ok(Some([start, ["attach", "-t", &found.target].map(OsString::from)].concat()))
+    }
+
     async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
         let (listed, clients) = Server::of(&panes[0])?.list().await?;
         let viewer = |pane: &Pane| {
@@ -93,10 +113,7 @@ impl Layer for Tmux {
         let Some(client) =
             clients.iter().max_by_key(|client| (in_session_of(client).is_some(), client.activity))
         else {
-            let program = server.process.named_program().context("it is in a sandbox")?;
-            let start = [program.into(), "-S".into(), server.socket.into()];
-            let words = ["attach", "-t", &first.target].map(OsString::from);
-            return Ok(Switched::Detached(Some([start, words].concat())));
+            return Ok(Switched::Detached);
         };
         let target = &in_session_of(client).unwrap_or(first).target;
         server.switch(&client.name, target).await?;

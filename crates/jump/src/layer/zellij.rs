@@ -75,6 +75,14 @@ impl Layer for Zellij {
         Ok(Server::of(&pane.server)?.clients())
     }
 
+    async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
+        let server = Server::of(&pane.server)?;
+        let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
+        command.push(server.process.named_program().context("it is in a sandbox")?.into());
+        command.extend(["attach".into(), "--".into(), server.name]);
+        Ok(Some(command))
+    }
+
     async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
         let server = Server::of(&panes[0].server)?;
         let mut clients = server.clients();
@@ -90,10 +98,7 @@ impl Layer for Zellij {
         let clients = server.clients();
         // Actions hang on a detached session, or are forgotten at the next attach.
         if clients.is_empty() {
-            let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
-            command.push(server.process.named_program().context("it is in a sandbox")?.into());
-            command.extend(["attach".into(), "--".into(), server.name]);
-            return Ok(Switched::Detached(Some(command)));
+            return Ok(Switched::Detached);
         }
         let target = target(pane)?;
         let mut restore = None;

@@ -8,9 +8,9 @@ use status_claude::registry;
 use status_claude::state::Status;
 
 use super::Finding;
-use status_engine::Engine;
+use status_engine::{Engine, Scope};
 use status_source::clock;
-use status_store::Paths;
+use status_store::{Machines, Paths, Stored};
 
 pub fn registry(accounts: &BTreeSet<PathBuf>) -> Vec<Finding> {
     let check = |account: &PathBuf| {
@@ -66,18 +66,27 @@ pub fn inotify(available: bool) -> Finding {
     )
 }
 
-pub async fn jumps(paths: &Paths) -> Result<Vec<Finding>> {
-    let rows = Engine::once(paths).await?.board().sessions.clone();
-    let findings = rows.iter().map(|row| {
+pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
+    let outages = engine.outages();
+    let mut findings = Vec::new();
+    for name in Machines::read(paths).unwrap_or_default().machines.into_keys() {
+        let outage = outages.iter().find(|outage| *outage.machine == name).cloned();
+        findings.push(
+            outage.map_or_else(|| Finding::ok("machine", format!("{name} is connected")), Finding::from),
+        );
+    }
+    for row in &engine.board().sessions {
         let place = row.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-        if row.reachable {
-            Finding::ok(
-                "jump",
-                format!("{}{place}: reaches {}", row.name, status_jump::reach_in(row.host.as_ref())),
-            )
+        let reach = match &row.target {
+            Some(target) => status_jump::reach_of(target, row.host.as_ref()),
+            None => "its pane, and the tab that is logged in to it over ssh, if there is one",
+        };
+        findings.push(if row.reachable {
+            Finding::ok("jump", format!("{}{place}: reaches {reach}", row.name))
         } else {
             Finding::note("jump", format!("{}{place}: cannot be jumped to", row.name))
-        }
-    });
-    Ok(findings.collect())
+        });
+    }
+    Ok(findings)
 }

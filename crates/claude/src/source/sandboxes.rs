@@ -1,0 +1,85 @@
+//! Finds the accounts of sandboxes and containers that have a home folder of their own.
+//!
+//! A rootless container announces itself in its runtime's folder. Any other sandbox gives no sign, and is
+//! found by the full look at start-up and when the menu opens.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use status_process::Process;
+use status_source::{Changes, Reader, Reading};
+use status_store::{Paths, file, folder_variable};
+
+use crate::json::read_object;
+use crate::{account, caller};
+
+/// Each runtime's folder, its file for a container, and the field with the container's first process.
+const RUNTIMES: [(&str, &str, &str); 2] =
+    [("crun", "status", "pid"), ("runc", "state.json", "init_process_pid")];
+
+pub(super) struct Sandboxes {
+    own_account: PathBuf,
+    watched: Vec<PathBuf>,
+}
+
+impl Sandboxes {
+    pub fn new(paths: &Paths) -> Self {
+        Self { own_account: account::default(paths), watched: Vec::new() }
+    }
+
+    fn containers(&mut self) -> Vec<Process> {
+        self.watched.clear();
+        let mut found = Vec::new();
+        let Some(runtime) = folder_variable("XDG_RUNTIME_DIR") else { return found };
+        for (name, state, field) in RUNTIMES {
+            let folder = runtime.join(name);
+            for container in fs::read_dir(&folder).into_iter().flatten().flatten() {
+                let bytes = file::read(&container.path().join(state), file::MAX_BYTES).unwrap_or_default();
+                let pid = read_object(&bytes[..], &[]).and_then(|json| json[field].as_u64()?.try_into().ok());
+                found.extend(pid.and_then(Process::find));
+                self.watched.push(container.path());
+            }
+            self.watched.push(folder);
+        }
+        found
+    }
+}
+
+impl Reader for Sandboxes {
+    /// Each account, by a path below its sandbox's root.
+    type Output = BTreeSet<PathBuf>;
+
+    fn paths(&self) -> Vec<PathBuf> {
+        self.watched.clone()
+    }
+
+    fn read(&mut self, _: &Changes) -> Reading<Self::Output> {
+        let ours = Process::find(std::process::id()).and_then(|process| process.mount_namespace());
+        let mut accounts = BTreeMap::new();
+        let containers = self.containers();
+        for process in containers.iter().cloned().chain(Process::all().filter(caller::is_claude)) {
+            let Some(namespace) = process.mount_namespace().filter(|namespace| Some(*namespace) != ours)
+            else {
+                continue;
+            };
+            let home = process.variable("HOME").map_or_else(|| PathBuf::from("/root"), PathBuf::from);
+            let account =
+                process.variable("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
+            // Its root is reached through the oldest process inside, which outlives the others.
+            let inside = process.lineage().take_while(|each| each.mount_namespace() == Some(namespace));
+            let Some(oldest) = inside.last() else { continue };
+            let below_root = file::below_root_of(oldest.pid, &account);
+            if account.is_absolute() && !is_same_folder(&below_root, &self.own_account) {
+                accounts.entry((namespace, account)).or_insert(below_root);
+            }
+        }
+        Reading::of(Some(accounts.into_values().collect()))
+    }
+}
+
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|folder| (folder.dev(), folder.ino()));
+    identity(one).is_some() && identity(one) == identity(other)
+}

@@ -1,0 +1,87 @@
+//! `machine add`, `machine list` and `machine remove`.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use status_engine::{Engine, Scope};
+use status_machine::{bootstrap, check_name, logins, try_once};
+use status_source::clock;
+use status_store::{Machine, Machines, NAME, Paths, Stored};
+
+use crate::arguments::MachineCommand;
+use crate::output::{complain, say};
+
+pub async fn run(paths: &Paths, command: MachineCommand) -> Result<ExitCode> {
+    match command {
+        MachineCommand::Add { name, install, command } => return add(paths, &name, install, command).await,
+        MachineCommand::List { json } => list(paths, json).await?,
+        MachineCommand::Remove { name } => remove(paths, &name)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn add(paths: &Paths, name: &str, install: bool, command: Vec<String>) -> Result<ExitCode> {
+    check_name(name)?;
+    // A name that was added with a command must not become an ssh destination by an oversight.
+    let earlier = Machines::load(paths)?.machines.remove(name).filter(|_| command.is_empty());
+    let machine =
+        Machine { command: earlier.map_or(command, |earlier| earlier.command), asked_at: clock::now() };
+    if install {
+        let said = bootstrap::install(paths, name, &machine)
+            .await
+            .with_context(|| format!("{name} was not added"))?;
+        said.iter().try_for_each(|line| say(format_args!("{name}: {line}")))?;
+    }
+    let tried = try_once(paths, name, &machine).await;
+    Machines::edit(paths, |list| drop(list.machines.insert(name.to_owned(), machine.clone())))?;
+    match tried {
+        Ok(count) => say(format_args!("Added {name}. Sessions there now: {count}"))?,
+        Err(ref outage) => {
+            complain(format_args!("added {name}, but it is out of reach: {}. {}", outage.cause, outage.fix))
+        }
+    }
+    Ok(if tried.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn list(paths: &Paths, json: bool) -> Result<()> {
+    let machines = Machines::load(paths)?.machines;
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
+    let outages = engine.outages();
+    let mut listed = Vec::new();
+    for (name, machine) in &machines {
+        let outage = outages.iter().find(|outage| *outage.machine == *name);
+        let count = engine.board().sessions.iter().filter(|row| row.machine.as_deref() == Some(name)).count();
+        let text = match outage {
+            Some(outage) => format!("out of reach since {}: {}. {}", outage.since, outage.cause, outage.fix),
+            None => format!("connected; sessions: {count}"),
+        };
+        if !json {
+            say(format_args!("{name}  {text}"))?;
+        }
+        listed.push(json!({
+            "name": name,
+            "command": machine.command,
+            "connected": outage.is_none(),
+            "sessions": count,
+            "cause": outage.map(|outage| &outage.cause),
+            "fix": outage.map(|outage| &outage.fix),
+        }));
+    }
+    let mut offered = logins::destinations();
+    offered.retain(|name| !machines.contains_key(name));
+    if json {
+        say(json!({"version": 1, "machines": listed, "logged_in": offered}))?;
+    } else if machines.is_empty() {
+        say(format_args!("No machine is added. `{NAME} machine add NAME --install` adds one"))?;
+    }
+    Ok(())
+}
+
+fn remove(paths: &Paths, name: &str) -> Result<()> {
+    ensure!(Machines::load(paths)?.machines.contains_key(name), "no machine is called {name:?}");
+    Machines::edit(paths, |list| drop(list.machines.remove(name)))?;
+    Ok(say(format_args!(
+        "Removed {name}. To remove the program and its hooks too, run this there: ~/.local/bin/{NAME} uninstall"
+    ))?)
+}

@@ -1,0 +1,90 @@
+//! `serve`: the far end of another machine's link to this one.
+
+use std::io::{self, BufRead, Read, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use status_engine::{Engine, Scope};
+use status_machine::far::{self, Far};
+use status_machine::protocol::{FromFar, FromNear, MAX_LINE_BYTES, to_line};
+use status_source::{clock, workers};
+use status_store::Paths;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until, timeout};
+
+/// After a silent drop, stdin stays open for hours. The near end pings well within this time.
+const LEASE: Duration = Duration::from_secs(90);
+
+pub async fn run(paths: &Paths) -> Result<()> {
+    // A start-up file may have left a line unfinished.
+    io::stdout().write_all(b"\n")?;
+    send(vec![far::hello()]).await?;
+    let mut engine = Engine::watching(paths, Scope::Local).await?;
+    let mut far = Far::default();
+    let mut outgoing = far.news(engine.board());
+    outgoing.push(FromFar::Ready);
+    let mut incoming = read_stdin();
+    let mut heard_at = Instant::now();
+    loop {
+        send(std::mem::take(&mut outgoing)).await?;
+        let message = tokio::select! {
+            advanced = engine.advance() => {
+                if advanced? {
+                    outgoing = far.news(engine.board());
+                }
+                continue;
+            }
+            message = incoming.recv() => message,
+            () = sleep_until(heard_at + LEASE) => None,
+        };
+        heard_at = Instant::now();
+        match message {
+            None => return Ok(()),
+            Some(FromNear::Ping) => outgoing.push(FromFar::Pong { now: clock::now() }),
+            Some(FromNear::Refresh) => {
+                engine.refresh();
+                outgoing.push(FromFar::Pong { now: clock::now() });
+            }
+            Some(FromNear::Settings(settings)) => engine.use_settings(settings),
+            Some(FromNear::Ask { serial, question }) => {
+                let answer = far.answer(question, engine.settings()).await;
+                outgoing.push(FromFar::Answer { serial, answer });
+            }
+            Some(FromNear::Unknown) => {}
+        }
+    }
+}
+
+pub async fn attach(paths: &Paths, key: &str) -> Result<()> {
+    let engine = Engine::once(paths, Scope::Local).await?;
+    let target = engine.board().session(key).and_then(|session| session.target.as_ref());
+    status_jump::login::attach_here(target.context("the session has ended")?).await
+}
+
+async fn send(messages: Vec<FromFar>) -> Result<()> {
+    if messages.is_empty() {
+        return Ok(());
+    }
+    let lines: Vec<u8> = messages.iter().flat_map(to_line).collect();
+    Ok(timeout(LEASE, workers::run(move || io::stdout().write_all(&lines)))
+        .await
+        .context("nobody reads")??)
+}
+
+/// The channel closes at the end of the input.
+fn read_stdin() -> mpsc::Receiver<FromNear> {
+    let (sender, receiver) = mpsc::channel(16);
+    std::thread::spawn(move || {
+        let mut line = Vec::new();
+        while io::stdin()
+            .lock()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|length| length > 0)
+        {
+            let _ = sender.blocking_send(serde_json::from_slice(&line).unwrap_or(FromNear::Unknown));
+            line.clear();
+        }
+    });
+    receiver
+}

@@ -1,0 +1,78 @@
+//! Copies this program to a machine, and has it install itself there.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+use status_model::Line;
+use status_source::clock;
+use status_store::{Machine, NAME, Paths};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::time::timeout;
+
+use crate::cause::Cause;
+use crate::protocol::{MAX_LINE_BYTES, read_line};
+use crate::transport;
+
+const READY: &str = "ready for a copy on ";
+const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
+const COPY_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// A copy that was cut short can still start, so it runs only if its digest is right.
+fn script(digest: &str) -> String {
+    let steps = [
+        r#"cd "$(mktemp -d "$HOME/.claude-code-status-copy.XXXXXX")" || exit"#.to_owned(),
+        format!(r#"echo; echo "{READY}$(uname -sm)"; cat >{NAME}; chmod +x {NAME}"#),
+        format!(
+            r#"if echo "{digest}  {NAME}" | sha256sum -c >/dev/null; then ./{NAME} install --no-desktop"#
+        ),
+        r#"else echo "the copy did not arrive whole" >&2; false; fi"#.to_owned(),
+        format!(r#"code=$?; rm {NAME}; rmdir "$PWD"; exit $code"#),
+    ];
+    steps.join("; ")
+}
+
+/// Returns what `install` said there.
+pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec<Line>> {
+    let binary = std::fs::read("/proc/self/exe").context("cannot read this program")?;
+    let digest = format!("{:x}", Sha256::digest(&binary));
+    let mut child = transport::command(paths, name, machine, &script(&digest))?
+        .spawn()
+        .context("cannot start the link's command")?;
+    let mut input = child.stdin.take().context("no pipe")?;
+    let mut output = BufReader::new(child.stdout.take().context("no pipe")?.take(MAX_LINE_BYTES));
+    let mut errors = child.stderr.take().context("no pipe")?.take(MAX_LINE_BYTES);
+
+    let hear_system = async {
+        let mut line = Vec::new();
+        while read_line(&mut output, &mut line).await {
+            if let Some(system) = std::mem::take(&mut line).strip_prefix(READY.as_bytes()) {
+                return Some(Line::new(&String::from_utf8_lossy(system)));
+            }
+        }
+        None
+    };
+    let system = timeout(LOG_IN_TIMEOUT, hear_system).await.context("the log-in did not finish in 25 s")?;
+    let ours = format!("Linux {}", rustix::system::uname().machine().to_string_lossy());
+    let fits = system.as_deref() == Some(&*ours);
+
+    let (mut said, mut complained) = (Vec::new(), Vec::new());
+    let finish = async {
+        if fits {
+            // If this fails, the other end says why.
+            let _ = input.write_all(&binary).await;
+        }
+        drop(input);
+        let _ = tokio::join!(output.read_to_end(&mut said), errors.read_to_end(&mut complained));
+        child.wait().await
+    };
+    let status = timeout(COPY_TIMEOUT, finish).await.context("the copy did not finish in 5 minutes")??;
+    let complained = String::from_utf8_lossy(&complained);
+    let Some(system) = system else {
+        let outage = Cause::of_exit(status.code(), &complained).outage(name, clock::now());
+        bail!("{}", outage.cause);
+    };
+    ensure!(fits, "it is {system}, and this program is for {ours}. Install a release for that system there");
+    ensure!(status.success(), "`install` failed there: {}", Line::new(&complained));
+    Ok(String::from_utf8_lossy(&said).lines().filter_map(Line::visible).collect())
+}

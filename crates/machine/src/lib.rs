@@ -1,0 +1,18 @@
+//! Sessions on other machines. Each machine gets one child, `ssh` or the user's own command, which runs
+//! `serve --stdio` there. All that comes back is a stranger's.
+
+pub mod bootstrap;
+mod cause;
+pub mod far;
+mod jump;
+mod link;
+pub mod logins;
+pub mod protocol;
+mod relay;
+mod source;
+mod transport;
+
+pub use jump::jump;
+pub use link::{Links, try_once};
+pub use source::{MachineSource, Mode};
+pub use transport::check_name;

@@ -1,0 +1,112 @@
+//! The near end of one link: connects, listens, pings, and connects again.
+
+mod connection;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use status_model::{Settings, Time};
+use status_source::workers::lock;
+use status_source::{Outage, clock};
+use status_store::{Machine, Paths};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::{Instant, timeout};
+
+use crate::cause::{Cause, Kind};
+use crate::protocol::{Answer, Entry, Question};
+use connection::Connection;
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+/// Longer than a jump there can take.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
+
+/// What a link tells its source. The times in an entry are by our clock, apart from `episode`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Event {
+    /// All its sessions.
+    Connected(Vec<Entry>),
+    Changed(Box<Entry>),
+    Gone(String),
+    Lost(Outage),
+    Removed,
+}
+
+pub(crate) enum Order {
+    Refresh,
+    Ask(Question, oneshot::Sender<Answer>),
+}
+
+/// The way to each machine's link, for a jump.
+#[derive(Clone, Default)]
+pub struct Links(pub(crate) Arc<Mutex<HashMap<String, Handle>>>);
+
+#[derive(Clone)]
+pub(crate) struct Handle {
+    pub orders: mpsc::UnboundedSender<Order>,
+    pub is_ssh: bool,
+}
+
+impl Links {
+    pub(crate) fn is_ssh(&self, machine: &str) -> bool {
+        lock(&self.0).get(machine).is_some_and(|handle| handle.is_ssh)
+    }
+
+    /// `None` where the machine is out of reach.
+    pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
+        let (sender, answer) = oneshot::channel();
+        lock(&self.0).get(machine)?.orders.send(Order::Ask(question, sender)).ok()?;
+        timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
+    }
+}
+
+pub(crate) struct Link {
+    pub paths: Paths,
+    pub name: String,
+    pub machine: Machine,
+    pub orders: mpsc::UnboundedReceiver<Order>,
+    pub settings: watch::Receiver<Settings>,
+    /// All links ping at the same moments, counted from this, so that they share one wake-up.
+    pub epoch: Instant,
+}
+
+impl Link {
+    pub async fn run(mut self, tell: impl Fn(Event) + Sync) {
+        let mut pause = FIRST_RETRY;
+        let mut lost_at: Option<Time> = None;
+        loop {
+            let began = Instant::now();
+            let cause = match Connection::open(&self.paths, &self.name, &self.machine).await {
+                Ok((connection, entries)) => {
+                    lost_at = None;
+                    tell(Event::Connected(entries));
+                    connection.follow(&mut self, &tell).await
+                }
+                Err(cause) => cause,
+            };
+            tracing::debug!("{}: {cause:?}", self.name);
+            let since = *lost_at.get_or_insert_with(clock::now);
+            tell(Event::Lost(cause.outage(&self.name, since)));
+            if !cause.may_pass() {
+                return;
+            }
+            if cause.kind == Kind::Garbage {
+                pause = LAST_RETRY;
+            } else if began.elapsed() > LAST_RETRY {
+                pause = FIRST_RETRY;
+            }
+            // Opening the menu cuts the pause short. A question goes unanswered.
+            let refreshed = async { while let Some(Order::Ask(..)) = self.orders.recv().await {} };
+            let _ = timeout(pause, refreshed).await;
+            pause = LAST_RETRY.min(pause * 2);
+        }
+    }
+}
+
+/// Connects once, and returns how many sessions the machine has.
+pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<usize, Outage> {
+    let opened = Connection::open(paths, name, machine).await;
+    opened.map(|(_, entries)| entries.len()).map_err(|cause: Cause| cause.outage(name, clock::now()))
+}

@@ -1,0 +1,226 @@
+//! One run of a link's child, within the limits that a stranger is held to.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
+
+use status_model::{SECOND, Time};
+use status_source::{clock, workers};
+use status_store::{Machine, Paths, VERSION};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{Event, Link, Order};
+use crate::cause::{Cause, Kind};
+use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS};
+use crate::transport;
+
+/// Longer than ssh's own time limit for reaching a machine through a jump host.
+const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
+/// With the next, a silent link is noticed within 45 s.
+const PING_INTERVAL: Duration = Duration::from_secs(35);
+const PONG_TIMEOUT: Duration = Duration::from_secs(8);
+const RATE_WINDOW: Duration = Duration::from_secs(10);
+const MAX_LINES_IN_WINDOW: u32 = 1000;
+const MAX_STDERR_BYTES: u64 = 64 * 1024;
+/// A smaller change in the difference between the clocks is the network's delay.
+const CLOCK_STEP: i64 = 10 * SECOND;
+
+pub(super) struct Connection {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    stderr: JoinHandle<String>,
+    line: Vec<u8>,
+    window: (Instant, u32),
+    /// What turns a time of that machine into ours.
+    shift: i64,
+    keys: BTreeSet<String>,
+}
+
+fn garbage(what: &str) -> Cause {
+    Cause::new(Kind::Garbage, &format!("it sent {what}"))
+}
+
+/// Whatever is past the limit is left unread, which in the end stops the writer.
+async fn collect(stderr: ChildStderr) -> String {
+    let mut bytes = Vec::new();
+    let _ = stderr.take(MAX_STDERR_BYTES).read_to_end(&mut bytes).await;
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+impl Connection {
+    /// Returns once the machine has sent all its sessions.
+    pub async fn open(paths: &Paths, name: &str, machine: &Machine) -> Result<(Self, Vec<Entry>), Cause> {
+        let (paths, name, machine) = (paths.clone(), name.to_owned(), machine.clone());
+        let script = transport::our_program("serve --stdio");
+        let start = move || anyhow::Ok(transport::command(&paths, &name, &machine, &script)?.spawn()?);
+        let cannot_start =
+            |error| Cause::new(Kind::LogIn, &format!("the link's command cannot be started: {error:#}"));
+        let mut child = workers::run(start).await.map_err(cannot_start)?;
+        let (Some(input), Some(output), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("the command has three pipes")
+        };
+        let mut connection = Self {
+            child,
+            input,
+            output: BufReader::new(output),
+            stderr: tokio::spawn(collect(stderr)),
+            line: Vec::new(),
+            window: (Instant::now(), 0),
+            shift: 0,
+            keys: BTreeSet::new(),
+        };
+        let no_log_in = |_| Cause::new(Kind::LogIn, "the log-in did not finish in 25 s");
+        timeout(LOG_IN_TIMEOUT, connection.hear_hello()).await.map_err(no_log_in)??;
+        let no_sessions = |_| Cause::new(Kind::Network, "it does not answer");
+        let entries = timeout(LOG_IN_TIMEOUT, connection.hear_sessions()).await.map_err(no_sessions)??;
+        Ok((connection, entries))
+    }
+
+    /// Start-up files can print anything first. Nothing is sent meanwhile: a shell might run it.
+    async fn hear_hello(&mut self) -> Result<(), Cause> {
+        loop {
+            let Ok(FromFar::Hello { protocol, release, now }) = protocol::parse(&self.next_line().await?)
+            else {
+                continue;
+            };
+            if protocol != protocol::VERSION {
+                let older = if protocol < protocol::VERSION { "that one" } else { "this one" };
+                let text = format!(
+                    "it has version {release} and this machine {VERSION}, and {older} must be upgraded"
+                );
+                return Err(Cause::new(Kind::Version, &text));
+            }
+            self.shift = clock::now() - now;
+            return Ok(());
+        }
+    }
+
+    async fn hear_sessions(&mut self) -> Result<Vec<Entry>, Cause> {
+        let mut entries = BTreeMap::new();
+        loop {
+            let line = self.next_line().await?;
+            match self.understand(&line)? {
+                FromFar::Session(entry) => drop(entries.insert(entry.row.key.clone(), *entry)),
+                FromFar::Gone { key } => drop(entries.remove(&key)),
+                FromFar::Ready => return Ok(entries.into_values().collect()),
+                _ => {}
+            }
+        }
+    }
+
+    /// Passes on what the machine says, until the link is lost.
+    pub async fn follow(mut self, link: &mut Link, tell: &impl Fn(Event)) -> Cause {
+        let mut questions = HashMap::new();
+        let mut last_serial = 0_u32;
+        let mut pong_by = None;
+        link.settings.mark_changed();
+        loop {
+            let pings = (link.epoch.elapsed().as_secs() / PING_INTERVAL.as_secs()) as u32;
+            let wake_at = pong_by.unwrap_or(link.epoch + PING_INTERVAL * (pings + 1));
+            let message = tokio::select! {
+                whole = protocol::read_line(&mut self.output, &mut self.line) => {
+                    match self.take_line(whole).await.and_then(|line| self.understand(&line)) {
+                        Err(cause) => return cause,
+                        Ok(FromFar::Session(entry)) => tell(Event::Changed(entry)),
+                        Ok(FromFar::Gone { key }) => tell(Event::Gone(key)),
+                        Ok(FromFar::Pong { now }) if self.has_clock_moved(now) => {
+                            return Cause::new(Kind::Network, "its clock or ours has been set");
+                        }
+                        Ok(FromFar::Pong { .. }) => pong_by = None,
+                        Ok(FromFar::Answer { serial, answer }) => {
+                            let asker: Option<tokio::sync::oneshot::Sender<_>> = questions.remove(&serial);
+                            drop(asker.map(|asker| asker.send(answer)));
+                        }
+                        Ok(_) => {}
+                    }
+                    continue;
+                }
+                () = sleep_until(wake_at) => match pong_by {
+                    Some(_) => return Cause::new(Kind::Network, "it does not answer"),
+                    None => FromNear::Ping,
+                },
+                Ok(()) = link.settings.changed() => FromNear::Settings(link.settings.borrow().clone()),
+                Some(order) = link.orders.recv() => match order {
+                    Order::Refresh => FromNear::Refresh,
+                    Order::Ask(question, asker) => {
+                        last_serial = last_serial.wrapping_add(1);
+                        questions.retain(|_, asker| !asker.is_closed());
+                        questions.insert(last_serial, asker);
+                        FromNear::Ask { serial: last_serial, question }
+                    }
+                },
+            };
+            if matches!(message, FromNear::Ping | FromNear::Refresh) {
+                pong_by.get_or_insert(Instant::now() + PONG_TIMEOUT);
+            }
+            // A closed pipe shows in the next read, with its cause.
+            if timeout(PONG_TIMEOUT, self.input.write_all(&protocol::to_line(&message))).await.is_err() {
+                return Cause::new(Kind::Network, "it does not listen");
+            }
+        }
+    }
+
+    fn has_clock_moved(&self, its_now: Time) -> bool {
+        (clock::now() - (its_now + self.shift)).saturating_abs() > CLOCK_STEP
+    }
+
+    async fn next_line(&mut self) -> Result<Vec<u8>, Cause> {
+        let whole = protocol::read_line(&mut self.output, &mut self.line).await;
+        self.take_line(whole).await
+    }
+
+    async fn take_line(&mut self, is_whole: bool) -> Result<Vec<u8>, Cause> {
+        if !is_whole && self.line.len() as u64 >= MAX_LINE_BYTES {
+            return Err(garbage("a line of more than 64 kB"));
+        }
+        if !is_whole {
+            let ended =
+                async { (self.child.wait().await.ok(), (&mut self.stderr).await.unwrap_or_default()) };
+            let (status, stderr) = timeout(Duration::from_secs(1), ended).await.unwrap_or_default();
+            return Err(Cause::of_exit(status.and_then(|status| status.code()), &stderr));
+        }
+        if self.window.0.elapsed() > RATE_WINDOW {
+            self.window = (Instant::now(), 0);
+        }
+        self.window.1 += 1;
+        if self.window.1 > MAX_LINES_IN_WINDOW {
+            return Err(garbage("more than 1,000 lines in 10 s"));
+        }
+        Ok(std::mem::take(&mut self.line))
+    }
+
+    fn understand(&mut self, line: &[u8]) -> Result<FromFar, Cause> {
+        let mut message = protocol::parse(line).map_err(garbage)?;
+        match &mut message {
+            FromFar::Session(entry) => {
+                let row = &mut entry.row;
+                let optional = row.resets_at.iter_mut().chain(&mut row.quiet_since);
+                for time in [&mut row.since, &mut row.age_from].into_iter().chain(optional) {
+                    time.0 = Time::plausible((time.0 + self.shift).0).unwrap_or_else(clock::now);
+                }
+                self.keys.insert(row.key.clone());
+            }
+            FromFar::Gone { key } => drop(self.keys.remove(key)),
+            _ => {}
+        }
+        if self.keys.len() > MAX_SESSIONS {
+            return Err(garbage("more than 256 sessions"));
+        }
+        Ok(message)
+    }
+}
+
+impl Drop for Connection {
+    /// The whole group, because a jump host's ssh is a child of ours.
+    fn drop(&mut self) {
+        self.stderr.abort();
+        if let Some(group) = self.child.id().and_then(|pid| rustix::process::Pid::from_raw(pid as i32)) {
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+    }
+}

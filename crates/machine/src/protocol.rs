@@ -1,0 +1,116 @@
+//! The lines of a link: one JSON object each. This is an interface between releases, which docs/machines.md
+//! describes. A line of an unknown type and an unknown field are ignored, so either can be added.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use status_model::{Line, Reason, Row, Settings, Time, ToolKind};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
+
+/// It changes only when older releases can no longer follow.
+pub const VERSION: u32 = 1;
+pub const MAX_LINE_BYTES: u64 = 64 * 1024;
+pub const MAX_SESSIONS: usize = 256;
+const MAX_KEY_BYTES: usize = 200;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum FromFar {
+    Hello {
+        protocol: u32,
+        release: Line,
+        now: Time,
+    },
+    Session(Box<Entry>),
+    Gone {
+        key: String,
+    },
+    /// Every session has been sent once.
+    Ready,
+    Pong {
+        now: Time,
+    },
+    Answer {
+        serial: u32,
+        answer: Answer,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub row: Row,
+    pub project: Line,
+    /// Of its process, in clock ticks since boot.
+    pub start: Option<u64>,
+    pub why: Line,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum FromNear {
+    Ping,
+    Refresh,
+    Settings(Settings),
+    Ask {
+        serial: u32,
+        question: Question,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Question {
+    /// Switches to the session's pane, and tells the heights of the terminals that show it.
+    Focus { key: String },
+    /// Tells the same terminals' heights, once they differ from these or after a second.
+    Heights { unlike: Vec<u16> },
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    pub has_switched: bool,
+    pub shortfall: Option<String>,
+    pub can_attach: bool,
+    /// In pixels.
+    pub heights: Vec<u16>,
+}
+
+pub fn to_line(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+/// Safe as a word in any shell.
+pub fn is_plain_key(key: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b":@_-".contains(&byte);
+    (1..=MAX_KEY_BYTES).contains(&key.len()) && !key.starts_with('-') && key.bytes().all(is_plain)
+}
+
+pub fn parse(line: &[u8]) -> Result<FromFar, &'static str> {
+    let mut json: Value = serde_json::from_slice(line).map_err(|_| "a line that is not JSON")?;
+    if let Some(row) = json.get_mut("row").and_then(Value::as_object_mut) {
+        // A later release may have words that we lack. The state is known all the same.
+        let is_unknown = |field: &str, word: &str| match field {
+            "reason" | "former_reason" => word.parse::<Reason>().is_err(),
+            "tool_kind" => word.parse::<ToolKind>().is_err(),
+            _ => false,
+        };
+        row.retain(|field, value| !value.as_str().is_some_and(|word| is_unknown(field, word)));
+    }
+    match serde_json::from_value(json).map_err(|_| "a line that is not understood")? {
+        FromFar::Session(entry) if !is_plain_key(&entry.row.key) => Err("a key that is not plain"),
+        message => Ok(message),
+    }
+}
+
+/// Adds to `line` until it is whole, and says whether it is. It is not at the end of the input, or past
+/// the limit. Safe to cancel.
+pub(crate) async fn read_line(input: &mut (impl AsyncBufRead + Unpin), line: &mut Vec<u8>) -> bool {
+    let room = MAX_LINE_BYTES.saturating_sub(line.len() as u64);
+    input.take(room).read_until(b'\n', line).await.is_ok() && line.ends_with(b"\n")
+}

@@ -1,0 +1,66 @@
+//! Turns another machine's row into a report.
+
+use status_model::{Host, Line, Place, Reason, Remote, Report, State, Time, Verdict, Witness};
+use status_source::Outage;
+
+use crate::protocol::Entry;
+
+const MAX_FOLDER_CHARS: usize = 1024;
+
+pub(super) fn key(machine: &str, key_there: &str) -> String {
+    format!("{machine}:{key_there}")
+}
+
+pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Report {
+    let row = &entry.row;
+    // Whoever reads a reason takes it for one of its state's.
+    let fits = |reason: &Reason| (reason.is_prompt() || reason.is_failure()) == (row.state == State::Blocked);
+    let verdict = match outage {
+        Some(outage) => {
+            let why = "its machine is out of reach";
+            let unknown =
+                Verdict::new(State::Idle, Some(Reason::Unknown), outage.since, Witness::Silence, why);
+            Verdict { detail: Some(Line::new(why)), ..unknown.inferred() }
+        }
+        None => Verdict {
+            detail: row.detail.clone(),
+            tool: row.tool.clone(),
+            tool_kind: row.tool_kind,
+            resets_at: row.resets_at.map(|at| at.0),
+            quiet_since: row.quiet_since.map(|at| at.0),
+            background_shell: row.background_shell,
+            confidence: row.confidence,
+            episode: row.episode.0,
+            ..Verdict::new(
+                row.state,
+                row.reason.filter(fits),
+                row.age_from.0,
+                row.source,
+                "its machine says so",
+            )
+        },
+    };
+    // A plain log-in cannot be reached from there, and can from here.
+    let reachable = outage.is_none() && (row.reachable || row.host == Some(Host::Ssh));
+    Report {
+        key: key(machine, &row.key),
+        id: row.id.clone(),
+        agent: row.agent.clone(),
+        active_at: verdict.since,
+        verdict,
+        changed_at: Time::default(),
+        name: Line::visible(&row.name),
+        title: row.title.clone(),
+        cwd: row.cwd.chars().take(MAX_FOLDER_CHARS).collect(),
+        target: None,
+        is_in_container: false,
+        former_key: None,
+        remote: Some(Remote {
+            machine: Line::new(machine),
+            key: row.key.clone(),
+            start: entry.start,
+            project: Line::visible(&entry.project).unwrap_or_else(|| Line::new(machine)),
+            place: Place { host: row.host.clone(), tab: row.tab.clone(), detached: row.detached, reachable },
+        }),
+    }
+}
