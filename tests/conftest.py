@@ -4,6 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from harness import mock_api  # noqa: E402
+
 from support import processes  # noqa: E402
 from support.bus import Bus  # noqa: E402
 from support.desktop import Desktop  # noqa: E402
@@ -46,3 +48,13 @@ def panel(desktop):
 def terminals(panel):
     """With one window, `elsewhere`, that holds no session."""
     return Terminals(panel)
+
+
+@pytest.fixture
+def api():
+    """The mock API's script, for a test to fill in."""
+    script = {}
+    server = mock_api.serve(script, lambda *_: None)
+    yield script
+    server.shutdown()
+    server.server_close()

@@ -76,7 +76,10 @@ function noticesFor({helper, settings}, empty) {
     }
     if (problems.length > 0)
         return problems.map(({message, fix = '', command, machine, since}) => ({
-            heading: machine && since ? _('%s is out of reach since %s').format(machine, clockTime(since)) : _('The set-up needs mending'),
+            heading:
+                machine && since
+                    ? _('%s is out of reach since %s').format(machine, clockTime(since))
+                    : _('The set-up needs mending'),
             machine,
             lines: [message, fix],
             command,

@@ -14,7 +14,11 @@ export class MachinesGroup {
         description: _('Their sessions show here too, over your own ssh. Nothing is connected to until you add it.'),
     });
     _entry = new Adw.EntryRow({title: _('An ssh destination to add'), show_apply_button: true});
-    _install = new Adw.SwitchRow({title: _('Install There'), subtitle: _('Copies the program, and registers its hooks'), active: true});
+    _install = new Adw.SwitchRow({
+        title: _('Install There'),
+        subtitle: _('Copies the program, and registers its hooks'),
+        active: true,
+    });
     /** @type {Adw.ActionRow[]} */
     _rows = [];
 

@@ -15,7 +15,9 @@ export async function run(...words) {
     const program = GLib.find_program_in_path(own) ?? NAME;
     const flags = Gio.SubprocessFlags.STDOUT_PIPE | Gio.SubprocessFlags.STDERR_PIPE;
     const child = Gio.Subprocess.new([program, ...words], flags);
-    const result = await new Promise(resolve => child.communicate_utf8_async(null, null, (_child, done) => resolve(done)));
+    const result = await new Promise(resolve =>
+        child.communicate_utf8_async(null, null, (_child, done) => resolve(done)),
+    );
     const [, output, errors] = child.communicate_utf8_finish(result);
     return {output: output ?? '', errors: errors ?? '', succeeded: child.get_successful()};
 }

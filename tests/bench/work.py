@@ -52,6 +52,7 @@ def one_change():
     costs = {}
     for count in (15, 150):
         bench = Bench(count)
+        bench.stop_listening()
         costs[count] = bench.cpu_per_change(bench.rename, 200)
         bench.user.leave()
     print(f"one change, 150 sessions against 15: {costs[150] / costs[15]:.2f}× ({costs[15]:.2f} ms)")

@@ -21,7 +21,7 @@ def say(text="Done.", delay=1.5, stream=0.0):
     return {"blocks": [{"type": "text", "text": text}], "delay": delay, "stream": stream}
 
 
-def use(name, **args):
+def use(name, /, **args):
     return {"type": "tool_use", "name": name, "input": args}
 
 

@@ -4,13 +4,21 @@ import time
 
 import pytest
 
-from support import processes
+from support import claude, processes
 from support.multiplexers import Tmux, Zellij, occupied
 from support.processes import until
 from support.terminals import Terminals
 
 # The helper's pause between checks, its wait after input and the stay that it asks for, with some to spare.
 RULE_SECONDS = 3.6
+
+
+def stays_unseen(panel, case):
+    """That nothing happens has no condition to wait for, so this watches for as long as the rule can take."""
+    deadline = time.monotonic() + RULE_SECONDS
+    while time.monotonic() < deadline:
+        assert panel.indicator() == ["waiting", "goal"], case
+        time.sleep(0.1)
 
 
 class Scene:
@@ -46,13 +54,6 @@ class Scene:
     def is_seen(self):
         self.panel.shows("idle", seconds=10)
 
-    def stays_unseen(self, case):
-        """That nothing happens has no condition to wait for, so this watches for as long as the rule can take."""
-        deadline = time.monotonic() + RULE_SECONDS
-        while time.monotonic() < deadline:
-            assert self.panel.indicator() == ["waiting", "goal"], case
-            time.sleep(0.1)
-
     def leave_window(self):
         self.terminals.activate(self.terminals.elsewhere)
 
@@ -63,16 +64,16 @@ def test_the_rule(panel, terminal, layer):
     scene = Scene(panel, terminal, layer)
     scene.finish()
     panel.keys("a", "b", "c")
-    scene.stays_unseen("typing in another tab or pane")
+    stays_unseen(panel, "typing in another tab or pane")
     panel.keys(*scene.to_goal)
     panel.js("rig.sleep(400)")
     panel.keys(*scene.to_other)
-    scene.stays_unseen("passing through")
+    stays_unseen(panel, "passing through")
     panel.keys(*scene.to_goal)
     scene.is_seen()
 
     scene.finish()
-    scene.stays_unseen("in front of an empty chair")
+    stays_unseen(panel, "in front of an empty chair")
     panel.js("rig.moveTo(640, 400)")
     scene.is_seen()
 
@@ -80,18 +81,18 @@ def test_the_rule(panel, terminal, layer):
     scene.finish()
     panel.js(f"const {{x, y}} = {scene.window}.get_frame_rect(); await rig.moveTo(x + 30, y + 150); return 1")
     panel.keys("a")
-    scene.stays_unseen("hovering, and typing in another window")
+    stays_unseen(panel, "hovering, and typing in another window")
     scene.terminals.activate(scene.window)
-    scene.stays_unseen("raised by a program after the user has left")
+    stays_unseen(panel, "raised by a program after the user has left")
     panel.keys("super")
     panel.js("rig.moveTo(600, 300)")
-    scene.stays_unseen("the overview")
+    stays_unseen(panel, "the overview")
     scene.leave_window()
     panel.keys("a")
     scene.terminals.activate(scene.window)
     panel.js("rig.sleep(400)")
     scene.leave_window()
-    scene.stays_unseen("coming back and leaving at once")
+    stays_unseen(panel, "coming back and leaving at once")
     panel.keys("alt+Tab")
     scene.is_seen()
 
@@ -103,23 +104,23 @@ def test_a_multiplexer_in_a_background_tab_and_a_mark_by_hand(panel, user):
     scene.terminals.session("front").show("idle")
     scene.finish()
     panel.keys("a")
-    scene.stays_unseen("its client shows it, in a tab that is behind")
+    stays_unseen(panel, "its client shows it, in a tab that is behind")
     panel.keys("alt+1", "a")
     scene.is_seen()
     user.run("seen", "--undo", "goal")
     panel.shows("waiting", "goal")
     panel.keys("a")
-    scene.stays_unseen("marked as unseen from its own pane")
+    stays_unseen(panel, "marked as unseen from its own pane")
 
 
 def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(panel):
     scene = Scene(panel, "gnome-terminal", "alone")
     panel.keys(*scene.to_goal)
     scene.finish()
-    scene.stays_unseen("in front of an empty chair")
+    stays_unseen(panel, "in front of an empty chair")
     helper = panel.bus.helper_pid()
     before = processes.wakeups(helper)
-    scene.stays_unseen("in front of an empty chair")
+    stays_unseen(panel, "in front of an empty chair")
     assert processes.wakeups(helper) == before
 
     panel.js("Main.sessionMode.pushMode('unlock-dialog')")
@@ -133,7 +134,6 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
     goal = tmux.new_window("goal")
     tmux("select-window", "-t", goal.pane)
     burst = r"for i in $(seq 300); do printf '\033[3%dm\342\226\210\342\226\210\033[0m\n' $((i % 8)); done"
-    tmux("split-window", "-d", "-h", "-t", goal.pane, f"while :; do {burst}; sleep 0.05; done")
     socket = ["-o", "allow_remote_control=socket-only", "-o", "listen_on=unix:@screen"]
     window = terminals.window("kitty", "goal", [*tmux.command, "attach"], options=socket)
     terminals.tab("second")
@@ -145,6 +145,7 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
         f"globalThis.titles = []; {window}.connect('notify::title', window => titles.push(window.title)); return 1"
     )
     session = terminals.session("goal")
+    tmux("split-window", "-d", "-h", "-t", goal.pane, f"while :; do {burst}; sleep 0.05; done")
 
     for _ in range(3):
         session.show("waiting")
@@ -155,3 +156,19 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
     panel.until(f"{window}.title", title)
     shown = panel.js("titles")
     assert len(shown) >= 6 and {each.strip("\u200b\u2060") for each in shown} == {title}
+
+
+@pytest.mark.parametrize(("terminal", "in_tmux"), [("ptyxis", False), ("gnome-terminal", True)])
+def test_with_the_real_claude_code(terminals, panel, user, api, terminal, in_tmux):
+    command = ["env", "-C", str(user.home / "goal"), *claude.command(user.home, user.home / "goal"), "say something"]
+    if in_tmux:
+        command = [*Tmux(user).command, "new-session", *command]
+    (user.home / "occupants/goal").symlink_to("0")
+    terminals.window(terminal, "goal", command)
+    terminals.tab("other")
+    terminals.session("other").show("idle")
+    panel.shows("waiting", "goal", seconds=60)
+    panel.keys("a")
+    stays_unseen(panel, "typing in another tab")
+    panel.keys("alt+1", "a")
+    panel.shows("idle", seconds=10)

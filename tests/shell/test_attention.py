@@ -15,12 +15,9 @@ def tabs(terminals, *names):
     for name in names[1:]:
         terminals.tab(name)
     terminals.activate(terminals.elsewhere)
-    return [terminals.session(name).show("busy") for name in names]
-
-
-def press(terminals, chord, name):
-    terminals.desktop.keys(chord)
-    until(terminals.who_gets_keys, name)
+    sessions = [terminals.session(name).show("busy") for name in names]
+    terminals.desktop.bus.shows(*((name, "busy", None) for name in names))
+    return sessions
 
 
 def test_answers_that_are_read_leave_the_panel_and_back_returns(panel, terminals):
@@ -29,14 +26,14 @@ def test_answers_that_are_read_leave_the_panel_and_back_returns(panel, terminals
         session.show("waiting")
     for index, name in enumerate(names):
         panel.shows("waiting", name, *([f"+{5 - index}"] if index < 5 else []))
-        press(terminals, "super+j", name)
+        terminals.press("super+j", name)
     panel.shows("idle")
     panel.keys("super+j")
     until(panel.toast, "All caught up. No session needs you")
     panel.open_menu()
     assert [row[0] for row in panel.rows()] == names
     panel.keys("Escape")
-    press(terminals, "super+alt+j", "elsewhere")
+    terminals.press("super+alt+j", "elsewhere")
 
 
 def test_an_urgent_one_stands_out_among_yesterdays(panel, terminals, user):
@@ -47,7 +44,7 @@ def test_an_urgent_one_stands_out_among_yesterdays(panel, terminals, user):
     panel.shows("busy", "urgent")
     urgent.show("waiting")
     panel.shows("waiting", "urgent")
-    press(terminals, "super+j", "urgent")
+    terminals.press("super+j", "urgent")
 
 
 def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(panel, terminals):
@@ -55,20 +52,22 @@ def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(pa
     first.show("waiting")
     second.show("waiting")
     panel.shows("waiting", "first", "+1")
-    press(terminals, "super+j", "first")
+    terminals.press("super+j", "first")
     asks.show("blocked")
     panel.shows("blocked", "asks")
     for name in ("asks", "second", "asks"):
-        press(terminals, "super+j", name)
+        terminals.press("super+j", name)
     panel.keys("super+j")
     until(panel.toast, "No other session needs you")
 
     # The user comes to the prompt by themselves.
-    press(terminals, "alt+1", "first")
+    panel.keys("alt+1")
     second.show("waiting")
-    press(terminals, "alt+3", "asks")
-    press(terminals, "super+j", "second")
-    press(terminals, "super+alt+j", "asks")
+    panel.keys("alt+3")
+    panel.shows("blocked", "asks")
+    until(lambda: panel.bus.get("Sessions")[1]["attention"], "information")
+    terminals.press("super+j", "second")
+    terminals.press("super+alt+j", "asks")
 
 
 def test_a_usage_limit_hides_no_prompt(panel, terminals):
@@ -78,8 +77,8 @@ def test_a_usage_limit_hides_no_prompt(panel, terminals):
     panel.shows("failed", "limited")
     asks.show("blocked")
     panel.shows("blocked", "asks", "+1")
-    press(terminals, "super+j", "asks")
-    press(terminals, "super+j", "limited")
+    terminals.press("super+j", "asks")
+    terminals.press("super+j", "limited")
     panel.shows("blocked", "asks")
 
 
@@ -93,7 +92,7 @@ def test_back_restores_the_pane_and_with_tracking_off_nothing_is_marked(panel, t
     terminals.window("foot", "home", [*tmux.command, "attach"])
     panel.shows("waiting", "one", "+1")
     for name in ("one", "two", "one"):
-        press(terminals, "super+j", name)
+        terminals.press("super+j", name)
     assert "tmux pane" in user.run("back").stdout
     assert terminals.who_gets_keys() == "home"
     assert (panel.indicator(), panel.bus.get("Watching")) == (["waiting", "one", "+1"], 0)
@@ -119,7 +118,7 @@ def test_the_menus_keys(panel, terminals, user):
     panel.shot("selected-row.png")
     panel.keys("BackSpace", "Delete")
     until(lambda: panel.rows()[0][2].startswith("Dismissed, and still at a prompt"))
-    press(terminals, "3", "two")
+    terminals.press("3", "two")
 
 
 def test_a_long_list_comes_in_pages(panel, user):

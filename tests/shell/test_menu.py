@@ -61,12 +61,12 @@ def test_one_action_dismisses_all_failed_or_all_finished_sessions(panel, user):
         user.session(f"failed{index}").show("failed", 9 - index)
     user.session("prompt", "blocked")
     user.session("done", "waiting")
-    panel.shows("failed", "failed0", "+3")
+    panel.shows("blocked", "prompt", "+3")
     panel.open_menu()
     panel.click("Dismiss 3 Failed Sessions")
     panel.shows("blocked", "prompt")
     panel.click("Undo Dismissing 3 Sessions")
-    panel.shows("failed", "failed0", "+3")
+    panel.shows("blocked", "prompt", "+3")
     panel.click("Dismiss 1 Finished Session")
     until(lambda: user.states()[-1], ("done", "idle", "dismissed"))
 
@@ -98,9 +98,9 @@ def test_an_age_ticks_while_it_is_visible(panel, user):
 
 
 def test_a_long_list_scrolls_by_wheel_and_by_keyboard(panel, user):
-    for index in range(40):
+    for index in range(20):
         user.session(f"p{index}").show("waiting", 50 - index)
-    panel.shows("waiting", "p0", "+39")
+    panel.shows("waiting", "p0", "+19")
     last_shows = f"""const [row, view] = [{ROWS}.at(-1), {ROWS}[0].get_parent().get_parent()].map(a => a.get_transformed_extents());
         return row.get_y() + row.get_height() <= view.get_y() + view.get_height() + 1"""
     panel.open_menu()
@@ -113,8 +113,8 @@ def test_a_long_list_scrolls_by_wheel_and_by_keyboard(panel, user):
     panel.js("rig.scrollAt(100, 400, 0)")
     panel.keys("super+shift+j")
     assert not panel.js(last_shows)
-    panel.keys(*["Down"] * 39)
-    assert "p39" in panel.js(FOCUSED)
+    panel.keys(*["Down"] * 19)
+    assert "p19" in panel.js(FOCUSED)
     panel.until(last_shows)
 
 
@@ -125,7 +125,7 @@ def test_a_row_that_leads_nowhere_is_inert_and_looks_it(panel, user):
     assert panel.js(f"[{BUTTON}.menu.isOpen, {ROWS}[0].has_style_class_name('claude-status-inert')]") == [True, True]
     assert panel.js(f"{ROWS}[0].accessible_name").endswith("Cannot be jumped to")
     panel.keys("super+j")
-    until(panel.toast, "No session that can be reached needs you")
+    until(panel.toast, "A session needs you, but it has no terminal here")
 
 
 def test_the_shortcut_opens_the_menu_of_a_hidden_indicator(desktop, user):

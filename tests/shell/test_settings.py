@@ -112,10 +112,10 @@ def test_the_shortcut_dialog(dialog, user):
 
 def test_settings_raises_its_open_window(dialog):
     dialog.js("global.display.focus_window.minimize()")
-    dialog.until(DIALOG, None)
+    dialog.until("global.display.list_all_windows()[0].minimized")
     dialog.open_menu()
     dialog.click("Settings")
-    dialog.until(DIALOG, "Claude Code Status")
+    dialog.until("global.display.list_all_windows().map(window => window.minimized)", [False])
 
 
 def test_the_set_up_page_shows_what_doctor_finds(panel, user):

@@ -20,8 +20,13 @@ class Bench:
         self.sessions = [self.user.session(f"p{index}", "waiting").hook("Stop") for index in range(count)]
         until(lambda: len(self.bus.get("Sessions")), count)
         self.pid = self.bus.helper_pid()
-        self.bus.on_message(lambda _body: self.signals.put(time.perf_counter()))
+        self.is_listening = True
+        self.bus.on_message(lambda _body: self.is_listening and self.signals.put(time.perf_counter()))
         time.sleep(2)
+
+    def stop_listening(self):
+        """Python takes long to read a large board, and would compete with the helper."""
+        self.is_listening = False
 
     def millis_to_signal(self, change):
         while not self.signals.empty():

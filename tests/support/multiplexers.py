@@ -27,6 +27,7 @@ class Terminal:
             "setsid", "--ctty", *command, env={"TERM": "xterm-256color", **(env or {})}, **options
         )
         os.close(slave)
+        user.terminals.append(self)
         self.reader = threading.Thread(target=self._read, daemon=True)
         self.reader.start()
 
@@ -34,6 +35,10 @@ class Terminal:
         with contextlib.suppress(OSError):
             while data := os.read(self.master, 65536):
                 self.output = self.output[-500_000:] + data
+
+    def close(self):
+        self.reader.join()
+        os.close(self.master)
 
     def send(self, keys):
         os.write(self.master, keys.encode())

@@ -18,8 +18,8 @@ from support.session import millis, registry_entry  # noqa: E402
 name, home = sys.argv[1], Path.home()
 if sys.argv[2:]:
     os.chdir(sys.argv[2])
-# Like Claude Code, it sets a title, asks for reports of the focus, and reads each key as it comes.
-print(f"\033]0;Claude Code\007\033[?1004h{name}", flush=True)
+# Like Claude Code, it sets a title, asks for reports of the focus and the pointer, and reads each key as it comes.
+print(f"\033]0;Claude Code\007\033[?1004h\033[?1003h\033[?1006h{name}", flush=True)
 if sys.stdin.isatty():
     tty.setcbreak(sys.stdin)
 entry = registry_entry(os.getpid(), os.environ.get("SESSION_ID", str(uuid.uuid4())), Path.cwd())

@@ -41,6 +41,13 @@ pub async fn connect(call_timeout: Duration) -> Result<Connection> {
     build(builder()?, call_timeout).await
 }
 
+/// A proxy whose properties time out as its calls do. One with a cache would wait for ever to fill it.
+pub async fn proxy<P: From<zbus::Proxy<'static>> + zbus::proxy::Defaults>(
+    bus: &Connection,
+) -> zbus::Result<P> {
+    zbus::proxy::Builder::new(bus).cache_properties(zbus::proxy::CacheProperties::No).build().await
+}
+
 pub async fn has_owner(bus: &Connection, name: &str) -> bool {
     let ask = async { DBusProxy::new(bus).await.ok()?.name_has_owner(name.try_into().ok()?).await.ok() };
     ask.await.unwrap_or(false)

@@ -27,7 +27,7 @@ trait Helper {
 
 /// Starts it, if need be.
 pub async fn version(bus: &Connection) -> Result<String> {
-    Ok(HelperProxy::new(bus).await?.version().await?)
+    Ok(bus::proxy::<HelperProxy<'_>>(bus).await?.version().await?)
 }
 
 pub struct Answer {
@@ -48,7 +48,7 @@ pub async fn back() -> Option<Answer> {
 async fn connect() -> Option<HelperProxy<'static>> {
     let bus = bus::connect(JUMP_TIMEOUT).await.ok()?;
     tokio::time::timeout(TIMEOUT, version(&bus)).await.ok()?.ok()?;
-    HelperProxy::new(&bus).await.ok()
+    bus::proxy(&bus).await.ok()
 }
 
 fn answer_from(mut fields: HashMap<String, OwnedVariant>) -> Option<Answer> {

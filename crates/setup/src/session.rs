@@ -46,8 +46,7 @@ impl Session {
     /// `None` without a session bus.
     pub async fn find(paths: &Paths) -> Option<Self> {
         let bus = bus::connect(bus::TIMEOUT).await.ok()?;
-        let systemd =
-            if bus::has_owner(&bus, SYSTEMD).await { SystemdProxy::new(&bus).await.ok() } else { None };
+        let systemd = if bus::has_owner(&bus, SYSTEMD).await { bus::proxy(&bus).await.ok() } else { None };
         // A desktop with another home folder is not the one that we install for.
         let is_ours =
             |found: &Environment| found.get(OsStr::new("HOME")).is_some_and(|home| *home == paths.home);

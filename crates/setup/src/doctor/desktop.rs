@@ -93,7 +93,7 @@ async fn in_the_shell(session: &Session, folder: &Path) -> anyhow::Result<Findin
     let fault = |code, message: String, fix: &str| Ok(Finding::fault("extension", code, message, fix));
     let mended_by =
         |code, message: &str, command: String| Ok(Finding::mended_by("extension", code, message, command));
-    let extensions = ExtensionsProxy::new(&session.bus).await?;
+    let extensions: ExtensionsProxy<'_> = bus::proxy(&session.bus).await?;
     let version = extensions.shell_version().await?;
     let mut info = extensions.get_extension_info(UUID).await?;
     let state = info.remove("state").and_then(|state| f64::try_from(state).ok());
