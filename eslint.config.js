@@ -18,4 +18,8 @@ export default [
         files: ['editor/*.js'],
         languageOptions: {sourceType: 'commonjs', globals: {process: 'readonly'}},
     },
+    {
+        files: ['crates/opencode/*.js', 'tests/agents/*.mjs'],
+        languageOptions: {globals: {process: 'readonly', setImmediate: 'readonly', URL: 'readonly'}},
+    },
 ];

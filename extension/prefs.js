@@ -5,6 +5,7 @@ import Gtk from 'gi://Gtk';
 
 import {ExtensionPreferences, gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
+import {agentsGroup} from './prefs/agentsGroup.js';
 import {legendRow} from './prefs/legendRow.js';
 import {MachinesGroup} from './prefs/machinesGroup.js';
 import {setupGroup} from './prefs/setupGroup.js';
@@ -67,6 +68,7 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                         _('Hours before a finished, failed or stalled session becomes idle'),
                     ),
                 ),
+                agentsGroup(),
             ),
         );
         window.add(

@@ -85,18 +85,21 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
     /**
      * @param {Session} session
      * @param {boolean} hideDetails
+     * @param {boolean} namesAgent - where the sessions are of more than one agent
      */
-    update(session, hideDetails) {
+    update(session, hideDetails, namesAgent) {
         const age = words.age(session.age_from);
         const wanted = words.wanted(session, hideDetails);
-        const circumstances = [age, wanted, hideDetails, dimmed()].join();
+        const circumstances = [age, wanted, hideDetails, namesAgent, dimmed()].join();
         if (session === this._session && circumstances === this._circumstances) return;
         this._session = session;
         this._circumstances = circumstances;
 
         const name = words.name(session, hideDetails);
         const title = hideDetails || session.title === name ? '' : (session.title ?? '');
-        const place = words.place(session, hideDetails);
+        const place = [namesAgent && words.agent(session), words.place(session, hideDetails)]
+            .filter(Boolean)
+            .join(' · ');
         const isQuiet = session.seen || session.state === 'idle';
         this._icon.set({gicon: this._icons.for(session), opacity: session.seen ? INERT_OPACITY : 255});
         this._name.set({text: name, opacity: isQuiet ? dimmed() : 255});

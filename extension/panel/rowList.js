@@ -62,12 +62,13 @@ export class RowList {
         const sessions = new Map(helper.board.sessions.map(session => [session.key, session]));
         this._keys = [...new Set([...this._keys, ...sessions.keys()])].slice(0, this._limit);
         const hideDetails = settings.get_boolean('hide-details');
+        const namesAgents = new Set([...sessions.values()].map(({agent}) => agent)).size > 1;
         const shown = [];
         for (const [index, key] of this._keys.entries()) {
             const row = this._rows[index] ?? this._addRow();
             const session = sessions.get(key);
             if (session) {
-                row.update(session, hideDetails);
+                row.update(session, hideDetails, namesAgents);
                 shown.push(session);
             } else {
                 row.retire(helper.status === 'running' ? _('Ended') : _('State unknown'));

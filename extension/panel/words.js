@@ -170,3 +170,8 @@ export function spoken(session, hideDetails) {
     // Translators: a state, a session's name and its age, as in "Waiting: web, 5 min".
     return _('%s: %s, %s').format(stateName(session), name(session, hideDetails), age(session.age_from));
 }
+
+/** @param {Session} session */
+export function agent(session) {
+    return {'claude-code': 'Claude Code', codex: 'Codex'}[session.agent] ?? session.agent;
+}

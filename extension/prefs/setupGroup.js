@@ -47,6 +47,7 @@ function rowFor({check, level, message, fix}) {
         helper: _('Helper'),
         extension: _('Extension'),
         jump: _('Jump'),
+        agent: _('Agent'),
         machine: _('Machine'),
     });
     // Messages hold paths and session names, so markup is switched off before they are set.

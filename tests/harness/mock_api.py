@@ -2,7 +2,8 @@
 
 A script maps a trigger phrase to a list of replies. The newest user message that contains a
 trigger selects the list; the number of assistant messages after it selects the reply.
-A reply may also be a function of the request body. The trigger "<summary>" answers a compaction.
+A reply may also be a function of the request body. The trigger "<summary>" answers a compaction, and
+"<title>" is a function that makes up a title.
 """
 
 import contextlib
@@ -52,7 +53,8 @@ def choose(script, body):
     if "<summary>" in last and "detailed summary" in last:
         return "compact", script.get("<summary>", [say("<summary>Talked a bit.</summary>", 4)])[0]
     if not body.get("tools"):
-        return "side", say('{"isNewTopic": true, "title": "Mock AI title", "name": "mock-ai-name"}', 0.2)
+        title = script["<title>"](body) if "<title>" in script else "Mock AI title"
+        return "side", say(json.dumps({"isNewTopic": True, "title": title, "name": "mock-ai-name"}), 0.2)
     if "SUGGESTION MODE" in last:
         return "side", say("", 0.1)
     for i in range(len(messages) - 1, -1, -1):

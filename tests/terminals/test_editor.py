@@ -29,7 +29,14 @@ def is_listening():
 
 
 def test_the_right_window_and_terminal_tab(terminals, user, panel):
-    user.env["PATH"] += ":/mnt/code-server/bin"
+    # The package's own launcher keeps extensions in its prefix, which is read-only here.
+    launcher = user.home / "bin/code-server"
+    launcher.parent.mkdir()
+    launcher.write_text(
+        '#!/bin/sh\nexec /mnt/code-server/bin/node /mnt/code-server/share/code-server/out/node/entry.js "$@"'
+    )
+    launcher.chmod(0o755)
+    user.env["PATH"] += f":{launcher.parent}"
     data = user.home / ".local/share/code-server"
     manifest = {"name": "opener", "publisher": "rig", "version": "1.0.0", "engines": {"vscode": "*"}, "main": "main.js"}
     files = {

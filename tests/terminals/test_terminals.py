@@ -26,7 +26,8 @@ pty.spawn(["{OCCUPANT}", "shown"])"""
 
 
 @pytest.mark.parametrize(("terminal", "split"), [("tilix", "ctrl+alt+r"), ("konsole", "ctrl+parenleft")])
-def test_window_tab_and_split(terminals, terminal, split):
+def test_window_tab_and_split(terminals, user, terminal, split):
+    user.call("gsettings", "set", "com.gexperts.Tilix.Settings", "warn-vte-config-issue", "false")
     windows = []
     for name in "ab":
         windows.append(terminals.window(terminal, f"{name}-back"))

@@ -262,6 +262,30 @@ fn each_scenario_gives_its_reasons_and_no_flicker() {
 }
 
 #[test]
+fn teams_forks_and_dialogs_give_their_states_with_each_witness() {
+    let mut told = String::new();
+    for name in [
+        "teammate_in_process",
+        "teammate_in_a_pane",
+        "fork",
+        "branch",
+        "monitor",
+        "workflow",
+        "run_by_a_hook",
+        "start_up_dialog",
+        "refusal",
+    ] {
+        for without in [Without::Nothing, Without::Hooks, Without::Registry] {
+            told += &format!(
+                "{name}, without {without:?}: {}\n",
+                story(&format!("probe_report_{name}"), without)
+            );
+        }
+    }
+    assert_eq!(told, fs::read_to_string(folder().join("stories.txt")).unwrap());
+}
+
+#[test]
 fn an_age_holds_for_as_long_as_its_state_does() {
     for name in [
         "rename",

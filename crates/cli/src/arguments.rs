@@ -94,6 +94,9 @@ pub enum Command {
     Install(Install),
     /// Undo `install`, in every account
     Uninstall {
+        /// Only turn this agent off. May be repeated
+        #[arg(long, value_name = "NAME", value_parser = status_setup::agents::NAMES)]
+        agent: Vec<String>,
         /// Show what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
@@ -194,6 +197,9 @@ pub struct Install {
     /// Also install the companion extension in VS Code and its forks, so that a jump reaches their tabs
     #[arg(long)]
     pub editor: bool,
+    /// Also list this agent's sessions. With codex, our client's name reaches OpenAI in your User-Agent
+    #[arg(long, value_name = "NAME", value_parser = status_setup::agents::NAMES)]
+    pub agent: Vec<String>,
     /// Install only the program and the hooks, as on a server
     #[arg(long)]
     pub no_desktop: bool,

@@ -35,11 +35,14 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Machine(command) => return machine::run(paths, command).await,
         Command::Serve { attach: Some(key), .. } => serve::attach(paths, &key).await?,
         Command::Serve { attach: None, .. } => serve::run(paths).await?,
-        Command::Install(Install { no_hooks, hooks, config_dir, editor, no_desktop, dry_run }) => {
-            let choices = Choices { no_hooks, hooks, config_dir, editor, no_desktop, dry_run };
+        Command::Install(Install { no_hooks, hooks, config_dir, agent, editor, no_desktop, dry_run }) => {
+            let choices = Choices { no_hooks, hooks, config_dir, agent, editor, no_desktop, dry_run };
             return status_setup::install(paths, choices, &manuals::all()?).await;
         }
-        Command::Uninstall { dry_run } => return status_setup::uninstall(paths, dry_run).await,
+        Command::Uninstall { agent, dry_run } if !agent.is_empty() => {
+            return status_setup::agents::turn_off(paths, &agent, dry_run);
+        }
+        Command::Uninstall { dry_run, .. } => return status_setup::uninstall(paths, dry_run).await,
         Command::Doctor { json } => return doctor::run(paths, json).await,
         Command::Completions { shell } => {
             say(String::from_utf8_lossy(&manuals::completions(shell)).trim_end())?

@@ -11,11 +11,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use status_claude::ClaudeCode;
+use status_codex::Codex;
 use status_jump::Desktop;
 use status_machine::{Links, MachineSource, Mode};
 use status_model::{Ages, Board, Composer, SETTLE_MS, Settings};
+use status_opencode::Opencode;
 use status_source::clock::{self, Alarm, Ring};
-use status_source::{Context, Explanation, Outage, Source, Watcher};
+use status_source::{Context, Explanation, Optional, Outage, Source, Watcher};
 use status_store::Paths;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -35,7 +37,11 @@ pub enum Scope {
 }
 
 fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source>> {
-    let mut sources: Vec<Box<dyn Source>> = vec![Box::new(ClaudeCode::new(context))];
+    let mut sources: Vec<Box<dyn Source>> = vec![
+        Box::new(ClaudeCode::new(context)),
+        Box::new(Optional::<Codex>::new(context)),
+        Box::new(Optional::<Opencode>::new(context)),
+    ];
     if let Scope::All(mode) = scope {
         sources.push(Box::new(MachineSource::new(context, mode, links.clone())));
     }

@@ -87,7 +87,7 @@ pub fn reach_of(target: &Target, host: Option<&Host>) -> &'static str {
     let lineage = Process::find(target.process.pid).into_iter().flat_map(Process::lineage);
     let in_terminal: Vec<_> = lineage.take_while(|process| !terminal::is_known(process)).collect();
     match host {
-        Some(Host::Background) => "a terminal running `claude attach`",
+        Some(Host::Background) => "a terminal that attaches to it",
         Some(Host::Container) => "the terminal that runs the container",
         Some(host) if hosted_by(host).is_some() => "its pane, and then the terminal attached to it",
         Some(_) if has_unknown_layer(&in_terminal) => {

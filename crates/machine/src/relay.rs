@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use status_model::Digest;
 use status_source::workers::Task;
 use status_store::{NAME, Paths, folder_variable};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 
@@ -59,7 +59,7 @@ async fn pass_on(mut messages: mpsc::Receiver<Message>, mut stream: UnixStream) 
     loop {
         let message = tokio::select! {
             message = messages.recv() => message,
-            _ = command_gone.readable() => None,
+            _ = command_gone.read_u8() => None,
         };
         let Some(message) = message else { return Ok(()) };
         output.write_all(&to_line(&message)).await?;

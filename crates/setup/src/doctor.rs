@@ -59,7 +59,7 @@ impl From<Outage> for Finding {
 }
 
 impl Finding {
-    fn ok(check: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn ok(check: &'static str, message: impl Into<String>) -> Self {
         Self {
             check,
             level: Level::Ok,
@@ -72,11 +72,11 @@ impl Finding {
         }
     }
 
-    fn note(check: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn note(check: &'static str, message: impl Into<String>) -> Self {
         Self { level: Level::Note, ..Self::ok(check, message) }
     }
 
-    fn fault(
+    pub(crate) fn fault(
         check: &'static str,
         code: &'static str,
         message: impl Into<String>,
@@ -90,7 +90,7 @@ impl Finding {
         }
     }
 
-    fn mended_by(
+    pub(crate) fn mended_by(
         check: &'static str,
         code: &'static str,
         message: impl Into<String>,
@@ -141,6 +141,7 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
         findings.push(desktop::helper(&layout, session.as_ref()).await);
         findings.push(desktop::extension(&layout, session.as_ref()).await);
     }
+    findings.extend(crate::agents::findings(paths).await);
     findings.extend(sessions::machines_and_jumps(paths).await?);
 
     let healthy = !findings.iter().any(Finding::is_fault);

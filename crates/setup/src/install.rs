@@ -22,6 +22,7 @@ pub struct Choices {
     pub no_hooks: bool,
     pub hooks: bool,
     pub config_dir: Vec<PathBuf>,
+    pub agent: Vec<String>,
     pub editor: bool,
     pub no_desktop: bool,
     pub dry_run: bool,
@@ -30,8 +31,9 @@ pub struct Choices {
 pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals) -> Result<ExitCode> {
     let mut run = Run::begin(paths, choices.dry_run)?;
     // A machine that has the desktop's files keeps them up to date.
-    run.receipt.no_desktop =
-        choices.no_desktop && !run.receipt.files.iter().any(|file| assets::is_in_extension(file));
+    let stays_without = run.receipt.no_desktop && !choices.agent.is_empty();
+    run.receipt.no_desktop = (choices.no_desktop || stays_without)
+        && !run.receipt.files.iter().any(|file| assets::is_in_extension(file));
     let session = if run.receipt.no_desktop { None } else { Session::find(paths).await };
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
@@ -52,6 +54,8 @@ pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals)
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
         run.report.check(registered.context("no hooks were registered"));
     }
+    let turned_on = crate::agents::install(&mut run, &choices.agent);
+    run.report.check(turned_on);
     let installed = crate::editor::install(&mut run, choices.editor).await;
     run.report.check(installed);
     // With files missing, there is nothing to enable or start.

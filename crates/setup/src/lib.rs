@@ -1,6 +1,7 @@
 //! Putting the product in place for one user, checking it, and taking it away again.
 
 mod account;
+pub mod agents;
 mod assets;
 pub mod doctor;
 mod draft;

@@ -42,6 +42,10 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         run.report.check(gone(fs::remove_dir_all(&extension), &extension));
     }
 
+    if !dry_run {
+        let removed = crate::agents::remove_plugin(&mut run);
+        run.report.check(removed);
+    }
     crate::editor::uninstall(&mut run).await;
 
     // From here on, what is missing was removed by us and not by the user, so `install` may bring it back.

@@ -10,6 +10,7 @@ mod follow;
 mod inbox;
 mod log;
 mod mailbox;
+mod optional;
 mod watcher;
 pub mod workers;
 
@@ -21,6 +22,7 @@ pub use follow::{Following, Reader, Reading, StoredReader, is_transient};
 pub use inbox::Workload;
 pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
+pub use optional::{Agent, Found, Optional};
 use serde::{Deserialize, Serialize};
 use status_model::{Line, Settings, Time, Update};
 use status_store::Paths;

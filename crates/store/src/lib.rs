@@ -1,5 +1,6 @@
 //! Our own files: where they are, how they are locked and replaced, and the version of each.
 
+mod agents;
 pub mod file;
 mod machines;
 mod marks;
@@ -7,6 +8,7 @@ mod paths;
 pub mod receipt;
 mod stored;
 
+pub use agents::Agents;
 pub use machines::{Machine, Machines};
 pub use marks::{Dismissals, MarkFile, Seen};
 pub use paths::{Paths, folder_variable};

@@ -21,6 +21,9 @@ pub struct Receipt {
     pub old_claude: bool,
     /// As the desktop last gave them, for a run without one.
     pub data_homes: Option<DataHomes>,
+    /// Where opencode's plugin was written.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub plugins: BTreeSet<PathBuf>,
     /// Only the program and the hooks were asked for.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_desktop: bool,

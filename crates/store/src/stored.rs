@@ -70,6 +70,7 @@ stored! {
     Dismissals: "dismissals.json", version 1;
     Seen: "seen.json", version 1;
     Ages: "ages.json", version 1;
+    crate::Agents: "agents.json", version 1;
     crate::Machines: "machines.json", version 1;
     crate::Receipt: "install.json", version 1;
 }

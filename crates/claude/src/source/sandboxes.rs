@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use status_process::Process;
-use status_source::{Changes, Reader, Reading};
+use status_source::{Changes, Reader, Reading, clock};
 use status_store::{Paths, file, folder_variable};
 
 use crate::json::read_object;
@@ -18,6 +18,8 @@ use crate::{account, caller};
 /// Each runtime's folder, its file for a container, and the field with the container's first process.
 const RUNTIMES: [(&str, &str, &str); 2] =
     [("crun", "status", "pid"), ("runc", "state.json", "init_process_pid")];
+
+const START_MS: u64 = 5000;
 
 pub(super) struct Sandboxes {
     own_account: PathBuf,
@@ -75,7 +77,10 @@ impl Reader for Sandboxes {
                 accounts.entry((namespace, account)).or_insert(below_root);
             }
         }
-        Reading::of(Some(accounts.into_values().collect()))
+        // A runtime announces a container just before that runs its own program, with its own variables.
+        let is_young =
+            |process: &Process| clock::since_boot().as_millis() < u128::from(process.start_ms() + START_MS);
+        Reading { output: Some(accounts.into_values().collect()), retry: containers.iter().any(is_young) }
     }
 }
 

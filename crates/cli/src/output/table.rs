@@ -57,7 +57,16 @@ pub fn board(board: &Board, look: Look) -> String {
     if board.sessions.is_empty() {
         return "No Claude Code session is running.".to_owned();
     }
-    let rows = board.sessions.iter().map(|row| (colour_of(row), cells(row)));
+    let has_several_agents = board.sessions.iter().any(|row| row.agent != board.sessions[0].agent);
+    let rows = board.sessions.iter().map(|row| {
+        let mut cells = cells(row);
+        if has_several_agents {
+            let detail = &mut cells[TITLE + 1];
+            *detail =
+                if detail.is_empty() { row.agent.to_string() } else { format!("{} · {detail}", row.agent) };
+        }
+        (colour_of(row), cells)
+    });
     let lines: Vec<_> = [("2", HEADINGS.map(str::to_owned))].into_iter().chain(rows).collect();
     let mut widths: [usize; 6] =
         std::array::from_fn(|column| lines.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0));

@@ -1,0 +1,179 @@
+//! opencode as a source of sessions. Our plugin runs inside each process, and keeps one record for it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use status_model::{
+    Line, ProcessId, Reason, Report, SessionId, Settings, State, Target, Time, ToolKind, Verdict, Witness,
+};
+use status_process::Process;
+use status_source::{
+    Agent, Context, Exits, FileChange, FolderReader, Following, Found, Mailbox, warn_once, workers,
+};
+use status_store::{NAME, Paths, file, folder_variable};
+
+pub const PLUGIN: &str = include_str!("../plugin.js");
+
+pub fn config_folder(paths: &Paths) -> PathBuf {
+    folder_variable("XDG_CONFIG_HOME").unwrap_or_else(|| paths.home.join(".config")).join("opencode")
+}
+
+pub fn plugin_path(paths: &Paths) -> PathBuf {
+    config_folder(paths).join(format!("plugins/{NAME}.js"))
+}
+
+pub fn records_folder(paths: &Paths) -> PathBuf {
+    paths.default_state().join("opencode")
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    pid: u32,
+    start: u64,
+    boot: String,
+    namespace: u64,
+    cwd: String,
+    /// Empty until a message is sent.
+    session: String,
+    title: String,
+    state: State,
+    reason: Option<Reason>,
+    detail: Option<String>,
+    tool: Option<Line>,
+    resets_at: Option<Time>,
+    since: Time,
+    active_at: Time,
+}
+
+impl file::Format for Record {
+    const VERSION: u32 = 1;
+}
+
+enum Message {
+    Records(Vec<FileChange<Record>>),
+    Exited(ProcessId),
+}
+
+pub struct Opencode {
+    mailbox: Mailbox<Message>,
+    _reader: Following,
+    exits: Exits,
+    records: BTreeMap<PathBuf, Record>,
+}
+
+impl Agent for Opencode {
+    const NAME: &str = "opencode";
+
+    fn start(context: &Context) -> Self {
+        let mailbox = Mailbox::new(&context.wake);
+        let (read, exited) = (mailbox.sender(), mailbox.sender());
+        let reader = FolderReader::new(
+            records_folder(&context.paths),
+            |name| name.as_encoded_bytes().ends_with(b".json"),
+            load,
+        );
+        Self {
+            _reader: Following::start(&context.watcher, reader, move |changes| {
+                read.send(Message::Records(changes))
+            }),
+            exits: Exits::new(move |process| exited.send(Message::Exited(process))),
+            records: BTreeMap::new(),
+            mailbox,
+        }
+    }
+
+    fn sessions(&mut self, _: &Settings, _: Time) -> Option<Vec<Found>> {
+        let messages = self.mailbox.take();
+        if messages.is_empty() {
+            return None;
+        }
+        for message in messages {
+            match message {
+                Message::Records(changes) => changes.into_iter().for_each(|change| self.receive(change)),
+                Message::Exited(process) => {
+                    self.exits.forget(process);
+                    for (path, _) in self.records.extract_if(.., |_, record| record.process() == process) {
+                        tokio::spawn(workers::run(move || drop(std::fs::remove_file(path))));
+                    }
+                }
+            }
+        }
+        Some(self.records.values().filter_map(Record::found).collect())
+    }
+}
+
+impl Opencode {
+    fn receive(&mut self, FileChange { path, contents }: FileChange<Record>) {
+        self.records.remove(&path);
+        if let Some(record) = contents {
+            self.exits.follow(record.process());
+            self.records.insert(path, record);
+        }
+    }
+}
+
+/// Only the record of a process that runs here. One that a killed process has left is deleted.
+fn load(path: &Path, _: Time) -> io::Result<Record> {
+    let record: Record = file::load(path).inspect_err(|error| {
+        if error.kind() != io::ErrorKind::NotFound {
+            warn_once(format!("opencode's record ignored: {error}"), path);
+        }
+    })?;
+    let is_this_boot = record.boot == status_process::boot_id();
+    let is_visible = is_this_boot && record.namespace == status_process::pid_namespace();
+    if is_visible && Process::look_up(record.pid)?.is_some_and(|process| process.start == record.start) {
+        return Ok(record);
+    }
+    // Another machine that shares the home folder writes its record again at the next event.
+    if is_visible || !is_this_boot && record.active_at < status_source::clock::booted_at() {
+        let _ = std::fs::remove_file(path);
+    }
+    Err(io::ErrorKind::NotFound.into())
+}
+
+impl Record {
+    fn process(&self) -> ProcessId {
+        ProcessId { pid: self.pid, start: self.start }
+    }
+
+    fn found(&self) -> Option<Found> {
+        // The process is the row, and goes from one session to the next.
+        let key = format!("opencode:{}:{}", self.pid, self.start);
+        let id = SessionId::try_from(self.session.clone())
+            .or_else(|_| format!("opencode-{}", self.pid).try_into())
+            .ok()?;
+        let tool_kind = self.tool.as_deref().map(|tool| match tool {
+            "bash" => ToolKind::Run,
+            "edit" => ToolKind::Edit,
+            "read" => ToolKind::Read,
+            _ => ToolKind::Other,
+        });
+        let since = Time::plausible(self.since.0)?;
+        let verdict = Verdict {
+            detail: self.detail.as_deref().and_then(Line::with_both_ends),
+            tool: self.tool.clone(),
+            tool_kind,
+            resets_at: self.resets_at.and_then(|at| Time::plausible(at.0)),
+            ..Verdict::new(self.state, self.reason, since, Witness::Hook, "the plugin says so")
+        };
+        let report = Report {
+            key: key.clone(),
+            id,
+            agent: Line::new(Opencode::NAME),
+            verdict,
+            active_at: self.active_at,
+            changed_at: since,
+            name: None,
+            title: Line::visible(&self.title),
+            cwd: self.cwd.clone(),
+            target: Some(Target { process: self.process(), attach: None, chat: None }),
+            is_in_container: false,
+            former_key: None,
+            remote: None,
+        };
+        let facts = vec![("plugin", format!("{} since {since}; last event {}", self.state, self.active_at))];
+        Some(Found { slot: key, report, facts })
+    }
+}

@@ -1,0 +1,181 @@
+"""The real Codex and opencode, beside Claude Code."""
+
+import json
+import os
+import signal
+import sys
+import time
+
+import pytest
+from harness import mock_api
+
+from support import agents, claude, processes
+from support.doctor import faults
+from support.multiplexers import Tmux
+from support.places import TESTS
+from support.processes import until
+from support.session import iso, millis
+
+
+@pytest.fixture
+def openai():
+    server = agents.serve()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def start(user, command):
+    tmux = Tmux(user).attach()
+    tmux("new-window", "-t", "work:", *command)
+    return tmux
+
+
+def approve(send_return, project):
+    """An agent ignores keys for a moment after its prompt appears."""
+
+    def press():
+        send_return()
+        time.sleep(1)
+        return (project / "approved").exists()
+
+    until(press, seconds=60)
+
+
+@pytest.mark.parametrize(("agent", "flags"), [("codex", []), ("opencode", ["--prompt"])])
+def test_a_prompt_its_approval_and_a_kill(user, openai, agent, flags):
+    project = user.home / "api"
+    command = getattr(agents, agent)(user.home, project)
+    user.run("install", "--agent", agent)
+    watch = user.watch()
+    tmux = start(user, [*command, *flags, "do the task"])
+    watch.shows(("api", "blocked", "permission"), seconds=120)
+    until(
+        lambda: (watch.rows[0]["agent"], watch.rows[0]["detail"], watch.rows[0]["host"]),
+        (agent, "touch approved", "tmux"),
+    )
+    approve(lambda: tmux("send-keys", "-t", "work:", "Enter"), project)
+    watch.shows(("api", "waiting", "finished"), seconds=30)
+    assert "waiting (finished)" in user.run("wait", "api").stdout and "decided by" in user.run("explain", "api").stdout
+    user.run("seen", "api")
+    until(lambda: watch.rows[0]["seen"])
+    os.kill(watch.rows[0]["pid"], signal.SIGKILL)
+    watch.shows()
+
+
+def test_a_sub_agents_request_gets_no_answer_from_us_and_reaches_the_user(user, openai):
+    project = user.home / "api"
+    command = agents.codex(user.home, project)
+    user.run("install", "--agent", "codex")
+    sent = user.home / "sent"
+    watch = user.watch("strace", "-f", "-e", "trace=sendto", "-xx", "-s", "4096", "-o", sent)
+    tmux = start(user, command)
+    watch.shows(("api", "idle", None), seconds=120)
+    tmux("send-keys", "-t", "work:", "please delegate")
+    until(lambda: "please delegate" in tmux("capture-pane", "-p", "-t", "work:"))
+    until(lambda: tmux("send-keys", "-t", "work:", "Enter") or time.sleep(1) or openai.headers, seconds=30)
+    watch.shows(("api", "blocked", "permission"), seconds=60)
+    until(lambda: "touch approved" in tmux("capture-pane", "-p", "-t", "work:"))
+    assert not (project / "approved").exists()
+    approve(lambda: tmux("send-keys", "-t", "work:", "Enter"), project)
+    watch.shows(("api", "waiting", "finished"), seconds=60)
+
+    methods = {message.get("method") for message in websocket_messages(sent)}
+    assert methods == {"initialize", "thread/loaded/list", "thread/read", "mcpServerStatus/list"}
+    assert "claude_code_status" not in {headers["originator"] for headers in openai.headers}
+
+
+def websocket_messages(trace):
+    """A client's text frames, from strace's log."""
+    for line in trace.read_text().splitlines():
+        if "sendto(" in line and '"\\x81' in line:
+            frame = bytes.fromhex(line.split('"')[1].replace("\\x", ""))
+            at = 4 if frame[1] & 127 == 126 else 2
+            yield json.loads(bytes(byte ^ frame[at + index % 4] for index, byte in enumerate(frame[at + 4 :])))
+
+
+def test_a_prompt_whose_terminal_is_gone_keeps_a_detached_row(user, openai):
+    command = agents.codex(user.home, user.home / "api")
+    user.run("install", "--agent", "codex")
+    watch = user.watch()
+    start(user, [*command, "do the task"])
+    [row] = watch.shows(("api", "blocked", "permission"), seconds=120)
+    os.kill(row["pid"], signal.SIGKILL)
+    until(lambda: [(row["reason"], row["detached"]) for row in watch.rows], [("permission", True)], seconds=40)
+
+
+def test_garbage_from_the_socket_or_the_plugin_costs_the_others_nothing(user):
+    user.run("install", "--agent", "codex", "--agent", "opencode")
+    session = user.session("local", "busy")
+    watch = user.watch()
+    (user.state / "opencode").mkdir()
+    (user.state / "opencode/1-1.json").write_bytes(b"\xff{")
+    os.mkfifo(user.state / "opencode/2-2.json")
+    now = f"{millis():012x}"
+    thread = f"{now[:8]}-{now[8:]}-7000-8000-000000000000"
+    (user.home / "codex").symlink_to(sys.executable)
+    user.spawn(user.home / "codex", TESTS / "support/false_daemon.py", thread, "--listen", start_new_session=True)
+    until(lambda: len(watch.rows), 2)
+    rollout = user.home / time.strftime(f".codex/sessions/%Y/%m/%d/rollout-x-{thread}.jsonl")
+    rollout.parent.mkdir(parents=True)
+    rollout.write_text("{\n" + json.dumps({"timestamp": iso(millis()), "payload": {"type": "task_started"}}) + "\n")
+    session.show("blocked")
+    until(
+        lambda: [(row["agent"], row["state"], row["confidence"]) for row in watch.rows],
+        [("claude-code", "blocked", "explicit"), ("codex", "busy", "inferred")],
+    )
+    assert sum("files decide" in line for line in watch.log) == 1
+
+
+def test_off_until_asked_for_and_gone_without_a_trace(user):
+    agents.codex(user.home, user.home / "api")
+    (user.home / ".config/opencode").mkdir(parents=True)
+    before = set(user.home.glob(".co*/**/*"))
+    assert user.run("install").stdout.count("was found") == 2
+    opened = user.call("strace", "-f", "-e", "trace=%file", user.binary, "status").stderr
+    assert ".codex" not in opened and "opencode" not in opened
+    said = user.run("install", "--agent", "codex", "--agent", "opencode").stdout
+    assert "User-Agent" in said and "npm" in said and faults(user) == {}
+
+    (user.home / "bin").mkdir()
+    (user.home / "bin/opencode").write_text("#!/bin/sh\necho 2.0.1")
+    (user.home / "bin/opencode").chmod(0o755)
+    user.env["PATH"] += f":{user.home}/bin"
+    assert list(faults(user)) == ["plugin-unsupported"]
+    for words in (["--agent", "opencode"], []):
+        user.run("install", "--agent", "opencode")
+        user.run("uninstall", *words)
+        assert set(user.home.glob(".co*/**/*")) == before
+
+
+def test_three_agents_in_the_panel_each_reached_by_a_click(terminals, panel, user, openai, api):
+    api["do the task"] = [mock_api.tools(mock_api.use("Bash", command="touch approved", description="Run"))]
+    commands = {
+        "one": ["env", "-C", str(user.home / "one"), *claude.command(user.home, user.home / "one")],
+        "two": agents.codex(user.home, user.home / "two"),
+        "three": [*agents.opencode(user.home, user.home / "three"), "--prompt"],
+    }
+    user.run("install", "--agent", "codex", "--agent", "opencode")
+    for name, command in commands.items():
+        (user.home / "occupants" / name).symlink_to("0")
+        terminals.window("gnome-terminal", name, [*command, "do the task"])
+        until(lambda name=name: (name, "blocked", "permission") in user.states(), seconds=120)
+    panel.open_menu()
+    until(lambda: [row[-1].split(" · ")[1] for row in panel.rows()], ["Claude Code", "Codex", "opencode"])
+    panel.shot("three-agents.png")
+    panel.keys("Escape")
+    for name in commands:
+        terminals.activate(terminals.elsewhere)
+        assert "shortfall" not in terminals.click(name)
+        approve(lambda: panel.keys("Return"), user.home / name)
+    until(lambda: [row["state"] for row in user.rows()], ["waiting"] * 3, seconds=60)
+
+    helper = panel.bus.helper_pid()
+    terminals.activate(terminals.elsewhere)
+
+    def wakeups_in_three_seconds():
+        before = processes.wakeups(helper)
+        time.sleep(3)
+        return processes.wakeups(helper) - before
+
+    until(wakeups_in_three_seconds, 0, seconds=60)
