@@ -55,7 +55,7 @@ impl Drop for Listener {
 }
 
 async fn pass_on(mut messages: mpsc::Receiver<Message>, mut stream: UnixStream) -> io::Result<()> {
-    let (command_gone, mut output) = stream.split();
+    let (mut command_gone, mut output) = stream.split();
     loop {
         let message = tokio::select! {
             message = messages.recv() => message,
