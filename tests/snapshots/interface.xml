@@ -24,6 +24,9 @@
     <method name="Configure">
       <arg name="settings" type="a{sv}" direction="in"/>
     </method>
+    <method name="Reconnect">
+      <arg name="machine" type="s" direction="in"/>
+    </method>
     <method name="Refresh">
     </method>
     <method name="UserActive">

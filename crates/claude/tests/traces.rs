@@ -219,9 +219,9 @@ fn each_scenario_gives_its_reasons_and_no_flicker() {
         ("plan_approval", "idle busy blocked/plan busy waiting/finished"),
         ("mcp_elicitation", "idle busy blocked/question busy waiting/finished"),
         ("dialog_raised_mid_turn", "idle busy blocked/dialog waiting/interrupted"),
-        ("api_401", "idle busy blocked/auth"),
-        ("api_429", "idle busy blocked/rate_limit"),
-        ("api_500", "idle busy blocked/error"),
+        ("api_401", "idle busy busy/retrying blocked/auth"),
+        ("api_429", "idle busy busy/retrying blocked/rate_limit"),
+        ("api_500", "idle busy busy/retrying blocked/error"),
         ("api_500_recovers", "idle busy busy/retrying waiting/finished"),
         ("queued_message", "idle busy waiting/finished"),
         ("stop_hook_blocks", "idle busy waiting/finished"),
@@ -276,6 +276,10 @@ fn teams_forks_and_dialogs_give_their_states_with_each_witness() {
         "refusal",
     ] {
         for without in [Without::Nothing, Without::Hooks, Without::Registry] {
+            // Without hooks this takes the team's own file, which a trace does not hold.
+            if name == "teammate_in_a_pane" && without == Without::Hooks {
+                continue;
+            }
             told += &format!(
                 "{name}, without {without:?}: {}\n",
                 story(&format!("probe_report_{name}"), without)

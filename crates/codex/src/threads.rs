@@ -191,12 +191,15 @@ impl Threads {
         let is_free = |resumer: &&Terminal| {
             all_live().filter_map(|live| live.terminal).all(|taken| taken.process != resumer.process)
         };
-        let is_orphan = |live: &&Live| {
-            live.terminal.is_none() && live.parent.is_none() && live.activity != Activity::AtRest
-        };
         let free: Vec<_> = live.resumers.iter().filter(is_free).collect();
-        let is_a_lone_pair = free.len() == 1 && is_orphan(&live) && all_live().filter(is_orphan).count() == 1;
-        live.terminal.or_else(|| is_a_lone_pair.then(|| *free[0]))
+        let [resumer] = free[..] else { return live.terminal };
+        let mut orphans: Vec<_> =
+            all_live().filter(|live| live.terminal.is_none() && live.parent.is_none()).collect();
+        let was_opened_since = |live: &&Live| live.opened_at >= Some(resumer.started_at);
+        if orphans.iter().any(was_opened_since) {
+            orphans.retain(was_opened_since);
+        }
+        matches!(orphans[..], [only] if std::ptr::eq(only, live)).then_some(*resumer).or(live.terminal)
     }
 
     fn verdict(&self, id: &SessionId, thread: &Thread, terminal: Option<Terminal>) -> Verdict {

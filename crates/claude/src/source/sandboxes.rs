@@ -22,13 +22,13 @@ const RUNTIMES: [(&str, &str, &str); 2] =
 const START_MS: u64 = 5000;
 
 pub(super) struct Sandboxes {
-    own_account: PathBuf,
+    paths: Paths,
     watched: Vec<PathBuf>,
 }
 
 impl Sandboxes {
     pub fn new(paths: &Paths) -> Self {
-        Self { own_account: account::default(paths), watched: Vec::new() }
+        Self { paths: paths.clone(), watched: Vec::new() }
     }
 
     fn containers(&mut self) -> Vec<Process> {
@@ -61,7 +61,20 @@ impl Reader for Sandboxes {
         let ours = Process::find(std::process::id()).and_then(|process| process.mount_namespace());
         let mut accounts = BTreeMap::new();
         let containers = self.containers();
-        for process in containers.iter().cloned().chain(Process::all().filter(caller::is_claude)) {
+        // Like an account, a sandbox belongs to the home folder of whoever started it.
+        let has_our_home =
+            |process: Process| process.variable("HOME").is_some_and(|home| home == self.paths.home);
+        let is_in_our_sandbox = |process: &Process| {
+            let namespace = process.mount_namespace();
+            namespace != ours
+                && process
+                    .clone()
+                    .lineage()
+                    .find(|each| each.mount_namespace() != namespace)
+                    .is_some_and(has_our_home)
+        };
+        let sessions = Process::all().filter(caller::is_claude).filter(is_in_our_sandbox);
+        for process in containers.iter().cloned().chain(sessions) {
             let Some(namespace) = process.mount_namespace().filter(|namespace| Some(*namespace) != ours)
             else {
                 continue;
@@ -73,7 +86,7 @@ impl Reader for Sandboxes {
             let inside = process.lineage().take_while(|each| each.mount_namespace() == Some(namespace));
             let Some(oldest) = inside.last() else { continue };
             let below_root = file::below_root_of(oldest.pid, &account);
-            if account.is_absolute() && !is_same_folder(&below_root, &self.own_account) {
+            if account.is_absolute() && !is_same_folder(&below_root, &account::default(&self.paths)) {
                 accounts.entry((namespace, account)).or_insert(below_root);
             }
         }

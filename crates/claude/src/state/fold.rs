@@ -180,6 +180,14 @@ fn at_rest(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>
         };
     };
     match &turn.stage {
+        Stage::Working if refusal(evidence).is_some() => {
+            let why = "the last reply was a refusal, and the turn went no further";
+            unless_scripted(
+                Verdict::new(State::Blocked, Some(Reason::Error), registry.status_at, Witness::Registry, why),
+                evidence,
+            )
+            .inferred()
+        }
         Stage::Working => {
             inferred_end(Reason::Interrupted, turn.at, "the registry says at rest, and the turn has no end")
         }
