@@ -38,7 +38,13 @@ def test_the_right_window_and_terminal_tab(terminals, user, panel):
     launcher.chmod(0o755)
     user.env["PATH"] += f":{launcher.parent}"
     data = user.home / ".local/share/code-server"
-    manifest = {"name": "opener", "publisher": "rig", "version": "1.0.0", "engines": {"vscode": "*"}, "main": "main.js"}
+    manifest = {
+        "name": "opener",
+        "publisher": "rig",
+        "version": "1.0.0",
+        "engines": {"vscode": "^1.80.0"},
+        "main": "main.js",
+    }
     files = {
         "extensions/rig.opener-1.0.0/package.json": json.dumps({**manifest, "activationEvents": ["onStartupFinished"]}),
         "extensions/rig.opener-1.0.0/main.js": OPENER,

@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             hooks: sighting.hooks(),
             transcript: None,
             subagent_activity: None,
-team: None,
+            team: None,
         };
         let _shown = decide(&evidence, Time(0)).map(|verdict| verdict.since.to_string());
     }

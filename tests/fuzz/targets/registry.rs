@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         hooks: None,
         transcript: None,
         subagent_activity: None,
-team: None,
+        team: None,
     };
     assert_eq!(decide(&evidence, Time(0)).is_none(), entry.vacant);
 });

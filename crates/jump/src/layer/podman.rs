@@ -26,9 +26,10 @@ impl Layer for Podman {
 
     async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let sockets = UnixSockets::of(&pane.server)?;
-        let is_client = |process: &Process| {
-            process.has_terminal() && process.name.starts_with("podman") && sockets.is_client(process)
-        };
+        // The first podman after a log-in starts itself again, and is then named `exe`.
+        let is_podman = |process: &Process| process.name.starts_with("podman") || process.name == "exe";
+        let is_client =
+            |process: &Process| process.has_terminal() && is_podman(process) && sockets.is_client(process);
         Ok(Process::all().filter(is_client).collect())
     }
 
