@@ -27,7 +27,7 @@ def beside_a_hung_mount(user):
 @pytest.mark.parametrize("what", ["folder", "transcript"])
 def test_a_session_on_a_hung_mount_keeps_its_row_and_holds_up_no_other(user, bus, beside_a_hung_mount, what):
     local, far = user.session("local", "busy"), user.session("far")
-    user.spawn(*beside_a_hung_mount, "daemon")
+    helper = user.spawn(*beside_a_hung_mount, "daemon")
     until(bus.helper_pid)
     if what == "folder":
         far.register(cwd=str(user.home / "nas/far"))
@@ -39,6 +39,9 @@ def test_a_session_on_a_hung_mount_keeps_its_row_and_holds_up_no_other(user, bus
     local.show("blocked")
     far.register("busy")
     bus.shows(("local", "blocked", "permission"), ("far", "busy", None))
+    # The kernel lets no process end while it queues behind another for the same name.
+    helper.kill()
+    helper.wait()
     table = user.call(*beside_a_hung_mount, "status").stdout
     assert "blocked (permission)" in table and "far" in table
 
