@@ -147,6 +147,15 @@ def test_send_then_wait_never_returns_the_wrong_turn(user):
             assert (wait.returncode, row["episode"] >= iso(session.entry["promptedAt"])) == (0, True), turn
 
 
+def test_a_message_that_the_registry_has_yet_to_show_ends_no_wait(user):
+    session = user.session("docs").show("waiting", 1)
+    sent = f"{time.time() - 1:.6f}"
+    session.write("user", "go on")
+    assert user.run("wait", "docs", "--since", sent, "--timeout", "0", check=False).returncode == 124
+    session.register("idle")
+    assert "interrupted" in user.run("wait", "docs", "--since", sent, "--timeout", "15s").stdout
+
+
 def test_next_waits_for_the_session_to_appear_and_for_a_failure(user):
     user.session("early", "failed")
     wait = user.spawn(user.binary, "wait", "--next", "--for", "failed", "late", stdout=subprocess.PIPE, text=True)

@@ -68,11 +68,13 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
     }
 }
 
-/// A menu that is opened and closed moves `since`, and begins nothing. Another machine's episodes go by its own clock.
+/// The earlier of two dates, since each can run ahead. A menu that is opened and closed moves `since`, and begins
+/// nothing. A message can reach the transcript just before the registry says busy, which moves only `episode`.
+/// Another machine's episodes go by its own clock.
 fn began_at(row: &Row) -> Time {
     let is_an_episode =
         row.state.needs_user() && row.reason != Some(Reason::Suspended) && row.machine.is_none();
-    if is_an_episode { row.episode.0 } else { row.since.0 }
+    if is_an_episode { row.episode.0.min(row.since.0) } else { row.since.0 }
 }
 
 fn ended(name: &str) -> ExitCode {
