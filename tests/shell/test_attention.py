@@ -60,9 +60,10 @@ def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(pa
     panel.keys("super+j")
     until(panel.toast, "No other session needs you")
 
-    # The user comes to the prompt by themselves.
-    panel.keys("alt+1")
+    # The round ends, and the user comes to the prompt by themselves.
+    terminals.press("super+alt+j", "elsewhere")
     second.show("waiting")
+    terminals.activate("global.display.list_all_windows().find(window => window.gtk_unique_bus_name)")
     panel.keys("alt+3")
     panel.shows("blocked", "asks")
     until(lambda: panel.bus.get("Sessions")[1]["attention"], "information")

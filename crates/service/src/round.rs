@@ -1,4 +1,4 @@
-//! A round of jumps. It lasts, however long, until the user goes elsewhere by themselves.
+//! A round of jumps. It goes on, however long, while each jump starts where the last one ended.
 
 use std::sync::Arc;
 
