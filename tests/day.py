@@ -49,6 +49,7 @@ user.call("gsettings", "set", "org.gnome.desktop.interface", "color-scheme", "pr
 terminals = Terminals(desktop.log_in("1366x768"))
 mock_api.serve({title: replies for _, title, replies in SESSIONS} | {"<title>": title_for}, lambda *_: None)
 command = claude.command(user.home, *(user.home / project for project, _, _ in SESSIONS))
+command.insert(command.index("PATH=/usr/bin"), "CLAUDE_CODE_MAX_RETRIES=0")
 tmux = Tmux(user)
 tmux("set", "-g", "automatic-rename", "off")
 terminals.window("gnome-terminal", "elsewhere", [*tmux.command, "attach"])

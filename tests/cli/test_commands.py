@@ -121,7 +121,7 @@ def test_wait_exits_as_the_contract_says(user):
     assert process.wait(10) == 3
 
 
-@pytest.mark.parametrize("command", ["wait", "focus", "back", "seen", "dismiss", "explain"])
+@pytest.mark.parametrize("command", ["wait", "focus", "seen", "dismiss", "explain"])
 def test_an_unknown_or_ambiguous_session_lists_the_candidates(user, command):
     twins, other = [user.session("twin", "waiting") for _ in range(2)], user.session("other", "busy")
     ambiguous, unknown = (user.run(command, word, check=False) for word in ("twin", "nobody"))

@@ -113,7 +113,7 @@ def test_it_says_how_far_each_session_can_be_jumped_to_and_leaves_no_file(user):
     user.session("job", "busy").register(kind="bg", jobId="job1")
     before = user.files()
     text = user.run("doctor").stdout
-    assert "nowhere: cannot be jumped to" in text and "reaches a terminal running `claude attach`" in text
+    assert "nowhere: cannot be jumped to" in text and "reaches a terminal that attaches to it" in text
     assert user.files() == before
 
 

@@ -75,7 +75,8 @@ def test_the_d_bus_interface(user, bus):
     def members(text):
         interface = ElementTree.fromstring(re.search(rf'<interface name="{INTERFACE}">.*?</interface>', text, re.S)[0])
         return {
-            each.get("name"): [(part.get("type"), part.get("direction")) for part in each.iter()] for each in interface
+            each.get("name"): [(part.get("type"), part.get("direction")) for part in [each, *each.findall("arg")]]
+            for each in interface
         }
 
     assert members(next(user.home.rglob("interface.js")).read_text()) == members(xml)

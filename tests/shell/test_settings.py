@@ -111,11 +111,12 @@ def test_the_shortcut_dialog(dialog, user):
 
 
 def test_settings_raises_its_open_window(dialog):
-    dialog.js("global.display.focus_window.minimize()")
-    dialog.until("global.display.list_all_windows()[0].minimized")
+    focused = "global.display.list_all_windows().map(window => window.has_focus())"
+    dialog.js("global.display.focus_window.change_workspace_by_index(1, true)")
+    dialog.until(focused, [False])
     dialog.open_menu()
     dialog.click("Settings")
-    dialog.until("global.display.list_all_windows().map(window => window.minimized)", [False])
+    dialog.until(focused, [True])
 
 
 def test_the_set_up_page_shows_what_doctor_finds(panel, user):
