@@ -72,6 +72,8 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
 
     /** Shows all of a second line that does not fit. */
     expand() {
+        // In a menu that has only just opened, this lays the row out. Until then nothing is cut.
+        this._wanted.get_allocation_box();
         if (!this._brief.visible || !this._wanted.clutter_text.get_layout().is_ellipsized()) return;
         this._whole.set({text: this._wholeText(), visible: true});
         this._brief.hide();

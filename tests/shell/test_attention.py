@@ -108,15 +108,15 @@ def test_the_menus_keys(panel, terminals, user):
         session.show("waiting")
     panel.bus.shows(("asks", "blocked", "permission"), ("one", "waiting", "finished"), ("two", "waiting", "finished"))
     panel.open_menu_by_key()
-    panel.keys("End", "s")
-    until(lambda: [row["seen"] for row in user.rows()], [False, False, True])
-    panel.keys("s", "Home")
-    until(lambda: [row["seen"] for row in user.rows()], [False] * 3)
     whole = (
         f"rig.descendants({ROWS}[0]).find(actor => actor.mapped && actor.clutter_text && actor.text.includes('rsync'))"
     )
     assert command in panel.js(f"{whole}.text") and not panel.js(f"{whole}.clutter_text.get_layout().is_ellipsized()")
     panel.shot("selected-row.png")
+    panel.keys("End", "s")
+    until(lambda: [row["seen"] for row in user.rows()], [False, False, True])
+    panel.keys("s", "Home")
+    until(lambda: [row["seen"] for row in user.rows()], [False] * 3)
     panel.keys("BackSpace", "Delete")
     until(lambda: panel.rows()[0][2].startswith("Dismissed, and still at a prompt"))
     terminals.press("3", "two")
@@ -175,9 +175,9 @@ def test_over_a_fullscreen_window_and_hidden_until_wanted(panel, terminals, user
     panel.js(f"{terminals.elsewhere}.make_fullscreen()")
     panel.until("Boolean(rig.find('api'))", False)
     panel.setting("show-over-fullscreen", "true")
-    panel.until("Boolean(rig.find('api'))")
-    panel.shot("fullscreen.png")
+    panel.until("rig.find('api')?.get_transformed_position()[0] > global.stage.width * 0.9")
     assert terminals.who_gets_keys() == "elsewhere"
+    panel.shot("fullscreen.png")
     session.show("busy")
     panel.until("Boolean(rig.find('api'))", False)
 
