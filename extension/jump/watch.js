@@ -32,6 +32,15 @@ export class Watch {
         this._lifetime.start(LIFETIME_MS, () => this.stop());
     }
 
+    /**
+     * Answers, and goes on watching.
+     *
+     * @param {Answer} answer
+     */
+    tell(answer) {
+        this._resolve(answer);
+    }
+
     /** @param {Answer} answer */
     stop(answer = {}) {
         this._emitters.forEach(emitter => emitter.disconnectObject(this));
@@ -83,7 +92,8 @@ export function watchTitles(windows, marker) {
 
 /**
  * Answers with what `read` finds in the application's next notification, which is never shown.
- * One in which it finds nothing is left alone.
+ * One in which it finds nothing is left alone. On X11, the Shell adds a banner that the window
+ * "is ready", a moment before or after. That is not shown either.
  *
  * @param {Window} window
  * @param {(notification: any) => string | undefined} read
@@ -91,13 +101,17 @@ export function watchTitles(windows, marker) {
 export function watchNotifications(window, read) {
     const application = window.get_gtk_application_id();
     const watch = new Watch();
+    let isAnswered = false;
     const swallow = async (/** @type {unknown} */ _source, /** @type {any} */ notification) => {
-        const text = read(notification);
-        if (text === undefined) return;
+        if (!notification.forFeedback) {
+            const text = read(notification);
+            if (text === undefined || isAnswered) return;
+            isAnswered = true;
+            watch.tell({text});
+        }
         notification.acknowledged = true;
-        watch.stop({text});
         // Its source is still in the middle of adding it.
-        await watch.answer(0);
+        await Promise.resolve();
         notification.destroy();
     };
     const follow = (/** @type {any} */ source) => {
