@@ -12,6 +12,7 @@ user = User()
 user.run("install")
 session = user.session()
 ours = json.loads(user.settings.read_text())["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
+FIRST_RELEASE = "/mnt/with/claude-code-status hook"
 BASELINE = "/mnt/tests/bench/baseline-hook"
 ENV = {**user.env, "CLAUDE_PID": str(os.getpid())}
 
@@ -34,13 +35,13 @@ def launch(command, given):
 
 
 def compare(title, reference, payloads, rounds):
-    commands = {reference: like_ours(reference), "ours": ours, "bash and jq": like_ours(BASELINE)}
+    commands = {reference: like_ours(reference), "ours": ours, "0.1.0": like_ours(FIRST_RELEASE), "bash and jq": like_ours(BASELINE)}
     times = {name: [] for name in commands}
     for index in range(rounds):
         for name, command in commands.items():
             times[name].append(launch(command, payloads[index % len(payloads)]))
     base = statistics.median(times[reference])
-    ratios = ", ".join(f"{name} {statistics.median(times[name]) / base:.2f}×" for name in ("ours", "bash and jq"))
+    ratios = ", ".join(f"{name} {statistics.median(times[name]) / base:.2f}×" for name in list(commands)[1:])
     print(f"{title}: {reference} {base * 1000:.2f} ms; {ratios}", flush=True)
 
 

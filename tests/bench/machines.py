@@ -9,15 +9,20 @@ from support.processes import until
 from support.servers import Server
 
 
-def add(first, last, sessions_each):
-    sessions = []
-    for index in range(first, last):
+def grow(machine_count, sessions_each):
+    for index in range(len(machines), machine_count):
         server = Server(bench.user, f"m{index}").has_our_program()
-        sessions += [server.session(f"m{index}p{number}", "waiting") for number in range(sessions_each)]
         bench.user.run("machine", "add", server.name)
-    until(lambda: len(bench.bus.get("Revisions")), 1 + last * sessions_each, seconds=60)
+        machines[server] = []
+    for server, sessions in machines.items():
+        for number in range(len(sessions), sessions_each):
+            sessions.append(server.session(f"{server.name}p{number}", "waiting"))
+    until(lambda: len(bench.bus.get("Revisions")), 1 + sum(map(len, machines.values())), seconds=60)
     time.sleep(2)
-    return sessions
+
+
+def more_memory():
+    return processes.status_field(bench.pid, "VmRSS") - alone
 
 
 def delay(session):
@@ -36,17 +41,17 @@ def wakeups():
 processes.adopt_orphans()
 bench = Bench(1)
 alone = processes.status_field(bench.pid, "VmRSS")
-far = add(0, 1, 15)[0]
+machines = {}
+grow(1, 15)
+far = next(iter(machines.values()))[0]
 print(f"a remote change to the signal, beyond a local one: {delay(far) - delay(bench.sessions[0]):.1f} ms")
 one = bench.cpu_per_change(rename, 40)
-add(1, 10, 15)
+grow(10, 1)
+print(f"10 machines with 24 sessions in all: {more_memory()} kB more in the helper")
+grow(10, 15)
 before = wakeups()
 time.sleep(70)
-more = processes.status_field(bench.pid, "VmRSS") - alone
-print(
-    f"10 machines of 15 at rest: {(wakeups() - before) * 60 / 70:.0f} wake-ups a minute, {more} kB more in the helper",
-    flush=True,
-)
+print(f"10 machines of 15 at rest: {(wakeups() - before) * 60 / 70:.0f} wake-ups a minute, {more_memory()} kB more")
 bench.stop_listening()
-add(10, 50, 15)
+grow(50, 15)
 print(f"one change, 50 machines against one: {bench.cpu_per_change(rename, 40) / one:.1f}× ({one:.2f} ms)")

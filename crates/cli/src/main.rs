@@ -42,8 +42,18 @@ fn main() -> ExitCode {
 }
 
 fn run(command: arguments::Command, started_at: status_model::Time) -> anyhow::Result<ExitCode> {
+    share_one_heap();
     let runtime = status_source::workers::runtime()?;
     let result = runtime.block_on(commands::run(command, started_at));
     runtime.shutdown_background();
     result
+}
+
+/// glibc would give each worker thread a heap of its own, and keep it after the thread has ended.
+fn share_one_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: no other thread has started yet.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
