@@ -36,7 +36,8 @@ class Scene:
         elif layer == "zellij":
             zellij = Zellij(self.user, f"tab {{ {occupied('goal')}{occupied('other', 'focus=true')} }}")
             self.window = self.terminals.window(terminal, "other", zellij.command)
-            self.to_goal, self.to_other = ["alt+k"], ["alt+j"]
+            # Alt with a letter can reach zellij as two keys, Esc and the letter.
+            self.to_goal, self.to_other = ["alt+Up"], ["alt+Down"]
         else:
             self.window = self.terminals.window(terminal, "goal")
             self.terminals.tab("other")
