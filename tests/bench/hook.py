@@ -35,7 +35,12 @@ def launch(command, given):
 
 
 def compare(title, reference, payloads, rounds):
-    commands = {reference: like_ours(reference), "ours": ours, "0.1.0": like_ours(FIRST_RELEASE), "bash and jq": like_ours(BASELINE)}
+    commands = {
+        reference: like_ours(reference),
+        "ours": ours,
+        "0.1.0": like_ours(FIRST_RELEASE),
+        "bash and jq": like_ours(BASELINE),
+    }
     times = {name: [] for name in commands}
     for index in range(rounds):
         for name, command in commands.items():

@@ -49,7 +49,8 @@ def test_a_containers_terminal_is_not_taken_for_ours_with_the_same_number(panel,
     bystander = Terminal(user, "sh", "-c", "tty; exec cat")
     until(lambda: bystander.output, b"/dev/pts/0\r\n")
     terminals = Terminals(panel)
-    container = ["bwrap", "--bind", "/", "/", "--dev", "/dev", "script", "-qc", f"{OCCUPANT} boxed", "/dev/null"]
+    in_a_new_pty = ["python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
+    container = ["bwrap", "--bind", "/", "/", "--dev", "/dev", *in_a_new_pty, OCCUPANT, "boxed"]
     terminals.window("kgx", "boxed", container)
     terminals.activate(terminals.elsewhere)
     assert terminals.click("boxed")["reached"][-1] == "window"
