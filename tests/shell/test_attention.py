@@ -37,9 +37,9 @@ def test_answers_that_are_read_leave_the_panel_and_back_returns(panel, terminals
 
 
 def test_an_urgent_one_stands_out_among_yesterdays(panel, terminals, user):
-    urgent, front = tabs(terminals, "urgent", "front")
-    front.show("idle")
-    for index in range(10):
+    urgent, first = tabs(terminals, "urgent", "old0")
+    first.show("waiting")
+    for index in range(1, 10):
         user.session(f"old{index}").show("waiting", 20 * 60)
     user.run("seen", *(f"old{index}" for index in range(10)))
     panel.shows("busy", "urgent")
