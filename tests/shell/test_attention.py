@@ -72,6 +72,42 @@ def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(pa
     terminals.press("super+alt+j", "asks")
 
 
+def test_a_press_that_leads_nowhere_keeps_the_way_back(panel, terminals):
+    answer, _other = tabs(terminals, "answer", "other")
+    answer.show("waiting")
+    panel.shows("waiting", "answer")
+    terminals.press("super+j", "answer")
+    panel.shows("busy", "other")
+    panel.keys("alt+2")
+    until(terminals.who_gets_keys, "other")
+    panel.keys("super+j")
+    until(panel.toast, "All caught up. No session needs you")
+    terminals.press("super+alt+j", "elsewhere")
+
+
+def test_a_press_during_a_check_for_seen_waits_for_its_turn_to_listen(panel, terminals):
+    _back, front = tabs(terminals, "back", "front")
+    front.show("waiting")
+    panel.shows("waiting", "front")
+    # The press comes as the check begins to listen, and the check is held up there.
+    panel.js("""
+        const jumps = Main.extensionManager.lookup('claude-code-status@local').stateObj._jumps;
+        const serve = jumps._requests.serve.bind(jumps._requests);
+        globalThis.listenings = [];
+        jumps._requests.serve = async (action, ...values) => {
+            const isListening = /^(listen|heard)/.test(action);
+            if (isListening && listenings.push(action) === 1) {
+                jumps.toNext();
+                await new Promise(resolve => setTimeout(resolve, 1000));
+            }
+            return serve(action, ...values);
+        };
+        true""")
+    terminals.activate("global.display.list_all_windows().find(window => window.gtk_unique_bus_name)")
+    until(lambda: terminals.who_gets_keys() and panel.js("listenings.length >= 4"))
+    assert panel.js("listenings")[:4] == ["listen-for-title", "heard"] * 2
+
+
 def test_a_usage_limit_hides_no_prompt(panel, terminals):
     limited, asks = tabs(terminals, "limited", "asks")
     limit = {"isApiErrorMessage": True, "error": "rate_limit", "quotaLimits": {"resetsAt": millis(-120) // 1000}}

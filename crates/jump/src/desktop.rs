@@ -3,6 +3,11 @@
 use std::fmt;
 
 use async_trait::async_trait;
+use tokio::sync::Mutex;
+
+/// The extension listens for one thing at a time. Whoever makes it listen holds this until the answer has
+/// come, or a jump and a check would hear each other's markers.
+pub(crate) static LISTENING: Mutex<()> = Mutex::const_new(());
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use status_model::{Settings, Target};
 use status_process::Process;
 
+use crate::desktop::LISTENING;
 use crate::layer::{MAX_NESTING, has_unknown_layer, pane_around};
 use crate::pane::Pane;
 use crate::terminal::{self, Found};
@@ -30,9 +31,9 @@ pub struct Probe<'a> {
     pub title: &'a str,
 }
 
-/// A title without the spinner that a working program puts in front.
+/// A title without the spinner that a working program puts in front, and without our marker at its end.
 pub fn steady_title(title: &str) -> &str {
-    title.trim_start_matches(|char: char| !char.is_alphanumeric())
+    title.trim_start_matches(|char: char| !char.is_alphanumeric()).trim_end_matches(terminal::INVISIBLE)
 }
 
 pub(crate) fn start_of(target: &Target) -> Option<Process> {
@@ -91,6 +92,7 @@ pub async fn check(
             answers[index] = Front::Unknown;
             continue;
         }
+        let _listening = LISTENING.lock().await;
         let title = desktop.ask(Request::Title(focused)).await?.text;
         let is_direct = viewer.pid == targets[index].process.pid;
         let may_flicker = may_flicker(Probe { index, pty: found.tab.pty.as_ref(), is_direct, title: &title });

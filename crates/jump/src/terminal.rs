@@ -14,11 +14,14 @@ mod wezterm;
 use status_model::{Host, Line, Place, Settings};
 use status_process::Process;
 
+use crate::desktop::LISTENING;
+use crate::front::steady_title;
 use crate::layer::has_unknown_layer;
 use crate::way_back::Step;
 use crate::{Desktop, Failure, Outcome, Reached, Request, Shortfall, WayBack, Window, editor};
 use tab::Tab;
 use table::{OTHER, OTHER_WITH_VTE, TERMINALS, Terminal, Title, known};
+pub(crate) use title::INVISIBLE;
 
 pub(crate) fn is_known(process: &Process) -> bool {
     known(process).is_some()
@@ -134,7 +137,7 @@ impl<'a> Found<'a> {
         };
         match own_title {
             // An untitled tab has a stand-in title, which need not be the window's.
-            Some(own) if !own.is_empty() && own != title => Ok(Some(false)),
+            Some(own) if !own.is_empty() && steady_title(&own) != steady_title(title) => Ok(Some(false)),
             None if !may_flicker => Ok(None),
             _ => title::is_shown_in(pty, window, title, self.tab.desktop).await,
         }
@@ -192,6 +195,7 @@ pub(crate) async fn raise(
     outcome: &mut Outcome,
     way_back: &mut WayBack,
 ) {
+    let _listening = LISTENING.lock().await;
     let reach = async {
         let windows = desktop.ask(Request::Windows).await?.windows;
         if editor::show(process, chat, desktop, outcome).await {

@@ -174,3 +174,10 @@ fn the_extension_has_words_for_every_reason_and_shortfall() {
         );
     }
 }
+
+#[test]
+fn a_title_is_the_same_with_a_spinner_or_our_marker() {
+    for title in ["fix the build", "✳ fix the build", "⠂ fix the build\u{200b}\u{2060}\u{200b}"] {
+        assert_eq!(status_jump::front::steady_title(title), "fix the build");
+    }
+}

@@ -31,21 +31,30 @@ impl Jumps {
         let Some(session) = self.state.board().session(key).cloned() else {
             return Outcome::nothing(Shortfall::Gone);
         };
-        let round = self.join_round(shell.as_ref()).await;
+        let mut round = self.round.lock().await;
+        if let Some(new) = self.new_round(&round, shell.as_ref()).await {
+            *round = new;
+        }
         self.jump(round, session, shell).await
     }
 
     /// `None` where nothing wants attention, apart from the pane that the user is in.
     pub async fn to_next(&self, shell: Option<Shell>) -> Option<Outcome> {
-        let round = self.join_round(shell.as_ref()).await;
+        let mut round = self.round.lock().await;
+        let new = self.new_round(&round, shell.as_ref()).await;
+        let current = new.as_ref().unwrap_or(&round);
         let board = self.state.board();
-        let mut order = round.order(&board);
-        match round.last() {
+        let mut order = current.order(&board);
+        match current.last() {
             Some(last) => order.retain(|session| session.key != last.key),
             None if self.front(order.first()?, shell.as_ref()).await == Front::Yes => drop(order.remove(0)),
             None => {}
         }
         let next = Arc::clone(order.first()?);
+        // Only now, so that a press that leads nowhere keeps the way back.
+        if let Some(new) = new {
+            *round = new;
+        }
         Some(self.jump(round, next, shell).await)
     }
 
@@ -67,9 +76,8 @@ impl Jumps {
         answers.map_or(Front::Unknown, |answers| answers[0])
     }
 
-    /// Goes on with the round if the user is still where its last jump left them, or else begins a new one.
-    async fn join_round(&self, shell: Option<&Shell>) -> MutexGuard<'_, Round> {
-        let mut round = self.round.lock().await;
+    /// `None` if the user is still where the last jump left them, so that the round goes on.
+    async fn new_round(&self, round: &Round, shell: Option<&Shell>) -> Option<Round> {
         let focused = focused_window(shell).await;
         let goes_on = match (round.last(), round.ending) {
             (None, _) => false,
@@ -77,11 +85,12 @@ impl Jumps {
             (Some(_), Some(ending)) if ending.window != focused.as_ref().map(|window| window.id) => false,
             (Some(last), Some(ending)) => !ending.has_landed || self.front(last, shell).await != Front::No,
         };
-        if !goes_on {
-            *round = Round::default();
-            round.way_back.window = focused;
+        if goes_on {
+            return None;
         }
-        round
+        let mut new = Round::default();
+        new.way_back.window = focused;
+        Some(new)
     }
 
     async fn jump(

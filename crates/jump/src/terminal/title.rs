@@ -10,6 +10,8 @@ use crate::{Desktop, Failure, Request, Window, tty};
 const JUMP_PATIENCE: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_millis(400);
 const RESTORE_TRIES: usize = 4;
+/// A marker that must not show is spelt in these two.
+pub(crate) const INVISIBLE: [char; 2] = ['\u{200b}', '\u{2060}'];
 
 /// Gives the old title back, also when the jump is cancelled.
 struct SavedTitle<'a>(&'a Path);
@@ -62,7 +64,7 @@ pub(crate) async fn is_shown_in(
         .take(24)
         .map(|digit| digit.count_ones() % 2 == 0)
         .collect::<Vec<_>>();
-    let marker: String = bits.into_iter().map(|bit| if bit { '\u{200b}' } else { '\u{2060}' }).collect();
+    let marker: String = bits.into_iter().map(|bit| INVISIBLE[usize::from(bit)]).collect();
     desktop.ask(Request::ListenForTitle(&marker)).await?;
     if !tty::await_gap(pty, PATIENCE) {
         return Ok(None);
