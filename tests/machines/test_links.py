@@ -39,7 +39,7 @@ def test_from_a_bare_machine_to_one_board(user, bus):
     user.session("api", "waiting")
     far = dev.session("api", "blocked")
     bus.shows(("api (dev)", "blocked", "permission"), ("api", "waiting", "finished"))
-    log_ins = dev.log.read_text().count("Accepted")
+    log_ins = dev.log_ins()
     assert [(row["machine"], row["pid"], row["place"]) for row in user.rows()][0] == ("dev", None, "on dev")
     assert len(json.loads(user.run("status", "--local", "--json").stdout)["sessions"]) == 1
     assert "a prompt is open" in user.run("explain", "dev:api").stdout
@@ -50,7 +50,7 @@ def test_from_a_bare_machine_to_one_board(user, bus):
     until(lambda: [row["seen"] for row in bus.get("Sessions")], [False, True])
     user.run("dismiss", "dev:api")
     bus.shows(("api", "waiting", "finished"), ("api (dev)", "idle", "dismissed"))
-    assert dev.log.read_text().count("Accepted") == log_ins, "commands use the helper's link"
+    assert dev.log_ins() == log_ins, "commands use the helper's link"
 
     assert "uninstall" in user.run("machine", "remove", "dev").stdout
     bus.shows(("api", "waiting", "finished"))
@@ -111,13 +111,13 @@ def test_a_failed_log_in_is_named_prompts_for_nothing_and_is_not_repeated(user, 
     before = set(user.home.iterdir())
     assert user.run("machine", "add", "dev", env=askpass, check=False).returncode == 1
     until(lambda: outages(bus), {"dev": code})
-    tries = dev.log.read_text()
+    tries = dev.connections()
     bus.helper("Refresh")
     assert list(faults(user)) == [code]
     time.sleep(2.5)  # past the first retry, had there been one
-    assert (dev.log.read_text().count("port"), set(user.home.iterdir())) == (tries.count("port"), before)
+    assert (dev.connections(), set(user.home.iterdir())) == (tries, before)
     bus.helper("Reconnect", "s", "dev")
-    until(lambda: dev.log.read_text().count("port") > tries.count("port"))
+    until(lambda: dev.connections() > tries)
 
 
 def test_a_key_that_is_refused_beside_an_agent_is_named(user):

@@ -34,6 +34,7 @@ class Server(User):
             "PidFile": "none",
             "PerSourcePenalties": "no",
             "MaxStartups": 100,
+            "LogLevel": "VERBOSE",
         }
         self.log = self.home / "sshd.log"
         words = [f"-o{name}={value}" for name, value in options.items()]
@@ -43,6 +44,13 @@ class Server(User):
     def is_listening(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def connections(self):
+        """sshd writes this line before it greets a client, so the count is never behind."""
+        return self.log.read_text().count("Connection from")
+
+    def log_ins(self):
+        return self.log.read_text().count("Accepted publickey")
 
     def configure(self, name=None, **options):
         """Adds to the user's own ssh configuration."""
