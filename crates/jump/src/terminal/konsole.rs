@@ -1,8 +1,9 @@
 //! Konsole selects a tab and a split over D-Bus. Its window is found by titling the tab that is in front there.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 
 use super::tab::{Selector, Tab, proxy};
@@ -13,6 +14,8 @@ use crate::{Desktop, Request, Window};
 
 /// A tab has a title format for local programs, and one for remote ones.
 const CONTEXTS: [i32; 2] = [0, 1];
+const SELECT_TRIES: usize = 50;
+const SELECT_PAUSE: Duration = Duration::from_millis(20);
 
 #[zbus::proxy(interface = "org.kde.konsole.Session", assume_defaults = false)]
 trait Session {
@@ -64,13 +67,23 @@ impl Selector for Konsole {
             [only] => only.clone(),
             _ => window_showing(proxy(desktop, &service, &format!("/Sessions/{front}")).await?, tab).await?,
         };
-        // Konsole brings a tab forward only in a window that has the focus.
         tab.activate(&window).await?;
-        konsole.set_current_session(wanted).await?;
-        ensure!(konsole.current_session().await? == wanted, "the tab has moved to another window");
+        bring_forward(&konsole, wanted).await?;
         let was_there = tab.focused.as_ref().is_some_and(|focused| focused.id == window.id);
         Ok(was_there.then(|| Arc::new(Before { service, window_path, session: front }) as _))
     }
+}
+
+/// Konsole brings a tab forward only in a window that has the focus, and learns of that later than we do.
+async fn bring_forward(konsole: &KonsoleWindowProxy<'_>, session: i32) -> Result<()> {
+    for _ in 0..SELECT_TRIES {
+        konsole.set_current_session(session).await?;
+        if konsole.current_session().await? == session {
+            return Ok(());
+        }
+        tokio::time::sleep(SELECT_PAUSE).await;
+    }
+    bail!("the tab has moved to another window")
 }
 
 async fn window_showing(session: SessionProxy<'static>, tab: &Tab<'_>) -> Result<Window> {
