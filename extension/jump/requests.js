@@ -4,7 +4,7 @@ import Shell from 'gi://Shell';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-import {Watch, watchFocus, watchNotifications, watchTitles} from './watch.js';
+import {Watch, watchFocus, watchNotifications, watchTitles, watchToken} from './watch.js';
 import {openTerminal} from './terminal.js';
 
 /** @typedef {import('./watch.js').Answer} Answer */
@@ -20,7 +20,7 @@ const now = () => global.display.get_current_time_roundtrip();
 
 export class Requests {
     _listening = new Watch();
-    _focusing = new Watch();
+    _step = new Watch();
 
     /** @type {Record<string, (words: string[]) => Answer | Promise<Answer> | void>} */
     _general = {
@@ -38,10 +38,14 @@ export class Requests {
     _forWindow = {
         activate: window => {
             Main.activateWindow(window, now());
-            return this._focusOn(focused => focused === window);
+            return this._awaitStep(watchFocus(focused => focused === window));
         },
-        'await-focus': window => this._focusOn(focused => focused.get_pid() === window.get_pid()),
-        token: window => ({text: tokenFor(window)}),
+        'await-focus': window => this._awaitStep(watchFocus(focused => focused.get_pid() === window.get_pid())),
+        token: async window => {
+            const token = tokenFor(window);
+            if (token) await this._awaitStep(watchToken(token));
+            return {text: token};
+        },
         unfocus: window => {
             if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now());
         },
@@ -63,7 +67,7 @@ export class Requests {
 
     destroy() {
         this._listening.stop();
-        this._focusing.stop();
+        this._step.stop();
     }
 
     get actions() {
@@ -89,11 +93,11 @@ export class Requests {
         this._listening = watch;
     }
 
-    /** @param {(window: Window) => boolean} isWanted */
-    _focusOn(isWanted) {
-        this._focusing.stop();
-        this._focusing = watchFocus(isWanted);
-        return this._focusing.answer(FOCUS_MS);
+    /** @param {Watch} watch - for the focus, or for a step towards it */
+    _awaitStep(watch) {
+        this._step.stop();
+        this._step = watch;
+        return this._step.answer(FOCUS_MS);
     }
 }
 

@@ -1,4 +1,6 @@
 // Waits for one thing to happen in the Shell, for a bounded time.
+import Shell from 'gi://Shell';
+
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Timer} from '../timer.js';
@@ -70,6 +72,23 @@ export function watchFocus(isWanted) {
         if (window && isWanted(window)) watch.stop({windows: [window]});
     };
     watch.on(global.display, 'notify::focus-window', check);
+    check();
+    return watch;
+}
+
+/**
+ * Waits until the Shell honours an activation token that it has made. While an X server runs, it learns of
+ * the token by way of that server, and ignores an application that uses it sooner.
+ *
+ * @param {string} token
+ */
+export function watchToken(token) {
+    const tracker = Shell.WindowTracker.get_default();
+    const watch = new Watch();
+    const check = () => {
+        if (tracker.get_startup_sequences().some(sequence => sequence.get_id() === token)) watch.stop();
+    };
+    watch.on(tracker, 'startup-sequence-changed', check);
     check();
     return watch;
 }
