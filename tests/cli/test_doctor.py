@@ -45,7 +45,7 @@ def second_account(user, _bus):
 def old_claude(user, _bus):
     (user.home / "claude").write_text("#!/bin/sh\necho '2.1.59 (Claude Code)'")
     (user.home / "claude").chmod(0o755)
-    user.env["PATH"] += f":{user.home}"
+    user.env["PATH"] = f"{user.home}:{user.env['PATH']}"
 
 
 def no_activation(user, bus):
@@ -82,9 +82,14 @@ STAGED = [
     ("helper-version", old_helper),
     ("extension-missing", lambda user, _: next(user.home.rglob("metadata.json")).unlink()),
 ]
+NO_FAULT_FOR_ROOT = ("round-trip", "registry-unreadable")
+CASES = [
+    pytest.param(code, stage, id=code, marks=[pytest.mark.rig] if code in NO_FAULT_FOR_ROOT else [])
+    for code, stage in STAGED
+]
 
 
-@pytest.mark.parametrize(("code", "stage"), STAGED, ids=[code for code, _ in STAGED])
+@pytest.mark.parametrize(("code", "stage"), CASES)
 def test_a_staged_fault_is_named_with_its_fix(user, bus, code, stage):
     user.run("install")
     assert faults(user) == {}

@@ -116,6 +116,7 @@ def test_no_backup_is_overwritten_and_an_only_good_copy_outlives_uninstall(user)
     assert (own.read_text(), (user.account / "settings.json.1.bak").read_text()) == ("the user's own", SETTINGS)
 
 
+@pytest.mark.rig  # On a real disk, no save fits between two of these writes, and `install` gives up.
 def test_a_write_by_claude_code_at_the_same_moment_is_not_lost(user):
     write(user)
     done, lost = threading.Event(), []
@@ -228,6 +229,7 @@ def test_uninstall_can_be_finished_after_an_invalid_file_is_mended(user):
     assert user.files() == {".claude/settings.json": SETTINGS.encode()}
 
 
+@pytest.mark.rig
 def test_the_user_unit_is_valid(user, bus):
     user.run("install")
     unit = user.home / ".local/share/systemd/user/claude-code-status.service"

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from support import processes
 from support.bus import INTERFACE, NAME, PATH
 from support.multiplexers import Tmux
-from support.places import OUT, TESTS
+from support.places import HOME, OUT, TESTS
 from support.processes import until
 from support.session import millis
 
@@ -36,6 +36,9 @@ def particulars(session):
 
 
 def generalised(text, session):
+    # The snapshots have the rig's home folder, also as Claude Code spells it in a project's name.
+    text = text.replace(str(HOME), "/home/tester")
+    text = text.replace(re.sub(r"[^A-Za-z0-9]", "-", str(HOME)), "-home-tester")
     text = re.sub(
         r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b\d{13}\b(?!\.)",
         "@TIME@",

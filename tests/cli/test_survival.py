@@ -95,6 +95,7 @@ def test_a_watched_folder_may_be_missing_deleted_recreated_or_a_link(user, witne
         watch.shows(expected)
 
 
+@pytest.mark.rig
 def test_on_a_read_only_disk_the_registry_carries_on(user):
     session, dead = user.session(state="busy").hook("UserPromptSubmit"), user.session("dead").hook("Stop")
     user.state.chmod(0o500)
