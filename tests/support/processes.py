@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import signal
+import socket
 import time
 from pathlib import Path
 
@@ -19,6 +20,12 @@ def until(probe, expected=True, seconds=15):
             return value
         assert time.monotonic() < deadline, f"after {seconds} s: {value!r}, and not {expected!r}"
         time.sleep(0.02)
+
+
+def is_listening(family, address):
+    """Tries to connect, since a Unix socket's file is there a moment before it takes connections."""
+    with socket.socket(family) as probe:
+        return probe.connect_ex(address) == 0
 
 
 def stat(pid):

@@ -3,7 +3,7 @@
 import itertools
 import socket
 
-from support.processes import until
+from support.processes import is_listening, until
 from support.user import User
 
 _ports = itertools.count(22001)
@@ -39,11 +39,7 @@ class Server(User):
         self.log = self.home / "sshd.log"
         words = [f"-o{name}={value}" for name, value in options.items()]
         self.sshd = user.spawn("/usr/sbin/sshd", "-D", "-f", "/dev/null", "-E", self.log, *words)
-        until(self.is_listening)
-
-    def is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        until(lambda: is_listening(socket.AF_INET, ("127.0.0.1", self.port)))
 
     def connections(self):
         """sshd writes this line before it greets a client, so the count is never behind."""

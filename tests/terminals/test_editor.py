@@ -6,7 +6,7 @@ import stat
 
 from support.occupants import OCCUPANT, await_occupant
 from support.places import RUNTIME
-from support.processes import until
+from support.processes import is_listening, until
 
 PORT = 18443
 # A second extension opens two terminals in each window, named after its folder.
@@ -21,11 +21,6 @@ SETTINGS = {
     "chat.disableAIFeatures": True,
     "terminal.integrated.gpuAcceleration": "off",
 }
-
-
-def is_listening():
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", PORT)) == 0
 
 
 def test_the_right_window_and_terminal_tab(terminals, user, panel):
@@ -59,7 +54,7 @@ def test_the_right_window_and_terminal_tab(terminals, user, panel):
     user.spawn(
         "code-server", "--auth=none", f"--bind-addr=127.0.0.1:{PORT}", *quiet, stdout=panel.output, stderr=panel.output
     )
-    until(is_listening, seconds=60)
+    until(lambda: is_listening(socket.AF_INET, ("127.0.0.1", PORT)), seconds=60)
     windows = []
     for name in ("alpha", "beta"):
         (user.home / name).mkdir()
