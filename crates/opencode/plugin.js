@@ -1,7 +1,7 @@
 // Claude Code Status: notes this process's state in one small file, for the panel to show.
 // `claude-code-status uninstall --agent opencode` removes it. It never waits, prints, throws or starts a process.
 import {readFileSync, rmSync, statSync} from 'node:fs';
-import {mkdir, rename, writeFile} from 'node:fs/promises';
+import {mkdir, rename, rm, writeFile} from 'node:fs/promises';
 import {homedir} from 'node:os';
 
 /** @typedef {{state: string, reason?: string, detail?: string, tool?: string, resets_at?: number, since: number}} Status */
@@ -116,7 +116,9 @@ function begin(cwd) {
         const shown = {...([...requests.values()][0] ?? status), session: current, active_at: activeAt};
         const record = {...owner, ...shown, title: title?.startsWith('New session - ') ? '' : brief(title)};
         await mkdir(FOLDER, {recursive: true, mode: 0o700});
-        await writeFile(`${file}.new`, JSON.stringify(record), {mode: 0o600});
+        // A sandbox may have left a link under the draft's name, so the draft is always made anew.
+        await rm(`${file}.new`, {force: true});
+        await writeFile(`${file}.new`, JSON.stringify(record), {mode: 0o600, flag: 'wx'});
         await rename(`${file}.new`, file);
     };
     const save = () => {

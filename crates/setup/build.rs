@@ -38,10 +38,9 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             files.extend(files_in(&path)?);
-        } else if path
-            .extension()
-            .is_some_and(|end| ["js", "json", "css", "svg", "xml", "mo"].iter().any(|kind| end == *kind))
-        {
+        } else if path.extension().is_some_and(|end| {
+            ["js", "json", "css", "svg", "xml", "compiled", "mo"].iter().any(|kind| end == *kind)
+        }) {
             files.push(path);
         }
     }

@@ -29,7 +29,7 @@ export function agentsGroup() {
 
 /** @returns {Promise<string[]>} */
 async function agentsThatAreOn() {
-    const file = Gio.File.new_for_path(`${GLib.get_home_dir()}/.local/state/claude-code-status/kept/agents.json`);
+    const file = Gio.File.new_for_path(`${GLib.get_home_dir()}/.local/share/claude-code-status/agents.json`);
     try {
         const result = await new Promise(resolve => file.load_contents_async(null, (_file, done) => resolve(done)));
         return JSON.parse(new TextDecoder().decode(file.load_contents_finish(result)[1])).on;

@@ -14,6 +14,7 @@ const GRACE_AT_START_MS = 3000;
 let written = null;
 Object.assign(promises, {
     mkdir: async () => {},
+    rm: async () => {},
     rename: async () => {},
     writeFile: async (_path, text) => (written = text),
 });

@@ -1,12 +1,12 @@
 //! An account is one of Claude Code's configuration folders.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
 
-use status_store::{Paths, Receipt, Stored, file, folder_variable};
+use status_process::Process;
+use status_store::{Paths, Receipt, Stored, folder_variable};
 
-use crate::state::Record;
+use crate::caller::is_claude;
 
 pub fn default(paths: &Paths) -> PathBuf {
     paths.home.join(".claude")
@@ -17,13 +17,21 @@ pub fn current(paths: &Paths) -> PathBuf {
     folder_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| default(paths))
 }
 
-/// Those two, the ones that `install` was given, and the ones that hooks have reported from.
+/// The one that a process uses, as it would name it itself.
+pub(crate) fn named_by(process: &Process) -> Option<PathBuf> {
+    let in_home = || Some(PathBuf::from(process.variable("HOME")?).join(".claude"));
+    let account = process.variable("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(in_home);
+    account.filter(|account| account.is_absolute())
+}
+
+/// Those two, the ones that `install` was given, and those of this user's running sessions.
 pub fn all(paths: &Paths) -> BTreeSet<PathBuf> {
     let mut accounts = BTreeSet::from([default(paths), current(paths)]);
     accounts.extend(Receipt::read(paths).unwrap_or_default().accounts.into_keys());
-    let files = paths.state_folders().into_iter().flat_map(fs::read_dir).flatten().flatten();
-    let records = files.filter_map(|found| file::load::<Record>(&found.path()).ok());
-    let entries = records.flat_map(|record| record.entries);
-    accounts.extend(entries.filter_map(|entry| entry.context.account.map(PathBuf::from)));
+    let is_this_users = |process: &Process| {
+        process.is_trusted() && process.variable("HOME").is_some_and(|home| home == paths.home)
+    };
+    accounts
+        .extend(Process::all().filter(is_claude).filter(is_this_users).filter_map(|each| named_by(&each)));
     accounts
 }

@@ -33,7 +33,6 @@ pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> O
     let context = Context {
         cwd: variable("CLAUDE_PROJECT_DIR").or_else(|| json.text("cwd").map(str::to_owned)),
         transcript: json.text("transcript_path").map(str::to_owned),
-        account: variable("CLAUDE_CONFIG_DIR").filter(|folder| folder.starts_with('/')),
         entrypoint: variable("CLAUDE_CODE_ENTRYPOINT").map(Line::from),
         unattended: variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0"),
         custom_title: json.line("session_title").and_then(title::chosen_by_user),

@@ -1,8 +1,8 @@
-//! The hook's work: adds one event to its session's record.
+//! The records in a state folder: the hook adds one event to one, and nothing else there is ours.
 
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use status_model::{Digest, Time};
 use status_store::Paths;
@@ -45,9 +45,26 @@ pub fn record(payload: &Payload, paths: &Paths, began: Duration, at: Time) -> io
 /// Tells readers without this `XDG_STATE_HOME` where the records are.
 fn announce(folder: &Path, paths: &Paths) -> io::Result<()> {
     let link = paths.state_links().join(Digest::of(folder.as_os_str().as_encoded_bytes()).to_string());
-    if !link.is_symlink() {
+    // A sandbox may have made the folder a link to one of the user's.
+    if !link.is_symlink() && !paths.state_links().is_symlink() {
         file::create_private_folder(&paths.state_links())?;
         std::os::unix::fs::symlink(folder, link)?;
     }
     Ok(())
+}
+
+/// A sandbox can have any folder taken for a state folder, so a file there is ours only by its name and contents.
+pub fn files_in(folder: &Path, is_ours: fn(&Path) -> bool) -> Vec<PathBuf> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files.map(|file| file.path()).filter(|path| is_ours(path)).collect()
+}
+
+pub fn is_record(path: &Path) -> bool {
+    file::load::<Record>(path).is_ok_and(|record| path.ends_with(format!("{}.json", record.id)))
+}
+
+/// Whether it is the lock file of a record, with as much of that record as a killed hook had written.
+pub fn is_draft(path: &Path) -> bool {
+    let is_ours = |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(br#"{"version":1,"id":""#);
+    path.to_string_lossy().ends_with(".json.lock") && file::read(path, file::MAX_BYTES).is_ok_and(is_ours)
 }

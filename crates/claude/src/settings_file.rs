@@ -12,8 +12,10 @@ use crate::splice::{Container, Style};
 pub use outline::Fault;
 use outline::{EventOutline, OurHook, Outline};
 
-/// A larger file is refused.
+/// No hook is added to a file that would then be larger.
 pub const MAX_BYTES: u64 = 4 * 1024 * 1024;
+/// A larger file is not read. The margin lets `uninstall` take our hooks out of a file that they took past the limit.
+pub const MAX_READ_BYTES: u64 = MAX_BYTES + 64 * 1024;
 
 const BOM: &str = "\u{feff}";
 
@@ -36,12 +38,6 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
-        if bytes.starts_with(b"\xff\xfe")
-            || bytes.starts_with(b"\xfe\xff")
-            || bytes.iter().take(2).any(|byte| *byte == 0)
-        {
-            return Err(Fault::at(bytes, 0, "the file is UTF-16; save it as UTF-8"));
-        }
         let text = str::from_utf8(bytes)
             .map_err(|error| Fault::at(bytes, error.valid_up_to(), "not UTF-8; save it as UTF-8"))?;
         let file =

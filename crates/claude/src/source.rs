@@ -26,7 +26,7 @@ use transcripts::Transcripts;
 
 /// Ctrl-Z shows only in `/proc`, as does an exit where there is no pidfd.
 const CHECK_INTERVAL: i64 = 20 * SECOND;
-/// A sandbox that shares our state folder can name any number of them.
+/// Sandboxes can have any number of them.
 const MAX_ACCOUNTS: usize = 256;
 
 enum Message {
@@ -44,7 +44,8 @@ pub struct ClaudeCode {
     machine: Digest,
     mailbox: Mailbox<Message>,
     tracker: Tracker<Linux>,
-    _lists: [Following; 3],
+    _lists: [Following; 2],
+    sandbox_finder: Following,
     state_folders: BTreeMap<PathBuf, Following>,
     /// With the readers of each one's registry and teams.
     accounts: BTreeMap<PathBuf, [Following; 2]>,
@@ -70,8 +71,8 @@ impl ClaudeCode {
             context: context.clone(),
             machine: Digest::of(status_process::machine_name()),
             tracker: Tracker::new(Linux::default()),
+            sandbox_finder: follow(context, &mailbox, Sandboxes::new(paths), Message::Sandboxes),
             _lists: [
-                follow(context, &mailbox, Sandboxes::new(paths), Message::Sandboxes),
                 follow(context, &mailbox, StateFolders(paths.clone()), Message::StateFolders),
                 follow(context, &mailbox, StoredReader::new(paths), |receipt| {
                     Message::Receipt(Box::new(receipt))
@@ -102,7 +103,6 @@ impl ClaudeCode {
             let deliver = move |teams| sender.send(Message::Teams(folder.clone(), teams));
             let teams = Following::start(&self.context.watcher, TeamReader::new(&account), deliver);
             self.accounts.insert(account, [reader, teams]);
-            self.transcripts.set_accounts(self.accounts.keys().cloned().collect());
         }
     }
 
@@ -121,10 +121,6 @@ impl ClaudeCode {
             }
             Message::Records(changes) => {
                 for FileChange { path, contents } in changes {
-                    let entries = contents.iter().flat_map(|record| &record.entries);
-                    for account in entries.filter_map(|entry| entry.context.account.as_ref()) {
-                        self.add_account(account.into());
-                    }
                     self.tracker.set_record(&path, contents);
                 }
             }
@@ -170,9 +166,17 @@ impl ClaudeCode {
                 }
                 continue;
             };
+            if session.origin.sandbox_root.is_some() && !self.transcripts.is_following(&slot) {
+                self.sandbox_finder.outdate();
+            }
             self.transcripts.follow(session);
             if let Some(process) = session.process.filter(|_| !self.context.watcher.is_for_one_look()) {
                 self.processes.insert(slot, (process, self.exits.follow(process)));
+            }
+            // A record only says which process to ask, since anyone may have written it.
+            if let Some(account) = session.origin.account.clone().filter(|_| session.sighting.entry.is_some())
+            {
+                self.add_account(account);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What the kernel says of a session's process. The process decides, whatever any file says.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use status_model::{MINUTE, ProcessId, SECOND, SessionId};
 use status_process::{Process, RunState};
@@ -72,6 +73,10 @@ pub struct Origin {
     pub lead: Option<SessionId>,
     /// Whether its binary is Claude Code's own.
     pub is_claude: bool,
+    /// Set unless it is trusted: the folder that its paths must not lead out of.
+    pub sandbox_root: Option<PathBuf>,
+    /// Set if it is trusted: the account that its own variables name.
+    pub account: Option<PathBuf>,
 }
 
 pub struct Linux {
@@ -149,11 +154,14 @@ impl System for Linux {
         let id = |text: &str| SessionId::try_from(text.to_owned()).ok();
         let arguments = process.arguments();
         let mut after_flag = arguments.iter().skip_while(|word| *word != "--parent-session-id").skip(1);
+        let is_trusted = process.is_trusted();
         Origin {
             parent_pid: variable("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
             parent_id: variable("CLAUDE_CODE_SESSION_ID").and_then(id),
             lead: after_flag.next().and_then(|word| id(word.to_str()?)),
             is_claude: crate::caller::is_native_claude(&process),
+            sandbox_root: (!is_trusted).then(|| process.root()),
+            account: crate::account::named_by(&process).filter(|_| is_trusted),
             ancestors: process
                 .lineage()
                 .skip(1)

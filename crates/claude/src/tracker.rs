@@ -317,7 +317,7 @@ impl<S: System> Tracker<S> {
                     || sighting
                         .registry
                         .as_ref()
-                        .is_some_and(|registry| registry.account.starts_with("/proc")),
+                        .is_some_and(|registry| status_store::file::is_in_a_sandbox(&registry.account)),
                 origin: process.map_or_else(Origin::default, |process| self.system.origin(process)),
                 sighting,
                 life,

@@ -119,22 +119,25 @@ pub enum Command {
     Stage { root: PathBuf },
 }
 
+impl Command {
+    pub fn must_change_nothing(&self) -> bool {
+        matches!(
+            self,
+            Self::Install(Install { dry_run: true, .. })
+                | Self::Uninstall { dry_run: true, .. }
+                | Self::Completions { .. }
+                | Self::Stage { .. }
+        )
+    }
+}
+
 #[derive(Subcommand)]
 pub enum MachineCommand {
     /// Add a machine, or connect to it again
     #[command(
         after_help = "Exit status: 1 if it cannot be reached. It is added all the same, unless --install failed."
     )]
-    Add {
-        /// An ssh destination, or any name if COMMAND is given
-        name: String,
-        /// Copy this program there, and register its hooks
-        #[arg(long)]
-        install: bool,
-        /// A prefix that runs a program there, such as `docker exec -i dev`
-        #[arg(last = true)]
-        command: Vec<String>,
-    },
+    Add(AddMachine),
     /// List the machines, and how each link is
     List {
         /// Print one JSON object
@@ -143,6 +146,21 @@ pub enum MachineCommand {
     },
     /// Stop listing a machine's sessions
     Remove { name: String },
+}
+
+#[derive(Args)]
+pub struct AddMachine {
+    /// An ssh destination, or any name if COMMAND is given
+    pub name: String,
+    /// Copy this program there, and register its hooks
+    #[arg(long)]
+    pub install: bool,
+    /// Connect unasked even behind a proxy, because yours starts no machine and opens no browser
+    #[arg(long)]
+    pub always: bool,
+    /// A prefix that runs a program there, such as `docker exec -i dev`
+    #[arg(last = true)]
+    pub command: Vec<String>,
 }
 
 #[derive(Args)]

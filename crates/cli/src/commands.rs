@@ -23,6 +23,9 @@ use crate::output::{complain, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let paths = &Paths::find()?;
+    if !command.must_change_nothing() {
+        status_setup::import::run_once(paths)?;
+    }
     match command {
         Command::Status { json, local } => status(paths, json, scope(local)).await?,
         Command::Watch { json, waybar, local } => watch::run(paths, json, waybar, scope(local)).await?,
@@ -51,7 +54,7 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Daemon => {
             status_service::run(paths, doctor::Problems::new(paths), doctor::polling()).await?
         }
-        Command::Stage { root } => status_setup::stage(&root, &manuals::all()?).await?,
+        Command::Stage { root } => status_setup::stage(&root, &manuals::all()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -19,6 +19,10 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
+    if let Some(code) = status_machine::proxy::act_as_shell() {
+        return code;
+    }
+
     let started_at = status_source::clock::now();
     let command = arguments::Arguments::parse().command;
     let level = std::env::var("CLAUDE_CODE_STATUS_LOG").ok().and_then(|word| word.parse().ok());

@@ -33,10 +33,10 @@ S              Mark as seen, or as unseen
 Delete         Dismiss, or bring back";
 
 const FILES: &str = "\
-~/.claude/settings.json                  Holds the hooks that `install` registers
-~/.local/state/claude-code-status/       One record for each live session
-~/.local/state/claude-code-status/kept/  Settings, what is seen or dismissed, and what `install` did
-~/.local/bin/claude-code-status          The program";
+~/.claude/settings.json             Holds the hooks that `install` registers
+~/.local/state/claude-code-status/  One record for each live session
+~/.local/share/claude-code-status/  Settings, marks, machines, and what `install` did
+~/.local/bin/claude-code-status     The program";
 
 pub fn all() -> io::Result<Manuals> {
     Ok(Manuals {

@@ -13,7 +13,7 @@ use anyhow::Result;
 use status_claude::ClaudeCode;
 use status_codex::Codex;
 use status_jump::Desktop;
-use status_machine::{Links, MachineSource, Mode};
+use status_machine::{LinkOwner, Links, MachineSource};
 use status_model::{Ages, Board, Composer, SETTLE_MS, Settings};
 use status_opencode::Opencode;
 use status_source::clock::{self, Alarm, Ring};
@@ -33,7 +33,7 @@ const FIRST_LOOK: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy)]
 pub enum Scope {
     Local,
-    All(Mode),
+    All(LinkOwner),
 }
 
 fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source>> {
@@ -42,15 +42,15 @@ fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source
         Box::new(Optional::<Codex>::new(context)),
         Box::new(Optional::<Opencode>::new(context)),
     ];
-    if let Scope::All(mode) = scope {
-        sources.push(Box::new(MachineSource::new(context, mode, links.clone())));
+    if let Scope::All(owner) = scope {
+        sources.push(Box::new(MachineSource::new(context, owner, links.clone())));
     }
     sources
 }
 
 impl Scope {
-    pub const COMMAND: Self = Self::All(Mode::Command);
-    pub const HELPER: Self = Self::All(Mode::Helper);
+    pub const COMMAND: Self = Self::All(LinkOwner::Command);
+    pub const HELPER: Self = Self::All(LinkOwner::Helper);
 }
 
 pub struct Engine {

@@ -4,14 +4,13 @@
 //! appears, moves or comes to need the user, or the menu opens. Never on a timer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use status_jump::Desktop;
-use status_model::{Composer, News, Place, Project, Settings, Target, Update};
+use status_model::{Composer, News, Place, ProcessId, Project, Settings, Target, Update};
+use status_process::Process;
 use status_source::{Context, Mailbox, workers};
-
-use status_store::file::below_root_of;
 
 use crate::project::project_of;
 
@@ -22,8 +21,14 @@ struct Location {
     needs_user: bool,
 }
 
-enum Found {
-    Project { cwd: PathBuf, project: Project },
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Folder {
+    root: PathBuf,
+    cwd: PathBuf,
+}
+
+enum LookupResult {
+    Project { folder: Folder, project: Project },
     Place { slot: String, survey: u64, place: Place },
     SurveyEnded,
 }
@@ -31,12 +36,12 @@ enum Found {
 pub(crate) struct Locations {
     home: PathBuf,
     desktop: Option<Arc<dyn Desktop>>,
-    mailbox: Mailbox<Found>,
+    mailbox: Mailbox<LookupResult>,
     /// By slot.
     known: BTreeMap<String, Location>,
     outdated: BTreeSet<String>,
     /// The folders that are being read, with the slots that wait. A folder that hangs costs one thread.
-    reading: BTreeMap<PathBuf, BTreeSet<String>>,
+    reading: BTreeMap<Folder, BTreeSet<String>>,
     /// The survey that last placed each slot. A slow one must not undo a later one's answer.
     placed_by: BTreeMap<String, u64>,
     surveys_begun: u64,
@@ -80,11 +85,7 @@ impl Locations {
             return;
         }
         let needs_user = report.verdict.state.needs_user();
-        // A sandbox's folder is one below its own root.
-        let cwd = match report.target.as_ref().filter(|_| report.is_in_container && report.cwd != "/") {
-            Some(target) => below_root_of(target.process.pid, Path::new(&report.cwd)),
-            None => PathBuf::from(&report.cwd),
-        };
+        let cwd = PathBuf::from(&report.cwd);
         let has_moved = |old: &Location| old.cwd != cwd || old.target != report.target;
         if self.known.get(&update.slot).is_none_or(|old| has_moved(old) || needs_user && !old.needs_user) {
             self.outdated.insert(update.slot.clone());
@@ -97,43 +98,47 @@ impl Locations {
     pub fn deliver(&mut self, composer: &mut Composer) {
         for found in self.mailbox.take() {
             match found {
-                Found::Project { cwd, project } => {
-                    for slot in self.reading.remove(&cwd).unwrap_or_default() {
-                        if self.known.get(&slot).is_some_and(|location| location.cwd == cwd) {
+                LookupResult::Project { folder, project } => {
+                    for slot in self.reading.remove(&folder).unwrap_or_default() {
+                        if self.known.get(&slot).is_some_and(|location| location.cwd == folder.cwd) {
                             composer.set_project(&slot, project.clone());
                         }
                     }
                 }
-                Found::Place { slot, survey, place } => {
+                LookupResult::Place { slot, survey, place } => {
                     if self.known.contains_key(&slot) && self.placed_by.get(&slot) <= Some(&survey) {
                         composer.set_place(&slot, place);
                         self.placed_by.insert(slot, survey);
                     }
                 }
-                Found::SurveyEnded => self.surveys_ended += 1,
+                LookupResult::SurveyEnded => self.surveys_ended += 1,
             }
         }
 
         let mut targets = Vec::new();
         for slot in std::mem::take(&mut self.outdated) {
-            let Some(location) = self.known.get(&slot) else { continue };
-            targets.extend(location.target.clone().map(|target| (slot.clone(), target)));
-            self.read_project(slot, location.cwd.clone());
+            let Some(Location { cwd, target: Some(target), .. }) = self.known.get(&slot) else { continue };
+            targets.push((slot.clone(), target.clone()));
+            self.read_project(slot, cwd.clone(), target.process);
         }
         if !targets.is_empty() {
             self.survey(targets, composer.settings().clone());
         }
     }
 
-    fn read_project(&mut self, slot: String, cwd: PathBuf) {
-        let waiting = self.reading.entry(cwd.clone()).or_default();
+    /// A folder is read as its process sees it, and not at all for a process that cannot be seen.
+    fn read_project(&mut self, slot: String, cwd: PathBuf, process: ProcessId) {
+        let Some(process) = Process::find_exactly(process.pid, process.start) else { return };
+        let folder = Folder { root: process.root(), cwd };
+        let waiting = self.reading.entry(folder.clone()).or_default();
         let is_being_read = !waiting.is_empty();
         waiting.insert(slot);
         if is_being_read {
             return;
         }
         let (sender, home) = (self.mailbox.sender(), self.home.clone());
-        let read = move || Found::Project { project: project_of(&cwd, &home), cwd };
+        let read =
+            move || LookupResult::Project { project: project_of(&folder.root, &folder.cwd, &home), folder };
         tokio::spawn(async move { sender.send(workers::run(read).await) });
     }
 
@@ -142,10 +147,11 @@ impl Locations {
         let (survey, sender, desktop) = (self.surveys_begun, self.mailbox.sender(), self.desktop.clone());
         let (slots, targets): (Vec<_>, Vec<_>) = targets.into_iter().unzip();
         tokio::spawn(workers::run_async(async move || {
-            let report =
-                |index: usize, place| sender.send(Found::Place { slot: slots[index].clone(), survey, place });
+            let report = |index: usize, place| {
+                sender.send(LookupResult::Place { slot: slots[index].clone(), survey, place })
+            };
             status_jump::survey(&targets, &settings, desktop.as_deref(), report).await;
-            sender.send(Found::SurveyEnded);
+            sender.send(LookupResult::SurveyEnded);
         }));
     }
 }

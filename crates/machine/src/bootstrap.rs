@@ -21,13 +21,14 @@ const COPY_TIMEOUT: Duration = Duration::from_secs(300);
 /// A copy that was cut short can still start, so it runs only if its digest is right.
 fn script(digest: &str) -> String {
     let steps = [
-        r#"cd "$(mktemp -d "$HOME/.claude-code-status-copy.XXXXXX")" || exit"#.to_owned(),
+        // Without a folder of its own it must stop: `cd ""` succeeds, and stays in the user's working folder.
+        r#"folder=$(mktemp -d "$HOME/.claude-code-status-copy.XXXXXX") && cd "$folder" || exit"#.to_owned(),
         format!(r#"echo; echo "{READY}$(uname -sm)"; cat >{NAME}; chmod +x {NAME}"#),
         format!(
             r#"if echo "{digest}  {NAME}" | sha256sum -c >/dev/null; then ./{NAME} install --no-desktop"#
         ),
         r#"else echo "the copy did not arrive whole" >&2; false; fi"#.to_owned(),
-        format!(r#"code=$?; rm {NAME}; rmdir "$PWD"; exit $code"#),
+        format!(r#"code=$?; rm {NAME}; rmdir "$folder"; exit $code"#),
     ];
     steps.join("; ")
 }
@@ -36,7 +37,7 @@ fn script(digest: &str) -> String {
 pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec<Line>> {
     let binary = std::fs::read("/proc/self/exe").context("cannot read this program")?;
     let digest = format!("{:x}", Sha256::digest(&binary));
-    let mut child = transport::command(paths, name, machine, &script(&digest))?
+    let mut child = transport::command(paths, name, machine, &script(&digest), true)?
         .spawn()
         .context("cannot start the link's command")?;
     let mut input = child.stdin.take().context("no pipe")?;
@@ -69,7 +70,7 @@ pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec
     let status = timeout(COPY_TIMEOUT, finish).await.context("the copy did not finish in 5 minutes")??;
     let complained = String::from_utf8_lossy(&complained);
     let Some(system) = system else {
-        let outage = Cause::of_exit(status.code(), &complained).outage(name, clock::now());
+        let outage = Cause::of_exit(status.code(), &complained, false).outage(name, machine, clock::now());
         bail!("{}", outage.cause);
     };
     ensure!(fits, "it is {system}, and this program is for {ours}. Install a release for that system there");

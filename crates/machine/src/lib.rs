@@ -8,11 +8,13 @@ mod jump;
 mod link;
 pub mod logins;
 pub mod protocol;
+pub mod proxy;
 mod relay;
 mod source;
 mod transport;
 
+pub use cause::Cause;
 pub use jump::jump;
 pub use link::{Links, try_once};
-pub use source::{MachineSource, Mode};
-pub use transport::check_name;
+pub use source::{LinkOwner, MachineSource};
+pub use transport::{check_name, command_line};

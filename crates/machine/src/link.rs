@@ -1,6 +1,7 @@
 //! The near end of one link: connects, listens, pings, and connects again.
 
 mod connection;
+mod permission;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -10,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use status_model::{Settings, Time};
 use status_source::workers::lock;
 use status_source::{Outage, clock};
-use status_store::{Machine, Paths};
+use status_store::{FailureKind, Machine, Paths};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 
-use crate::cause::{Cause, Kind};
+use crate::cause::Cause;
 use crate::protocol::{Answer, Entry, Question};
 use connection::Connection;
 
@@ -34,7 +35,7 @@ pub(crate) enum Event {
     Removed,
 }
 
-pub(crate) enum Order {
+pub(crate) enum LinkCommand {
     Refresh,
     Ask(Question, oneshot::Sender<Answer>),
 }
@@ -45,7 +46,7 @@ pub struct Links(pub(crate) Arc<Mutex<HashMap<String, Handle>>>);
 
 #[derive(Clone)]
 pub(crate) struct Handle {
-    pub orders: mpsc::UnboundedSender<Order>,
+    pub commands: mpsc::UnboundedSender<LinkCommand>,
     pub is_ssh: bool,
 }
 
@@ -57,7 +58,7 @@ impl Links {
     /// `None` where the machine is out of reach.
     pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
         let (sender, answer) = oneshot::channel();
-        lock(&self.0).get(machine)?.orders.send(Order::Ask(question, sender)).ok()?;
+        lock(&self.0).get(machine)?.commands.send(LinkCommand::Ask(question, sender)).ok()?;
         timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
     }
 }
@@ -66,10 +67,14 @@ pub(crate) struct Link {
     pub paths: Paths,
     pub name: String,
     pub machine: Machine,
-    pub orders: mpsc::UnboundedReceiver<Order>,
+    pub commands: mpsc::UnboundedReceiver<LinkCommand>,
     pub settings: watch::Receiver<Settings>,
     /// All links ping at the same moments, counted from this, so that they share one wake-up.
     pub epoch: Instant,
+    /// The user has just asked for a connection. That covers one try.
+    pub is_asked_for: bool,
+    /// Its route has turned out to have a proxy that could cost the user something.
+    pub needs_log_in: bool,
 }
 
 impl Link {
@@ -78,7 +83,7 @@ impl Link {
         let mut lost_at: Option<Time> = None;
         loop {
             let began = Instant::now();
-            let cause = match Connection::open(&self.paths, &self.name, &self.machine).await {
+            let cause = match self.connect().await {
                 Ok((connection, entries)) => {
                     lost_at = None;
                     tell(Event::Connected(entries));
@@ -88,25 +93,25 @@ impl Link {
             };
             tracing::debug!("{}: {cause:?}", self.name);
             let since = *lost_at.get_or_insert_with(clock::now);
-            tell(Event::Lost(cause.outage(&self.name, since)));
+            tell(Event::Lost(cause.outage(&self.name, &self.machine, since)));
             if !cause.may_pass() {
                 return;
             }
-            if cause.kind == Kind::Garbage {
+            if cause.kind == FailureKind::Garbage {
                 pause = LAST_RETRY;
             } else if began.elapsed() > LAST_RETRY {
                 pause = FIRST_RETRY;
             }
             // Opening the menu cuts the pause short. A question goes unanswered.
-            let refreshed = async { while let Some(Order::Ask(..)) = self.orders.recv().await {} };
+            let refreshed = async { while let Some(LinkCommand::Ask(..)) = self.commands.recv().await {} };
             let _ = timeout(pause, refreshed).await;
             pause = LAST_RETRY.min(pause * 2);
         }
     }
 }
 
-/// Connects once, and returns how many sessions the machine has.
-pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<usize, Outage> {
-    let opened = Connection::open(paths, name, machine).await;
-    opened.map(|(_, entries)| entries.len()).map_err(|cause: Cause| cause.outage(name, clock::now()))
+/// Connects once, at the user's wish, and returns how many sessions the machine has.
+pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<usize, Cause> {
+    let (_, entries) = Connection::open(paths, name, machine, true).await?;
+    Ok(entries.len())
 }

@@ -6,7 +6,11 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
+use status_model::Time;
 use status_process::Process;
+use status_source::clock;
+
+use crate::proxy::program_name;
 
 /// ssh's options that take a value.
 const WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
@@ -19,35 +23,82 @@ pub(crate) fn all() -> Vec<Process> {
     Process::all().filter(is_log_in).collect()
 }
 
-/// Where the user is logged in, as names for `machine add`. Nothing is connected to.
-pub fn destinations() -> BTreeSet<String> {
-    let arguments = |process: &Process| {
-        process.arguments().into_iter().filter_map(|word| word.into_string().ok()).collect()
-    };
-    let found =
-        all().iter().map(arguments).filter_map(|words: Vec<String>| destination(&words)).collect::<Vec<_>>();
-    found.into_iter().filter(|name| crate::check_name(name).is_ok()).collect()
+fn words_of(process: &Process) -> Vec<String> {
+    process.arguments().into_iter().filter_map(|word| word.into_string().ok()).collect()
 }
 
-/// `None` for a log-in that a name alone would not repeat.
-fn destination(arguments: &[String]) -> Option<String> {
-    let mut words = arguments.iter().skip(1);
-    let (mut user, mut port) = (String::new(), None);
-    let host = loop {
-        let word = words.next()?;
-        let Some(flags) = word.strip_prefix('-') else { break word };
-        let Some(at) = flags.find(|flag| WITH_VALUE.contains(flag)) else { continue };
-        let value = Some(&flags[at + 1..])
-            .filter(|rest| !rest.is_empty())
-            .or_else(|| words.next().map(String::as_str))?;
-        match &flags[at..=at] {
-            "l" => user = format!("{value}@"),
-            "p" => port = Some(value),
-            "F" | "J" | "i" => return None,
-            _ => {}
-        }
+/// Where the user is logged in, as names for `machine add`. Nothing is connected to.
+pub fn destinations() -> BTreeSet<String> {
+    let found = all().into_iter().filter_map(|ssh| Destination::of(&words_of(&ssh))?.name());
+    found.filter(|name| crate::check_name(name).is_ok()).collect()
+}
+
+/// When the user's latest log-in to a machine began: an ssh to its name, or its own command in a terminal.
+pub(crate) fn latest_to(name: &str, command: &[String]) -> Option<Time> {
+    let leads_there = |ssh: &Process| {
+        Destination::of(&words_of(ssh)).is_some_and(|destination| host_in(&destination.host) == host_in(name))
     };
-    Some(port.map_or_else(|| format!("{user}{host}"), |port| format!("ssh://{user}{host}:{port}")))
+    let command = command.strip_suffix(&["--".to_owned()]).unwrap_or(command);
+    let runs_its_command = |process: &Process| {
+        let words = words_of(process);
+        // A script's interpreter comes before it.
+        let mut runs = words.windows(command.len()).take(3);
+        runs.any(|run| program_name(&run[0]) == program_name(&command[0]) && run[1..] == command[1..])
+    };
+    let in_terminals = Process::all().filter(|process| !command.is_empty() && process.has_terminal());
+    let by_command = in_terminals.filter(|process| process.is_trusted() && runs_its_command(process));
+    let log_ins = all().into_iter().filter(leads_there).chain(by_command);
+    log_ins.map(|process| clock::booted_at() + process.start_ms() as i64).max()
+}
+
+/// Without the scheme, the user and the port.
+fn host_in(destination: &str) -> &str {
+    let in_address = destination.strip_prefix("ssh://").and_then(|rest| rest.rsplit_once(':'));
+    let with_user = in_address.map_or(destination.trim_start_matches("ssh://"), |(host, _port)| host);
+    with_user.rsplit('@').next().unwrap_or(with_user)
+}
+
+/// Where an ssh command line leads.
+#[derive(Default)]
+struct Destination {
+    host: String,
+    user: Option<String>,
+    port: Option<String>,
+    /// It has options that a name alone would not repeat.
+    has_own_route: bool,
+}
+
+impl Destination {
+    fn of(arguments: &[String]) -> Option<Self> {
+        let mut words = arguments.iter().skip(1);
+        let mut destination = Self::default();
+        loop {
+            let word = words.next()?;
+            let Some(flags) = word.strip_prefix('-') else {
+                return Some(Self { host: word.clone(), ..destination });
+            };
+            let Some(at) = flags.find(|flag| WITH_VALUE.contains(flag)) else { continue };
+            let value = match &flags[at + 1..] {
+                "" => words.next()?.clone(),
+                attached => attached.to_owned(),
+            };
+            match &flags[at..=at] {
+                "l" => destination.user = Some(value),
+                "p" => destination.port = Some(value),
+                "F" | "J" | "i" => destination.has_own_route = true,
+                _ => {}
+            }
+        }
+    }
+
+    fn name(self) -> Option<String> {
+        let user = self.user.map(|user| format!("{user}@")).unwrap_or_default();
+        let name = match self.port {
+            Some(port) => format!("ssh://{user}{}:{port}", self.host),
+            None => format!("{user}{}", self.host),
+        };
+        (!self.has_own_route).then_some(name)
+    }
 }
 
 fn open(pty: &Path) -> Option<OwnedFd> {
@@ -101,7 +152,11 @@ mod tests {
             ("ssh -p", None),
         ] {
             let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
-            assert_eq!(super::destination(&words).as_deref(), name, "{line}");
+            assert_eq!(
+                super::Destination::of(&words).and_then(super::Destination::name).as_deref(),
+                name,
+                "{line}"
+            );
         }
     }
 }

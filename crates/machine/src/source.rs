@@ -2,16 +2,17 @@
 
 mod report;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use status_model::{Line, News, SECOND, Settings, Time, Update};
 use status_source::workers::{Task, lock};
 use status_source::{Context, Explanation, Following, Mailbox, Outage, Source, StoredReader, clock};
-use status_store::{Machine, Machines};
+use status_store::{FailureKind, Machine, Machines};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
-use crate::link::{Event, Handle, Link, Links, Order};
+use crate::cause::Cause;
+use crate::link::{Event, Handle, Link, LinkCommand, Links};
 use crate::protocol::Entry;
 use crate::relay::{self, Listener};
 
@@ -19,7 +20,7 @@ use crate::relay::{self, Listener};
 const CONNECT_MS: i64 = 5 * SECOND;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub enum LinkOwner {
     /// Makes the links, and shares them.
     Helper,
     /// Uses the helper's links, and makes its own where there is no helper.
@@ -44,10 +45,13 @@ struct Known {
 
 pub struct MachineSource {
     context: Context,
-    mode: Mode,
+    owner: LinkOwner,
     mailbox: Mailbox<Message>,
     _list_reader: Following,
     list: Machines,
+    has_list: bool,
+    /// Those that the user has asked for while we ran. An earlier wish may be days old.
+    asked_for: BTreeSet<String>,
     settings: watch::Sender<Settings>,
     /// Those that have been heard of, by name.
     known: BTreeMap<String, Known>,
@@ -63,21 +67,23 @@ pub struct MachineSource {
 }
 
 impl MachineSource {
-    pub fn new(context: &Context, mode: Mode, links: Links) -> Self {
+    pub fn new(context: &Context, owner: LinkOwner, links: Links) -> Self {
         let mailbox = Mailbox::new(&context.wake);
         let sender = mailbox.sender();
         let deliver = move |list| sender.send(Message::List(list));
         Self {
             _list_reader: Following::start(&context.watcher, StoredReader::new(&context.paths), deliver),
             context: context.clone(),
-            mode,
+            owner,
             mailbox,
             list: Machines::default(),
+            has_list: false,
+            asked_for: BTreeSet::new(),
             settings: watch::Sender::default(),
             known: BTreeMap::new(),
             links,
             running: BTreeMap::new(),
-            makes_own_links: mode == Mode::Helper,
+            makes_own_links: owner == LinkOwner::Helper,
             from_helper: None,
             listener: None,
             commands: Vec::new(),
@@ -86,12 +92,26 @@ impl MachineSource {
         }
     }
 
+    fn take_list(&mut self, list: Machines) {
+        let is_asked_for = |name: &&String| {
+            let asked_at = |list: &Machines| list.machines.get(*name).map(|machine| machine.asked_at);
+            self.has_list
+                && (self.makes_own_links || self.from_helper.is_none())
+                && asked_at(&list) != asked_at(&self.list)
+        };
+        self.asked_for = list.machines.keys().filter(is_asked_for).cloned().collect();
+        self.has_list = true;
+        self.list = list;
+    }
+
     fn follow_list(&mut self, updates: &mut Vec<Update>) {
         let removed = self.known.keys().filter(|name| !self.list.machines.contains_key(*name));
         for name in removed.cloned().collect::<Vec<_>>() {
             self.receive(name, Event::Removed, updates);
         }
-        self.running.retain(|name, (machine, _)| self.list.machines.get(name) == Some(machine));
+        self.running.retain(|name, (machine, _)| {
+            self.list.machines.get(name).is_some_and(|listed| listed.asked_at == machine.asked_at)
+        });
         lock(&self.links.0).retain(|name, _| self.running.contains_key(name));
         if self.list.machines.is_empty() {
             self.listener = None;
@@ -110,7 +130,7 @@ impl MachineSource {
             self.from_helper.get_or_insert_with(|| Task::spawn(hear));
             return;
         }
-        if self.mode == Mode::Helper && self.listener.is_none() {
+        if self.owner == LinkOwner::Helper && self.listener.is_none() {
             self.listener =
                 Listener::start(&paths, move |command| sender.send(Message::Joined(command))).ok();
         }
@@ -122,16 +142,18 @@ impl MachineSource {
     }
 
     fn start_link(&mut self, name: String, machine: Machine) {
-        let (sender, orders) = mpsc::unbounded_channel();
+        let (sender, commands) = mpsc::unbounded_channel();
         lock(&self.links.0)
-            .insert(name.clone(), Handle { orders: sender, is_ssh: machine.command.is_empty() });
+            .insert(name.clone(), Handle { commands: sender, is_ssh: machine.command.is_empty() });
         let link = Link {
             paths: self.context.paths.clone(),
             name: name.clone(),
             machine: machine.clone(),
-            orders,
+            commands,
             settings: self.settings.subscribe(),
             epoch: self.epoch,
+            is_asked_for: self.asked_for.remove(&name),
+            needs_log_in: false,
         };
         let (sender, own_name, asked_at) = (self.mailbox.sender(), name.clone(), machine.asked_at);
         let task = Task::spawn(
@@ -193,7 +215,7 @@ impl Source for MachineSource {
         for message in self.mailbox.take() {
             match message {
                 Message::List(list) => {
-                    self.list = list;
+                    self.take_list(list);
                     self.follow_list(&mut updates);
                 }
                 Message::NoHelper => {
@@ -203,6 +225,7 @@ impl Source for MachineSource {
                 Message::OwnEvent(name, asked_at, _)
                     if self.running.get(&name).is_none_or(|(machine, _)| machine.asked_at != asked_at) => {}
                 Message::Event(name, event) | Message::OwnEvent(name, _, event) => {
+                    self.asked_for.remove(&name);
                     self.receive(name, event, &mut updates)
                 }
                 Message::Joined(command) => self.welcome(command),
@@ -210,8 +233,8 @@ impl Source for MachineSource {
         }
         if let Some(at) = self.gives_up_at.take_if(|at| *at <= now) {
             for name in self.unheard().cloned().collect::<Vec<_>>() {
-                let cause = crate::cause::Cause::new(crate::cause::Kind::Network, "it has not answered yet");
-                let outage = cause.outage(&name, at + -CONNECT_MS);
+                let cause = Cause::new(FailureKind::Network, "it has not answered yet");
+                let outage = cause.outage(&name, &self.list.machines[&name], at + -CONNECT_MS);
                 self.receive(name, Event::Lost(outage), &mut updates);
             }
         }
@@ -227,7 +250,7 @@ impl Source for MachineSource {
 
     fn look_again(&mut self) {
         for handle in lock(&self.links.0).values() {
-            let _ = handle.orders.send(Order::Refresh);
+            let _ = handle.commands.send(LinkCommand::Refresh);
         }
     }
 
@@ -253,6 +276,6 @@ impl Source for MachineSource {
     }
 
     fn is_connecting(&self) -> bool {
-        self.mode == Mode::Command && self.gives_up_at.is_some()
+        self.owner == LinkOwner::Command && self.gives_up_at.is_some()
     }
 }

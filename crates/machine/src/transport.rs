@@ -1,18 +1,22 @@
 //! The commands that reach a machine. Every word of them is ours or the user's.
 
+use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
-use status_store::{Machine, NAME, Paths, file};
+use status_store::{Machine, NAME, Paths, SSH_CONFIG, SSH_SHIM, file};
 use tokio::process::Command;
+
+use crate::proxy;
 
 /// The first value of an option wins, so these override the user's. They are in a file because `-o` does not
 /// reach a jump host. Keys that wait for a touch are left out, since nobody has asked to be prompted.
+/// Below `LogLevel INFO`, ssh would not say that a log-in was refused.
 const OVERRIDES: &str = "\
 IgnoreUnknown ChannelTimeout,SessionType,StdinNull,ForkAfterAuthentication,PubkeyAcceptedAlgorithms
 BatchMode yes
+LogLevel INFO
 PubkeyAcceptedAlgorithms -sk-*,webauthn-*
 ControlMaster no
 ControlPath none
@@ -53,21 +57,44 @@ fn for_any_shell(script: &str) -> String {
     format!("exec sh -c '{script}'")
 }
 
-/// Runs `script` there, with pipes. This writes a file.
-pub(crate) fn command(paths: &Paths, name: &str, machine: &Machine, script: &str) -> Result<Command> {
+/// What connecting runs, whole, and with nothing in it that a reader could miss or a terminal act on.
+pub fn command_line(name: &str, machine: &Machine) -> String {
+    let shown = |word: &String| {
+        let is_plain = !word.is_empty() && word.chars().all(|char| char.is_ascii_graphic() && char != '"');
+        if is_plain { word.clone() } else { format!("\"{}\"", word.escape_default()) }
+    };
+    match &machine.command[..] {
+        [] => format!("ssh {name}"),
+        words => words.iter().map(shown).collect::<Vec<_>>().join(" "),
+    }
+}
+
+/// Runs `script` there, with pipes. Without `may_run_any_proxy`, ssh runs no proxy but ssh. This writes files.
+pub(crate) fn command(
+    paths: &Paths,
+    name: &str,
+    machine: &Machine,
+    script: &str,
+    may_run_any_proxy: bool,
+) -> Result<Command> {
     check_name(name)?;
-    let mut command = match machine.command.split_first() {
-        Some((program, arguments)) => {
-            let mut command = Command::new(program);
-            command.args(arguments).args(["sh", "-c", script]);
-            command
-        }
+    write_files(paths)?;
+    let program = machine.command.first().map_or("ssh", String::as_str);
+    let mut command = Command::new(program);
+    match machine.command.split_first() {
+        Some((_, arguments)) => command.args(arguments).args(["sh", "-c", script]),
         None => {
-            let mut ssh = Command::new("ssh");
-            ssh.arg("-F").arg(write_config(paths)?).args(["--", name, &for_any_shell(script)]);
-            ssh
+            command.arg("-F").arg(paths.kept().join(SSH_CONFIG)).args(["--", name, &for_any_shell(script)])
         }
     };
+    if proxy::program_name(program) == "ssh" {
+        proxy::supervise(&mut command, may_run_any_proxy);
+    }
+    // A script or a cloud's tool that runs `ssh` finds the shim first.
+    let mut path = OsString::from(paths.kept());
+    path.push(":");
+    path.push(std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
+    command.env("PATH", path);
     command.env("SSH_ASKPASS_REQUIRE", "never").kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // SAFETY: `setsid` is async-signal-safe. Without a terminal, nothing can ask for a password on it.
@@ -81,17 +108,19 @@ pub(crate) fn attach_command(name: &str, key: &str) -> Vec<String> {
     ["ssh", "-t", "-o", "RemoteCommand=none", "--", name, &script].map(str::to_owned).into()
 }
 
-fn write_config(paths: &Paths) -> io::Result<PathBuf> {
+fn write_files(paths: &Paths) -> io::Result<()> {
+    // A script cannot be run while another thread still has it open for writing.
     static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = status_source::workers::lock(&WRITING);
     let users = paths.home.join(".ssh/config").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-    let text = format!("{OVERRIDES}Include \"{users}\"\nInclude /etc/ssh/ssh_config\n");
-    let path = paths.kept().join("ssh_config");
-    if file::read(&path, file::MAX_BYTES).ok().as_deref() != Some(text.as_bytes()) {
-        file::create_private_folder(&paths.kept())?;
-        let draft = path.with_extension(std::process::id().to_string());
-        std::fs::write(&draft, text)?;
-        std::fs::rename(draft, &path)?;
-    }
-    Ok(path)
+    let config = format!("{OVERRIDES}Include \"{users}\"\nInclude /etc/ssh/ssh_config\n");
+    file::ensure(&paths.kept().join(SSH_CONFIG), config.as_bytes(), 0o600)?;
+    file::ensure(&paths.kept().join(SSH_SHIM), shim().as_bytes(), 0o700)
+}
+
+/// Runs the next `ssh` on `PATH` with our options, and leaves `PATH` as it is for what that one starts.
+fn shim() -> String {
+    let find_next =
+        r#"next=$(PATH=${PATH#*"${0%/*}":}; command -v ssh) || { echo "ssh is not installed" >&2; exit 1; }"#;
+    format!("#!/bin/sh\n{find_next}\nexec \"$next\" {} \"$@\"\n", proxy::NESTED_OPTIONS)
 }

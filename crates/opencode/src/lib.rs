@@ -1,6 +1,7 @@
 //! opencode as a source of sessions. Our plugin runs inside each process, and keeps one record for it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,13 @@ pub fn plugin_path(paths: &Paths) -> PathBuf {
 
 pub fn records_folder(paths: &Paths) -> PathBuf {
     paths.default_state().join("opencode")
+}
+
+/// Whether the plugin would give a record, or its draft, this name: `PID-START.json`.
+pub fn is_record(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let numbers = name.trim_end_matches(".new").strip_suffix(".json").and_then(|stem| stem.split_once('-'));
+    numbers.is_some_and(|(pid, start)| pid.parse::<u32>().is_ok() && start.parse::<u64>().is_ok())
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,11 +77,9 @@ impl Agent for Opencode {
     fn start(context: &Context) -> Self {
         let mailbox = Mailbox::new(&context.wake);
         let (read, exited) = (mailbox.sender(), mailbox.sender());
-        let reader = FolderReader::new(
-            records_folder(&context.paths),
-            |name| name.as_encoded_bytes().ends_with(b".json"),
-            load,
-        );
+        let is_wanted =
+            |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
+        let reader = FolderReader::new(records_folder(&context.paths), is_wanted, load);
         Self {
             _reader: Following::start(&context.watcher, reader, move |changes| {
                 read.send(Message::Records(changes))
@@ -95,7 +101,7 @@ impl Agent for Opencode {
                 Message::Exited(process) => {
                     self.exits.forget(process);
                     for (path, _) in self.records.extract_if(.., |_, record| record.process() == process) {
-                        tokio::spawn(workers::run(move || drop(std::fs::remove_file(path))));
+                        tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
                     }
                 }
             }
@@ -128,7 +134,7 @@ fn load(path: &Path, _: Time) -> io::Result<Record> {
     }
     // Another machine that shares the home folder writes its record again at the next event.
     if is_visible || !is_this_boot && record.active_at < status_source::clock::booted_at() {
-        let _ = std::fs::remove_file(path);
+        let _ = file::remove_without_following(path);
     }
     Err(io::ErrorKind::NotFound.into())
 }

@@ -131,6 +131,11 @@ impl Process {
         })
     }
 
+    /// Where the paths that it names begin for us: at `/` if it is trusted, and else at its own root.
+    pub fn root(&self) -> PathBuf {
+        if self.is_trusted() { "/".into() } else { self.entry("root") }
+    }
+
     /// Whether its controlling terminal is a pseudo-terminal, here or in a container.
     pub fn has_terminal(&self) -> bool {
         PTY_MAJORS.contains(&self.tty.0)
@@ -268,6 +273,11 @@ impl Process {
         let parts = bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|byte| *byte == 0);
         parts.map(|part| OsString::from_vec(part.to_vec())).collect()
     }
+}
+
+/// Our path to the file that a process with this [`root`](Process::root) knows as `path`.
+pub fn below(root: &Path, path: &Path) -> PathBuf {
+    root.join(path.strip_prefix("/").unwrap_or(path))
 }
 
 #[cfg(test)]

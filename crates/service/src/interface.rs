@@ -156,7 +156,7 @@ impl Interface {
         let paths = self.state.paths.clone();
         let ask = move |list: &mut Machines| {
             if let Some(machine) = list.machines.get_mut(&machine) {
-                machine.asked_at = clock::now();
+                machine.ask(clock::now());
             }
         };
         workers::run(move || Machines::edit(&paths, ask)).await.map_err(failed)

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use status_claude::hook_list::Hook;
-use status_claude::settings_file::SettingsFile;
+use status_claude::settings_file::{MAX_BYTES, SettingsFile};
 use status_model::Digest;
 
 use crate::run::Run;
@@ -80,7 +80,7 @@ pub fn remove_backups(run: &mut Run<'_>, account: &Path) -> Result<()> {
                 backup.display()
             ));
         } else {
-            fs::remove_file(&backup).with_context(|| format!("cannot remove {}", backup.display()))?;
+            run.remove(&[backup])?;
         }
     }
     Ok(())
@@ -138,9 +138,20 @@ fn edit(
         if disk.bytes.as_deref().unwrap_or_default() == after {
             return Ok(false);
         }
+        let grows = after.len() > disk.bytes.as_ref().map_or(0, Vec::len);
+        ensure!(
+            !grows || after.len() as u64 <= MAX_BYTES,
+            "{}: with the hooks it would be larger than {} kB",
+            disk.path.display(),
+            MAX_BYTES / 1024
+        );
         disk.ensure_writable()?;
+        let was_only_ours = run.account(account).created_file && after.is_empty();
         if run.report.dry_run {
             run.report.note(difference(&disk, &after).trim_end());
+            if was_only_ours {
+                run.report.note(format_args!("Would remove {}", disk.path.display()));
+            }
             return Ok(true);
         }
         run.account(account).undo = undo;
@@ -150,7 +161,6 @@ fn edit(
             prepare(run, account, &disk, &after)?;
             is_prepared = true;
         }
-        let was_only_ours = run.account(account).created_file && after.is_empty();
         let replaced = disk.replace((!was_only_ours).then_some(&after));
         if replaced.is_err() {
             recover(run, account)?;

@@ -9,9 +9,8 @@ use status_store::{Agents, NAME, Paths, Stored};
 use tokio::process::Command;
 
 use crate::doctor::Finding;
-use crate::files::gone;
 use crate::run::Run;
-use crate::{assets, output_of};
+use crate::{assets, output_of, state};
 
 pub const NAMES: [&str; 2] = ["codex", "opencode"];
 
@@ -83,13 +82,11 @@ fn write_plugin(run: &mut Run<'_>) -> Result<()> {
 pub(crate) fn remove_plugin(run: &mut Run<'_>) -> Result<()> {
     run.receipt.plugins.insert(status_opencode::plugin_path(run.paths));
     for path in std::mem::take(&mut run.receipt.plugins) {
-        gone(fs::remove_file(&path), &path)?;
-        for folder in path.ancestors().filter(|folder| run.receipt.folders.contains(*folder)) {
-            let _ = fs::remove_dir(folder);
-        }
+        run.remove(std::slice::from_ref(&path))?;
+        let made = path.ancestors().filter(|folder| run.receipt.folders.contains(*folder));
+        made.for_each(|folder| run.remove_if_empty(folder));
     }
-    let records = status_opencode::records_folder(run.paths);
-    gone(fs::remove_dir_all(&records), &records)
+    state::remove_subfolder(run, &status_opencode::records_folder(run.paths), status_opencode::is_record)
 }
 
 /// `uninstall --agent`.
@@ -98,9 +95,9 @@ pub fn turn_off(paths: &Paths, names: &[String], dry_run: bool) -> Result<ExitCo
     for name in names {
         if !dry_run {
             Agents::edit(paths, |agents| agents.on.retain(|other| other != name))?;
-            if name == "opencode" {
-                remove_plugin(&mut run)?;
-            }
+        }
+        if name == "opencode" {
+            remove_plugin(&mut run)?;
         }
         run.report.step("Turned off", "turn off", name);
     }

@@ -5,7 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tokio::process::Command;
 
 use crate::{UUID, draft, session};
 use status_service::bus;
@@ -17,7 +16,6 @@ const EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extensio
 const UNIT: &str = include_str!("../../../packaging/claude-code-status.service");
 const ACTIVATION: &str =
     include_str!("../../../packaging/org.gnome.Shell.Extensions.ClaudeCodeStatus.service");
-const COMPILER: &str = "glib-compile-schemas";
 
 /// The prefixes of a system package. Their `bin` folders are on the hook command's `PATH`.
 pub const SYSTEM_PREFIXES: [&str; 2] = ["/usr/local", "/usr"];
@@ -63,11 +61,13 @@ impl Layout {
         extension_in(&self.data)
     }
 
-    pub fn compiled_schema(&self) -> PathBuf {
-        self.extension().join("schemas/gschemas.compiled")
+    /// Every file that this release puts there.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let assets = self.assets(&Manuals::default()).unwrap_or_default();
+        assets.into_iter().map(|(path, _)| path).chain([self.binary.clone()]).collect()
     }
 
-    /// All but the binary and the compiled schema.
+    /// All but the binary.
     pub fn assets(&self, manuals: &Manuals) -> Result<Vec<Asset>> {
         let binary = self.binary.to_str().with_context(|| format!("{:?} is not UTF-8", self.binary))?;
         let quoted = shlex::try_quote(binary)?.replace('\\', "\\\\");
@@ -82,18 +82,6 @@ impl Layout {
         assets.extend(EXTENSION.iter().map(|(name, bytes)| (self.extension().join(name), bytes.to_vec())));
         Ok(assets)
     }
-}
-
-/// Works in a folder of its own below `scratch`.
-pub async fn compile_schema(scratch: &Path) -> Result<Vec<u8>> {
-    let folder = draft::folder_in(scratch)?;
-    for (name, bytes) in EXTENSION {
-        if let Some(name) = name.strip_prefix("schemas/") {
-            fs::write(folder.path().join(name), bytes)?;
-        }
-    }
-    super::output_of(Command::new(COMPILER).arg("--strict").arg(folder.path())).await?;
-    Ok(fs::read(folder.path().join("gschemas.compiled"))?)
 }
 
 fn activation_in(data: &Path) -> PathBuf {
@@ -128,7 +116,7 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 }
 
 /// Writes a system package's files below `root`.
-pub async fn stage(root: &Path, manuals: &Manuals) -> Result<()> {
+pub fn stage(root: &Path, manuals: &Manuals) -> Result<()> {
     let binary = format!("/usr/bin/{NAME}");
     let layout = Layout {
         data: root.join("usr/share"),
@@ -137,8 +125,7 @@ pub async fn stage(root: &Path, manuals: &Manuals) -> Result<()> {
         binary: binary.clone().into(),
         unit_binary: binary,
     };
-    let schema = (layout.compiled_schema(), compile_schema(&std::env::temp_dir()).await?);
-    for (path, bytes) in layout.assets(manuals)?.into_iter().chain([schema]) {
+    for (path, bytes) in layout.assets(manuals)? {
         write(&path, &bytes, 0o644)?;
     }
     Ok(())

@@ -8,17 +8,16 @@ mod sessions;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use rustix::fs::Access;
 use serde::Serialize;
 use status_model::Line;
 use status_model::wire::Timestamp;
-use status_process::Process;
 use status_source::Outage;
 
 use crate::assets::Layout;
 use crate::report::say;
 use crate::session::Session;
 pub use problems::{Problems, polling};
-use status_claude::caller;
 use status_store::NAME;
 use status_store::Paths;
 use status_store::Receipt;
@@ -54,7 +53,9 @@ pub struct Finding {
 impl From<Outage> for Finding {
     fn from(Outage { machine, code, cause, fix, since }: Outage) -> Self {
         let fault = Self::fault("machine", "", format!("{machine} is out of reach: {cause}"), fix);
-        Self { code: Some(code), machine: Some(machine), since: Some(Timestamp(since)), ..fault }
+        // A stopped machine that waits for the user needs no mending.
+        let level = if code == "machine-waiting" { Level::Note } else { Level::Fault };
+        Self { level, code: Some(code), machine: Some(machine), since: Some(Timestamp(since)), ..fault }
     }
 }
 
@@ -117,20 +118,16 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     if let Some(session) = &session {
         receipt.data_homes = Some(session.data_homes(paths).await);
     }
-    let running: Vec<_> = Process::all()
-        .filter(|process| caller::is_claude(process) && is_this_users(process, paths))
-        .collect();
     let mut accounts = status_claude::account::all(paths);
-    accounts.extend(running.iter().filter_map(|process| Some(process.variable("CLAUDE_CONFIG_DIR")?.into())));
     accounts.retain(|account| account.is_absolute() && account.exists());
     if accounts.is_empty() {
         accounts.insert(status_claude::account::current(paths));
     }
 
-    let version = super::claude_version().await;
+    let version = crate::claude_version::oldest(paths).await;
     let mut findings = vec![hooks::binary(paths)];
     findings.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, version)));
-    findings.extend(unreadable_files(paths));
+    findings.extend(kept_faults(paths));
     if !findings[0].is_fault() {
         findings.push(hooks::round_trip(paths).await);
     }
@@ -161,6 +158,32 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+fn kept_faults(paths: &Paths) -> Vec<Finding> {
+    unwritable_folder(paths).into_iter().chain(unreadable_files(paths)).collect()
+}
+
+/// It only asks, since the helper watches this folder and a test write would wake it for ever.
+fn unwritable_folder(paths: &Paths) -> Option<Finding> {
+    let kept = paths.kept();
+    let folder = kept.ancestors().find(|folder| folder.exists())?;
+    let cause = match rustix::fs::access(folder, Access::WRITE_OK | Access::EXEC_OK) {
+        _ if !folder.is_dir() => "is not a folder",
+        Err(_) => "is not writable",
+        // Some file systems do not count blocks at all.
+        Ok(()) if rustix::fs::statvfs(folder).is_ok_and(|disk| disk.f_bavail == 0 && disk.f_blocks > 0) => {
+            "is on a full disk"
+        }
+        Ok(()) => return None,
+    };
+    let message = format!("{} {cause}, so nothing can be marked as seen or dismissed", folder.display());
+    Some(Finding::fault(
+        "files",
+        "folder-unwritable",
+        message,
+        "Make it a writable folder on a disk with room",
+    ))
+}
+
 fn unreadable_files(paths: &Paths) -> Vec<Finding> {
     let fault = |(path, read): (std::path::PathBuf, Result<()>)| {
         let fix = if path == Receipt::path(paths) {
@@ -171,8 +194,4 @@ fn unreadable_files(paths: &Paths) -> Vec<Finding> {
         Some(Finding::fault("files", "file-unreadable", format!("{:#}", read.err()?), fix))
     };
     status_store::check_all(paths).into_iter().filter_map(fault).collect()
-}
-
-fn is_this_users(process: &Process, paths: &Paths) -> bool {
-    process.variable("HOME").is_some_and(|home| home == paths.home)
 }

@@ -12,7 +12,7 @@ use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
 use crate::assets::{self, Layout};
 use crate::run::Run;
 use crate::session::{Session, UNIT};
-use crate::{UUID, account, files, gnome};
+use crate::{UUID, account, claude_version, files, gnome, import, state};
 use status_service::client;
 use status_store::Paths;
 use status_store::VERSION;
@@ -30,10 +30,10 @@ pub struct Choices {
 
 pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals) -> Result<ExitCode> {
     let mut run = Run::begin(paths, choices.dry_run)?;
-    // A machine that has the desktop's files keeps them up to date.
     let stays_without = run.receipt.no_desktop && !choices.agent.is_empty();
-    run.receipt.no_desktop = (choices.no_desktop || stays_without)
-        && !run.receipt.files.iter().any(|file| assets::is_in_extension(file));
+    // A machine that has the desktop's files keeps them up to date.
+    let has_extension = Layout::for_user(paths, &run.receipt).extension().exists();
+    run.receipt.no_desktop = (choices.no_desktop || stays_without) && !has_extension;
     let session = if run.receipt.no_desktop { None } else { Session::find(paths).await };
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
@@ -47,7 +47,7 @@ pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals)
     }
 
     let layout = Layout::for_user(paths, &run.receipt);
-    let placed = files::place(&mut run, &layout, manuals).await;
+    let placed = files::place(&mut run, &layout, manuals);
     let changed = run.report.check(placed);
     let hooks = choose_hooks(&mut run, &choices).await;
     for Account { folder, insist } in accounts {
@@ -70,6 +70,10 @@ pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals)
         let started = start_helper(&run, session, !changed.is_empty()).await;
         run.report.check(started);
     }
+    // Last, because the helper of the earlier release reads them until it is stopped.
+    let removed = state::remove_former_kept(&run);
+    run.report.check(removed);
+    import::waiting_machines(paths).iter().for_each(|line| run.report.note(line));
     Ok(run.report.exit_code())
 }
 
@@ -112,7 +116,7 @@ fn choose_accounts(run: &mut Run<'_>, choices: &Choices) -> Result<Vec<Account>>
 /// Those that the installed Claude Code knows.
 async fn choose_hooks(run: &mut Run<'_>, choices: &Choices) -> Vec<Hook> {
     if !choices.no_hooks
-        && let Some(version) = super::claude_version().await
+        && let Some(version) = claude_version::oldest(run.paths).await
     {
         run.receipt.old_claude = version < KNOWS_ALL;
         if run.receipt.old_claude {
@@ -166,7 +170,7 @@ async fn enable_extension(run: &mut Run<'_>, session: Option<&Session>, changed:
         }
         report.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login. Super+J then takes you to the session that needs you");
     } else if changed.iter().any(|path| assets::is_in_extension(path)) {
-        report.note("The new extension is loaded at your next login. Until then the old one goes on working");
+        report.note("Log out and log in again to load the new extension. Until then, jumps may fall short");
     }
     run.receipt.enabled = true;
     Ok(())

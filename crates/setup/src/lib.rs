@@ -3,18 +3,23 @@
 mod account;
 pub mod agents;
 mod assets;
+mod claude_version;
 pub mod doctor;
 mod draft;
 mod editor;
 mod files;
 mod gnome;
+pub mod import;
 mod install;
+mod opencode;
 mod report;
 mod run;
 mod session;
 mod settings_io;
+mod state;
 mod uninstall;
 
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -41,9 +46,9 @@ async fn output_within(command: &mut tokio::process::Command, limit: Duration) -
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-/// Of the `claude` on `PATH`.
-async fn claude_version() -> Option<status_claude::Version> {
-    status_claude::Version::parse(
-        &output_of(tokio::process::Command::new("claude").arg("--version")).await.ok()?,
-    )
+/// Finds a program by its name, or checks that one with a full path is still there.
+fn on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(&program));
+    candidates.find(|file| file.is_absolute() && file.is_file())
 }

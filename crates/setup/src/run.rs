@@ -4,16 +4,16 @@
 //! about to do in the receipt before it does it. The next run then knows what to finish or undo.
 
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
 use crate::report::Report;
-use crate::{draft, settings_io};
-use status_store::Paths;
-use status_store::Stored;
+use crate::{draft, import, settings_io};
 use status_store::receipt::{AccountReceipt, Receipt};
+use status_store::{Paths, Stored, file};
 
 /// How long a run waits for another.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
@@ -29,7 +29,10 @@ impl<'a> Run<'a> {
     pub fn begin(paths: &'a Paths, dry_run: bool) -> Result<Self> {
         let report = Report::new(dry_run);
         let lock = lock_home(&paths.home, &report)?;
-        let receipt = Receipt::load(paths).context(
+        // A dry run comes before the import.
+        let loaded =
+            if import::is_pending(paths) { Ok(import::receipt(paths)?) } else { Receipt::load(paths) };
+        let receipt = loaded.context(
             "nothing was changed, because the list of your accounts and choices is needed. \
              Mend that file, or delete it and name your accounts again with `install --config-dir`",
         )?;
@@ -54,10 +57,13 @@ impl<'a> Run<'a> {
         if self.report.dry_run {
             return Ok(());
         }
-        let state = self.paths.default_state();
-        let parent = state.parent().unwrap_or(&state);
-        self.plan_folder(parent);
-        fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+        // The state folder must be there before a sandbox can be given it.
+        for folder in [self.paths.kept(), self.paths.default_state()] {
+            let parent = folder.parent().unwrap_or(&folder);
+            self.plan_folder(parent);
+            let created = fs::create_dir_all(parent).and_then(|()| file::create_private_folder(&folder));
+            created.with_context(|| format!("cannot create {}", folder.display()))?;
+        }
         Receipt::edit(self.paths, |kept| kept.clone_from(&self.receipt))?;
         let path = Receipt::path(self.paths);
         match File::open(&path) {
@@ -70,9 +76,39 @@ impl<'a> Run<'a> {
     /// Removes the folders that `install` created. One that others have put files in stays.
     pub fn remove_empty_folders(&self) {
         // Children sort after their parents.
-        for folder in self.receipt.folders.iter().rev() {
+        self.receipt.folders.iter().rev().for_each(|folder| self.remove_if_empty(folder));
+    }
+
+    pub fn remove_if_empty(&self, folder: &Path) {
+        if !self.report.dry_run {
             let _ = fs::remove_dir(folder);
+        } else if fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
+            self.report.note(format_args!("Would remove {}, if it is then empty", shown(folder)));
         }
+    }
+
+    pub fn remove(&self, files: &[PathBuf]) -> Result<()> {
+        self.remove_by(|path| fs::remove_file(path), files)
+    }
+
+    /// The same, for files whose folder a sandbox can replace with a link.
+    pub fn remove_from_state(&self, files: &[PathBuf]) -> Result<()> {
+        self.remove_by(file::remove_without_following, files)
+    }
+
+    /// A dry run names each file instead. A folder in a file's place is not ours, and stays.
+    fn remove_by(&self, unlink: fn(&Path) -> io::Result<()>, files: &[PathBuf]) -> Result<()> {
+        for path in files.iter().filter(|path| fs::symlink_metadata(path).is_ok_and(|found| !found.is_dir()))
+        {
+            if self.report.dry_run {
+                self.report.note(format_args!("Would remove {}", shown(path)));
+            } else if let Err(error) = unlink(path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                bail!("cannot remove {}: {error}", shown(path));
+            }
+        }
+        Ok(())
     }
 
     /// Clears up after a run that was killed.
@@ -83,12 +119,17 @@ impl<'a> Run<'a> {
             .chain(self.receipt.files.iter().cloned())
             .filter_map(|file| Some(file.parent()?.to_owned()))
             .collect();
-        folders.push(self.paths.default_state());
+        folders.push(self.paths.kept());
         folders.dedup();
         for folder in folders {
             draft::remove_all_in(&folder);
         }
     }
+}
+
+/// A sandbox can choose the name of a state folder.
+fn shown(path: &Path) -> String {
+    path.to_string_lossy().replace(char::is_control, "\u{fffd}")
 }
 
 /// The lock is on the home folder itself. That needs no room on the disk, and leaves no file behind.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{Access, CWD, RenameFlags, renameat_with};
-use status_claude::settings_file::{MAX_BYTES, SettingsFile};
+use status_claude::settings_file::{MAX_READ_BYTES, SettingsFile};
 
 use crate::draft;
 use status_store::file;
@@ -35,6 +35,13 @@ pub struct Backup {
 
 pub fn path_in(account: &Path) -> PathBuf {
     account.join("settings.json")
+}
+
+/// Whether [`OnDisk::choose_backup`] could have chosen this path.
+pub fn is_backup_in(account: &Path, path: &Path) -> bool {
+    let name = path.strip_prefix(account).ok().and_then(Path::to_str).unwrap_or_default();
+    let number = name.strip_prefix("settings.json").and_then(|rest| rest.strip_suffix(".bak"));
+    number.is_some_and(|number| number.chars().all(|char| char == '.' || char.is_ascii_digit()))
 }
 
 /// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
@@ -174,7 +181,7 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// `None` for a missing file.
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match file::read(path, MAX_BYTES) {
+    match file::read(path, MAX_READ_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
     }

@@ -2,11 +2,11 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rustix::fs::{Mode, OFlags, ResolveFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -47,19 +47,18 @@ pub enum Change<T> {
     Delete,
 }
 
-/// Our path to the file that the process `pid` knows as `path`. [`open`] follows no link out of that root.
-pub fn below_root_of(pid: u32, path: &Path) -> PathBuf {
-    Path::new(&format!("/proc/{pid}/root")).join(path.strip_prefix("/").unwrap_or(path))
-}
-
-/// Splits a path from [`below_root_of`] into the root and the rest.
+/// Splits a path that leads into a sandbox, `/proc/PID/root/…`, into that root and the rest.
 fn split_at_root(path: &Path) -> Option<(PathBuf, &Path)> {
     let root: PathBuf = path.components().take(4).collect();
     let rest = path.strip_prefix(&root).ok()?;
     (root.starts_with("/proc") && root.ends_with("root")).then_some((root, rest))
 }
 
-/// Never blocks on a FIFO, and refuses all but a regular file.
+pub fn is_in_a_sandbox(path: &Path) -> bool {
+    split_at_root(path).is_some()
+}
+
+/// Never blocks on a FIFO, and refuses all but a regular file. No link leads out of a sandbox's root.
 pub fn open(path: &Path) -> io::Result<(File, fs::Metadata)> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = File::from(match split_at_root(path) {
@@ -134,10 +133,30 @@ pub fn update<T: Format>(
     match look()? {
         Change::Keep => Ok(()),
         Change::Delete => fs::remove_file(path),
-        Change::Write(contents) => {
-            lock.replace(path, &serde_json::to_vec(&Versioned { version: T::VERSION, contents: &contents })?)
-        }
+        Change::Write(contents) => lock.replace(path, &encode(&contents)?),
     }
+}
+
+pub fn encode<T: Format>(contents: &T) -> io::Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Versioned { version: T::VERSION, contents })?)
+}
+
+/// Makes a file that is not JSON hold `bytes`, and writes nothing if it does already.
+pub fn ensure(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    if read(path, MAX_BYTES).is_ok_and(|found| found == bytes) {
+        return Ok(());
+    }
+    let mut lock = Lock::take(path, LOCK_TIMEOUT)?;
+    lock.file.set_permissions(PermissionsExt::from_mode(mode))?;
+    lock.replace(path, bytes)
+}
+
+/// Removes a file whose folder a sandbox can replace with a link at any moment. Such a link is an error.
+pub fn remove_without_following(path: &Path) -> io::Result<()> {
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::InvalidInput)?;
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let folder = rustix::fs::open(folder, flags, Mode::empty())?;
+    Ok(rustix::fs::unlinkat(folder, name, AtFlags::empty())?)
 }
 
 /// Removes the lock file that a killed writer left beside `path`.

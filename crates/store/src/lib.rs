@@ -9,11 +9,11 @@ pub mod receipt;
 mod stored;
 
 pub use agents::Agents;
-pub use machines::{Machine, Machines};
+pub use machines::{FailedTry, FailureKind, Machine, Machines};
 pub use marks::{Dismissals, MarkFile, Seen};
 pub use paths::{Paths, folder_variable};
 pub use receipt::Receipt;
-pub use stored::{Stored, check_all};
+pub use stored::{DEBUG_LOG, SSH_CONFIG, SSH_SHIM, Stored, check_all, kept_files_in};
 
 /// The product's name in paths and messages.
 pub const NAME: &str = "claude-code-status";

@@ -36,9 +36,13 @@ impl Paths {
         self.home.join(".local/state").join(NAME)
     }
 
-    /// Settings, dismissals and the like.
+    /// Settings, marks, machines and what `install` did.
+    ///
+    /// A sandbox's hooks must write to the state folder, so nothing that we act on can be there. Whoever can
+    /// write to `~/.local/share` can already add a service or an extension. `XDG_DATA_HOME` does not move it,
+    /// because a terminal and the desktop may disagree on that.
     pub fn kept(&self) -> PathBuf {
-        self.default_state().join("kept")
+        self.home.join(".local/share").join(NAME)
     }
 
     /// Holds a link to each other state folder in use.

@@ -27,7 +27,7 @@ pub struct Receipt {
     /// Only the program and the hooks were asked for.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_desktop: bool,
-    /// The command of each editor that was given the companion, with the archive's digest once that succeeded.
+    /// The path or the name of each editor that was given the companion, with the archive's digest once that succeeded.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub editors: BTreeMap<PathBuf, Option<Digest>>,
 }

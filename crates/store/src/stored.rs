@@ -1,13 +1,20 @@
-//! The files in the `kept` folder. They outlive the helper, and are the same for every reader.
+//! The files in the kept folder. They outlive the helper, and are the same for every reader.
 
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use status_model::{Ages, Settings};
 
 use crate::file::{self, Change, Format, IfDamaged};
 use crate::{Dismissals, Paths, Seen};
+
+/// What a link's ssh reads ahead of the user's own configuration.
+pub const SSH_CONFIG: &str = "ssh_config";
+/// What a link's proxy or command gets when it runs `ssh`.
+pub const SSH_SHIM: &str = "ssh";
+/// The hook copies raw events to this file, for as long as the user keeps one there.
+pub const DEBUG_LOG: &str = "debug";
 
 pub trait Stored: Format + Clone + Default + PartialEq {
     const FILE: &str;
@@ -57,6 +64,13 @@ macro_rules! stored {
                 const FILE: &str = $file;
             }
         )+
+
+        /// Every file that we may have made in a kept folder, locks included.
+        pub fn kept_files_in(folder: &Path) -> Vec<PathBuf> {
+            let names = [$($file,)+ SSH_CONFIG, SSH_SHIM, DEBUG_LOG];
+            let with_lock = |name| [folder.join(name), folder.join(format!("{name}{}", file::LOCK_SUFFIX))];
+            names.into_iter().flat_map(with_lock).collect()
+        }
 
         /// Each file's path, and whether it can be read.
         pub fn check_all(paths: &Paths) -> Vec<(PathBuf, Result<()>)> {

@@ -1,15 +1,15 @@
 //! The readers of our state folders and of Claude Code's registries.
 
-use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use status_model::Time;
+use status_process::Process;
 use status_source::{Changes, FileChange, FolderReader, Reader, Reading, is_transient, warn_once};
 use status_store::{Paths, file};
 
 use crate::state::{Record, Registration, Status};
-use crate::{registry, system};
+use crate::{recorder, registry, system};
 
 /// Lists the state folders in use.
 pub(super) struct StateFolders(pub Paths);
@@ -63,14 +63,11 @@ fn load_record(path: &Path, _: Time) -> io::Result<Record> {
 
 /// The next write beside a record reuses its lock file. One without a record would stay for ever.
 fn clear_stray_locks(folder: &Path) {
-    let names = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|file| file.file_name().into_string().ok());
-    let locked = names.filter_map(|name| Some(folder.join(name.strip_suffix(file::LOCK_SUFFIX)?)));
-    for record in locked.filter(|record| !record.exists()) {
-        let _ = file::clear_lock(&record);
+    for lock in recorder::files_in(folder, recorder::is_draft) {
+        let record = lock.with_extension("");
+        if !record.exists() {
+            let _ = file::clear_lock(&record);
+        }
     }
 }
 
@@ -117,5 +114,10 @@ fn load_registration(path: &Path, written_at: Time) -> io::Result<Option<Registr
         warn_once(format!("the registry's status \"{word}\" is unknown, so the hooks decide"), path);
     }
     registration.start = registration.start.or_else(|| system::infer_start(&registration));
+    // A sandbox's own registry speaks for no process outside it.
+    let named = registration.start.and_then(|start| Process::find_exactly(pid, start));
+    if file::is_in_a_sandbox(account) && named.is_some_and(|process| process.is_trusted()) {
+        return Err(ErrorKind::NotFound.into());
+    }
     Ok(Some(registration))
 }

@@ -1,14 +1,14 @@
 //! Finds the accounts of sandboxes and containers that have a home folder of their own.
 //!
 //! A rootless container announces itself in its runtime's folder. Any other sandbox gives no sign, and is
-//! found by the full look at start-up and when the menu opens.
+//! found when one of its hooks reports, at start-up and when the menu opens.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use status_process::Process;
+use status_process::{Process, below};
 use status_source::{Changes, Reader, Reading, clock};
 use status_store::{Paths, file, folder_variable};
 
@@ -79,14 +79,12 @@ impl Reader for Sandboxes {
             else {
                 continue;
             };
-            let home = process.variable("HOME").map_or_else(|| PathBuf::from("/root"), PathBuf::from);
-            let account =
-                process.variable("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from);
+            let account = account::named_by(&process).unwrap_or_else(|| "/root/.claude".into());
             // Its root is reached through the oldest process inside, which outlives the others.
             let inside = process.lineage().take_while(|each| each.mount_namespace() == Some(namespace));
             let Some(oldest) = inside.last() else { continue };
-            let below_root = file::below_root_of(oldest.pid, &account);
-            if account.is_absolute() && !is_same_folder(&below_root, &account::default(&self.paths)) {
+            let below_root = below(&oldest.root(), &account);
+            if !is_same_folder(&below_root, &account::default(&self.paths)) {
                 accounts.entry((namespace, account)).or_insert(below_root);
             }
         }

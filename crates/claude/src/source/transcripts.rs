@@ -2,11 +2,12 @@
 
 mod readers;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use status_model::{SessionId, Time};
+use status_process::below;
 use status_source::workers::lock;
 use status_source::{Context, Following, Mailbox, Watcher};
 
@@ -27,11 +28,13 @@ enum Message {
         id: SessionId,
         at: Time,
     },
-    Found(HashMap<SessionId, PathBuf>),
+    /// By account and id.
+    Found(HashMap<(PathBuf, SessionId), PathBuf>),
 }
 
 struct Followed {
     id: SessionId,
+    account: Option<PathBuf>,
     /// Where the witnesses say that it is.
     expected: Option<PathBuf>,
     /// The file that is being read.
@@ -61,8 +64,8 @@ impl Transcripts {
         Self { watcher: context.watcher.clone(), mailbox, followed: HashMap::new(), search, searcher }
     }
 
-    pub fn set_accounts(&self, accounts: BTreeSet<PathBuf>) {
-        lock(&self.search).accounts = accounts;
+    pub fn is_following(&self, slot: &str) -> bool {
+        self.followed.contains_key(slot)
     }
 
     pub fn path(&self, slot: &str) -> Option<&Path> {
@@ -77,12 +80,16 @@ impl Transcripts {
     pub fn follow(&mut self, session: &Session) {
         let sighting = &session.sighting;
         let expected = expected_path(session);
-        let is_same = |followed: &Followed| followed.id == sighting.id && followed.expected == expected;
+        let account = account_of(session).map(Path::to_owned);
+        let is_same = |followed: &Followed| {
+            followed.id == sighting.id && followed.account == account && followed.expected == expected
+        };
         if !self.followed.get(&session.slot).is_some_and(is_same) {
             let followed = Followed {
                 id: sighting.id.clone(),
                 reading: expected.clone().map(|path| self.start_reading(&session.slot, path)),
                 is_missing: expected.is_none(),
+                account,
                 expected,
                 subagents: None,
                 searched_at: None,
@@ -141,17 +148,19 @@ impl Transcripts {
         let progress = Some([status_at, sighting.hooks().map(|hooks| hooks.since)]);
         if !followed.is_missing {
             followed.searched_at = None;
-        } else if followed.searched_at != progress {
+        } else if let Some(account) = followed.account.clone().filter(|_| followed.searched_at != progress) {
             followed.searched_at = progress;
-            lock(&self.search).ids.insert(followed.id.clone());
+            lock(&self.search).entry(account).or_default().insert(followed.id.clone());
             self.searcher.outdate();
         }
     }
 
-    fn read_found(&mut self, paths: &HashMap<SessionId, PathBuf>) {
+    fn read_found(&mut self, paths: &HashMap<(PathBuf, SessionId), PathBuf>) {
         let missing = self.followed.iter().filter(|(_, followed)| followed.is_missing);
-        let found =
-            missing.filter_map(|(slot, followed)| Some((slot.clone(), paths.get(&followed.id)?.clone())));
+        let found = missing.filter_map(|(slot, followed)| {
+            let path = paths.get(&(followed.account.clone()?, followed.id.clone()))?;
+            Some((slot.clone(), path.clone()))
+        });
         for (slot, path) in found.collect::<Vec<_>>() {
             let reading = self.start_reading(&slot, path);
             if let Some(followed) = self.followed.get_mut(&slot) {
@@ -162,17 +171,23 @@ impl Transcripts {
     }
 }
 
+/// The only account in which its transcript is looked for. A record does not choose it.
+fn account_of(session: &Session) -> Option<&Path> {
+    let registered = session.sighting.registry.as_ref().map(|registry| registry.account.as_path());
+    registered.or(session.origin.account.as_deref())
+}
+
 fn expected_path(session: &Session) -> Option<PathBuf> {
     let sighting = &session.sighting;
-    let named =
-        sighting.entry.as_ref().and_then(|entry| entry.context.transcript.as_ref().map(PathBuf::from));
-    let usual =
-        || Some(transcript::usual_path(&sighting.registry.as_ref()?.account, sighting.cwd()?, &sighting.id));
-    match (named.filter(|path| path.is_absolute()), session.process) {
-        // A sandbox's path means a file below its own root, and must not choose one of ours.
-        (Some(path), Some(process)) if session.is_in_container => {
-            Some(status_store::file::below_root_of(process.pid, &path))
+    let named = sighting.entry.as_ref().and_then(|entry| entry.context.transcript.as_deref()).map(Path::new);
+    if let (Some(root), Some(path)) = (&session.origin.sandbox_root, named) {
+        return Some(below(root, path));
+    }
+    let account = account_of(session)?;
+    match named.and_then(|path| path.parent()?.file_name()) {
+        Some(project) => {
+            Some(transcript::projects_folder(account).join(project).join(transcript::file_name(&sighting.id)))
         }
-        (named, _) => named.or_else(usual),
+        None => Some(transcript::usual_path(account, sighting.cwd()?, &sighting.id)),
     }
 }

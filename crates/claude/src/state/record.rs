@@ -25,15 +25,13 @@ pub struct Stamp {
     pub nanos: u64,
 }
 
-/// Where the session runs, as its hook sees it.
+/// Where the session runs, as its hook sees it. A sandbox can write any of this, about any process.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Context {
     /// The folder that the session started in.
     pub cwd: Option<String>,
     pub transcript: Option<String>,
-    /// `CLAUDE_CONFIG_DIR`.
-    pub account: Option<String>,
     pub entrypoint: Option<Line>,
     pub unattended: bool,
     pub custom_title: Option<Line>,

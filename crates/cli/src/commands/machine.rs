@@ -5,43 +5,53 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use status_engine::{Engine, Scope};
-use status_machine::{bootstrap, check_name, logins, try_once};
+use status_machine::{bootstrap, check_name, command_line, logins, try_once};
 use status_source::clock;
 use status_store::{Machine, Machines, NAME, Paths, Stored};
 
-use crate::arguments::MachineCommand;
+use crate::arguments::{AddMachine, MachineCommand};
 use crate::output::{complain, say};
 
 pub async fn run(paths: &Paths, command: MachineCommand) -> Result<ExitCode> {
     match command {
-        MachineCommand::Add { name, install, command } => return add(paths, &name, install, command).await,
+        MachineCommand::Add(arguments) => return add(paths, arguments).await,
         MachineCommand::List { json } => list(paths, json).await?,
         MachineCommand::Remove { name } => remove(paths, &name)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn add(paths: &Paths, name: &str, install: bool, command: Vec<String>) -> Result<ExitCode> {
-    check_name(name)?;
+async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
+    let AddMachine { name, install, always, command } = arguments;
+    check_name(&name)?;
     // A name that was added with a command must not become an ssh destination by an oversight.
-    let earlier = Machines::load(paths)?.machines.remove(name).filter(|_| command.is_empty());
-    let machine =
-        Machine { command: earlier.map_or(command, |earlier| earlier.command), asked_at: clock::now() };
+    let earlier = Machines::load(paths)?.machines.remove(&name).filter(|_| command.is_empty());
+    let mut machine = earlier.unwrap_or(Machine { command, ..Machine::default() });
+    if machine.is_imported {
+        say(format_args!("Connecting with: {}", command_line(&name, &machine)))?;
+    }
+    machine.always |= always;
+    machine.ask(clock::now());
     if install {
-        let said = bootstrap::install(paths, name, &machine)
+        let said = bootstrap::install(paths, &name, &machine)
             .await
             .with_context(|| format!("{name} was not added"))?;
         said.iter().try_for_each(|line| say(format_args!("{name}: {line}")))?;
     }
-    let tried = try_once(paths, name, &machine).await;
-    Machines::edit(paths, |list| drop(list.machines.insert(name.to_owned(), machine.clone())))?;
+    let tried = try_once(paths, &name, &machine).await;
+    machine.failed_try = tried.as_ref().err().map(|cause| cause.to_failed_try(clock::now()));
+    Machines::edit(paths, |list| drop(list.machines.insert(name.clone(), machine.clone())))?;
     match tried {
-        Ok(count) => say(format_args!("Added {name}. Sessions there now: {count}"))?,
-        Err(ref outage) => {
-            complain(format_args!("added {name}, but it is out of reach: {}. {}", outage.cause, outage.fix))
+        Ok(count) => {
+            say(format_args!("Added {name}. Sessions there now: {count}"))?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Err(cause) => {
+            let outage = cause.outage(&name, &machine, clock::now());
+            complain(format_args!("added {name}, but it is out of reach: {}. {}", outage.cause, outage.fix));
+            Ok(ExitCode::FAILURE)
         }
     }
-    Ok(if tried.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 async fn list(paths: &Paths, json: bool) -> Result<()> {
@@ -62,6 +72,7 @@ async fn list(paths: &Paths, json: bool) -> Result<()> {
         listed.push(json!({
             "name": name,
             "command": machine.command,
+            "always": machine.always,
             "connected": outage.is_none(),
             "sessions": count,
             "cause": outage.map(|outage| &outage.cause),

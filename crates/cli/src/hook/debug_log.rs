@@ -1,10 +1,12 @@
-//! Copies raw events to the file `debug` in the state folder, for as long as the user keeps one there.
+//! Copies raw events to the file `debug` in the kept folder, for as long as the user keeps one there.
+//!
+//! In the state folder, a sandbox could make that file and read every other session's messages in it.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
-use status_store::Paths;
+use status_store::{DEBUG_LOG, Paths};
 
 /// The rest of a larger event is left out.
 const MAX_EVENT: usize = 1024 * 1024;
@@ -23,7 +25,7 @@ impl<R> DebugLog<R> {
         let log = OpenOptions::new()
             .append(true)
             .custom_flags(libc::O_NONBLOCK)
-            .open(paths.state().join("debug"))
+            .open(paths.kept().join(DEBUG_LOG))
             .ok();
         Self { input, log, event: Vec::new() }
     }

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use status_model::{SECOND, Time};
 use status_source::{clock, workers};
-use status_store::{Machine, Paths, VERSION};
+use status_store::{FailureKind, Machine, Paths, VERSION};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::{Event, Link, Order};
-use crate::cause::{Cause, Kind};
+use super::{Event, Link, LinkCommand};
+use crate::cause::Cause;
 use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS};
-use crate::transport;
+use crate::{proxy, transport};
 
 /// Longer than ssh's own time limit for reaching a machine through a jump host.
 const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
@@ -37,10 +37,11 @@ pub(super) struct Connection {
     /// What turns a time of that machine into ours.
     shift: i64,
     keys: BTreeSet<String>,
+    has_said_hello: bool,
 }
 
 fn garbage(what: &str) -> Cause {
-    Cause::new(Kind::Garbage, &format!("it sent {what}"))
+    Cause::new(FailureKind::Garbage, &format!("it sent {what}"))
 }
 
 /// Whatever is past the limit is left unread, which in the end stops the writer.
@@ -52,12 +53,24 @@ async fn collect(stderr: ChildStderr) -> String {
 
 impl Connection {
     /// Returns once the machine has sent all its sessions.
-    pub async fn open(paths: &Paths, name: &str, machine: &Machine) -> Result<(Self, Vec<Entry>), Cause> {
+    /// Without `may_run_any_proxy`, a route that could cost the user something fails as `Waiting`.
+    pub async fn open(
+        paths: &Paths,
+        name: &str,
+        machine: &Machine,
+        may_run_any_proxy: bool,
+    ) -> Result<(Self, Vec<Entry>), Cause> {
+        if !may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
+            return Err(Cause::waiting());
+        }
         let (paths, name, machine) = (paths.clone(), name.to_owned(), machine.clone());
         let script = transport::our_program("serve --stdio");
-        let start = move || anyhow::Ok(transport::command(&paths, &name, &machine, &script)?.spawn()?);
-        let cannot_start =
-            |error| Cause::new(Kind::LogIn, &format!("the link's command cannot be started: {error:#}"));
+        let start = move || {
+            anyhow::Ok(transport::command(&paths, &name, &machine, &script, may_run_any_proxy)?.spawn()?)
+        };
+        let cannot_start = |error| {
+            Cause::new(FailureKind::Program, &format!("the link's command cannot be started: {error:#}"))
+        };
         let mut child = workers::run(start).await.map_err(cannot_start)?;
         let (Some(input), Some(output), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -73,10 +86,11 @@ impl Connection {
             window: (Instant::now(), 0),
             shift: 0,
             keys: BTreeSet::new(),
+            has_said_hello: false,
         };
-        let no_log_in = |_| Cause::new(Kind::LogIn, "the log-in did not finish in 25 s");
+        let no_log_in = |_| Cause::new(FailureKind::LogIn, "the log-in did not finish in 25 s");
         timeout(LOG_IN_TIMEOUT, connection.hear_hello()).await.map_err(no_log_in)??;
-        let no_sessions = |_| Cause::new(Kind::Network, "it does not answer");
+        let no_sessions = |_| Cause::new(FailureKind::Network, "it does not answer");
         let entries = timeout(LOG_IN_TIMEOUT, connection.hear_sessions()).await.map_err(no_sessions)??;
         Ok((connection, entries))
     }
@@ -93,9 +107,10 @@ impl Connection {
                 let text = format!(
                     "it has version {release} and this machine {VERSION}, and {older} must be upgraded"
                 );
-                return Err(Cause::new(Kind::Version, &text));
+                return Err(Cause::new(FailureKind::Version, &text));
             }
             self.shift = clock::now() - now;
+            self.has_said_hello = true;
             return Ok(());
         }
     }
@@ -129,7 +144,7 @@ impl Connection {
                         Ok(FromFar::Session(entry)) => tell(Event::Changed(entry)),
                         Ok(FromFar::Gone { key }) => tell(Event::Gone(key)),
                         Ok(FromFar::Pong { now }) if self.has_clock_moved(now) => {
-                            return Cause::new(Kind::Network, "its clock or ours has been set");
+                            return Cause::new(FailureKind::Network, "its clock or ours has been set");
                         }
                         Ok(FromFar::Pong { .. }) => pong_by = None,
                         Ok(FromFar::Answer { serial, answer }) => {
@@ -141,13 +156,13 @@ impl Connection {
                     continue;
                 }
                 () = sleep_until(wake_at) => match pong_by {
-                    Some(_) => return Cause::new(Kind::Network, "it does not answer"),
+                    Some(_) => return Cause::new(FailureKind::Network, "it does not answer"),
                     None => FromNear::Ping,
                 },
                 Ok(()) = link.settings.changed() => FromNear::Settings(link.settings.borrow().clone()),
-                Some(order) = link.orders.recv() => match order {
-                    Order::Refresh => FromNear::Refresh,
-                    Order::Ask(question, asker) => {
+                Some(command) = link.commands.recv() => match command {
+                    LinkCommand::Refresh => FromNear::Refresh,
+                    LinkCommand::Ask(question, asker) => {
                         last_serial = last_serial.wrapping_add(1);
                         questions.retain(|_, asker| !asker.is_closed());
                         questions.insert(last_serial, asker);
@@ -160,7 +175,7 @@ impl Connection {
             }
             // A closed pipe shows in the next read, with its cause.
             if timeout(PONG_TIMEOUT, self.input.write_all(&protocol::to_line(&message))).await.is_err() {
-                return Cause::new(Kind::Network, "it does not listen");
+                return Cause::new(FailureKind::Network, "it does not listen");
             }
         }
     }
@@ -182,7 +197,11 @@ impl Connection {
             let ended =
                 async { (self.child.wait().await.ok(), (&mut self.stderr).await.unwrap_or_default()) };
             let (status, stderr) = timeout(Duration::from_secs(1), ended).await.unwrap_or_default();
-            return Err(Cause::of_exit(status.and_then(|status| status.code()), &stderr));
+            return Err(Cause::of_exit(
+                status.and_then(|status| status.code()),
+                &stderr,
+                self.has_said_hello,
+            ));
         }
         if self.window.0.elapsed() > RATE_WINDOW {
             self.window = (Instant::now(), 0);

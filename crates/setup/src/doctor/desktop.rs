@@ -65,10 +65,7 @@ pub async fn extension(layout: &Layout, session: Option<&Session>) -> Finding {
     let packaged = SYSTEM_PREFIXES.map(|prefix| extension_in(&Path::new(prefix).join("share")));
     let mut folders = [layout.extension()].into_iter().chain(packaged);
     let folder = folders.find(|folder| folder.join("metadata.json").exists());
-    // Without GNOME there may be nothing to compile the schema with, and no need to.
-    let Some(folder) =
-        folder.filter(|folder| shell.is_none() || folder.join("schemas/gschemas.compiled").exists())
-    else {
+    let Some(folder) = folder.filter(|folder| folder.join("schemas/gschemas.compiled").exists()) else {
         return Finding::mended_by(
             "extension",
             "extension-missing",

@@ -94,45 +94,38 @@ fn last_write(folder: &Path, depth: usize) -> Option<Time> {
     fs::read_dir(folder).ok()?.flatten().filter_map(written_at).max()
 }
 
-#[derive(Default)]
-pub(super) struct Search {
-    pub accounts: BTreeSet<PathBuf>,
-    pub ids: BTreeSet<SessionId>,
-}
+/// The sessions whose transcripts are wanted, by account.
+pub(super) type Search = HashMap<PathBuf, BTreeSet<SessionId>>;
 
 /// For a session that has moved, a very long path, or a container that mounts the account elsewhere.
 /// One walk through the projects serves all the sessions that are waiting.
 pub(super) struct Searcher(pub Arc<Mutex<Search>>);
 
 impl Reader for Searcher {
-    type Output = HashMap<SessionId, PathBuf>;
+    type Output = HashMap<(PathBuf, SessionId), PathBuf>;
 
     fn paths(&self) -> Vec<PathBuf> {
         Vec::new()
     }
 
     fn read(&mut self, _: &Changes) -> Reading<Self::Output> {
-        let (accounts, ids) = {
-            let mut search = lock(&self.0);
-            (search.accounts.clone(), std::mem::take(&mut search.ids))
-        };
-        if ids.is_empty() {
-            return Reading::of(None);
-        }
-        let wanted: HashMap<_, _> = ids.into_iter().map(|id| (transcript::file_name(&id), id)).collect();
+        let search = std::mem::take(&mut *lock(&self.0));
         let mut found = HashMap::new();
-        let listings =
-            accounts.iter().filter_map(|account| fs::read_dir(transcript::projects_folder(account)).ok());
-        for project in listings.flatten().flatten().map(|project| project.path()) {
-            let names: Vec<String> = if wanted.len() <= FEW {
-                wanted.keys().filter(|name| project.join(name).exists()).cloned().collect()
-            } else {
-                let files = fs::read_dir(&project).into_iter().flatten().flatten();
-                files.filter_map(|file| file.file_name().into_string().ok()).collect()
-            };
-            found.extend(
-                names.iter().filter_map(|name| Some((wanted.get(name)?.clone(), project.join(name)))),
-            );
+        for (account, ids) in search {
+            let wanted: HashMap<_, _> = ids.into_iter().map(|id| (transcript::file_name(&id), id)).collect();
+            let projects =
+                fs::read_dir(transcript::projects_folder(&account)).into_iter().flatten().flatten();
+            for project in projects.map(|project| project.path()) {
+                let names: Vec<String> = if wanted.len() <= FEW {
+                    wanted.keys().filter(|name| project.join(name).exists()).cloned().collect()
+                } else {
+                    let files = fs::read_dir(&project).into_iter().flatten().flatten();
+                    files.filter_map(|file| file.file_name().into_string().ok()).collect()
+                };
+                for (name, id) in names.iter().filter_map(|name| wanted.get_key_value(name)) {
+                    found.insert((account.clone(), id.clone()), project.join(name));
+                }
+            }
         }
         Reading::of((!found.is_empty()).then_some(found))
     }

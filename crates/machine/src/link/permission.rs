@@ -1,0 +1,78 @@
+//! When a link may connect. It must cost the user nothing: no machine started, no browser opened, and no
+//! refused log-in repeated. What holds it back is stored with the machine, so it binds every process of ours.
+
+use status_source::{clock, workers};
+use status_store::{FailureKind, Machine, Machines, Stored};
+
+use super::Link;
+use super::connection::Connection;
+use crate::cause::Cause;
+use crate::logins;
+use crate::protocol::Entry;
+
+type Opened = Result<(Connection, Vec<Entry>), Cause>;
+
+impl Link {
+    pub(super) async fn connect(&mut self) -> Opened {
+        self.machine = self.stored_machine().await;
+        if self.machine.is_imported {
+            return Err(Cause::imported());
+        }
+        if let Some(refusal) = self.machine.failed_try.clone().map(Cause::from).filter(Cause::is_refusal) {
+            return Err(refusal);
+        }
+
+        let is_asked_for = std::mem::take(&mut self.is_asked_for) && self.machine.failed_try.is_none();
+        if is_asked_for || self.machine.always {
+            return self.open(true).await;
+        }
+        if !self.needs_log_in {
+            match self.open(false).await {
+                Err(cause) if cause.kind == FailureKind::Waiting => self.needs_log_in = true,
+                opened => return opened,
+            }
+        }
+        if self.has_log_in().await { self.open(true).await } else { Err(Cause::waiting()) }
+    }
+
+    async fn open(&self, may_run_any_proxy: bool) -> Opened {
+        let opened = Connection::open(&self.paths, &self.name, &self.machine, may_run_any_proxy).await;
+        if let Err(cause) = &opened
+            && (cause.is_refusal() || self.needs_log_in)
+        {
+            self.store_failure(cause).await;
+        }
+        opened
+    }
+
+    /// After a try through a proxy has failed, only a later log-in shows that the proxy works again.
+    async fn has_log_in(&self) -> bool {
+        let (name, command) = (self.name.clone(), self.machine.command.clone());
+        let failed_at = self.machine.failed_try.as_ref().map(|failed| failed.at);
+        let latest = workers::run(move || logins::latest_to(&name, &command)).await;
+        latest > failed_at
+    }
+
+    /// Another process may have met a refusal since this link began.
+    async fn stored_machine(&self) -> Machine {
+        let (paths, name) = (self.paths.clone(), self.name.clone());
+        let stored = workers::run(move || Machines::read(&paths).ok()?.machines.remove(&name)).await;
+        stored
+            .filter(|stored| stored.asked_at == self.machine.asked_at)
+            .unwrap_or_else(|| self.machine.clone())
+    }
+
+    async fn store_failure(&self, cause: &Cause) {
+        let (paths, name, asked_at) = (self.paths.clone(), self.name.clone(), self.machine.asked_at);
+        let failed_try = cause.to_failed_try(clock::now());
+        let store = move |list: &mut Machines| {
+            if let Some(machine) = list.machines.get_mut(&name).filter(|machine| machine.asked_at == asked_at)
+            {
+                machine.failed_try = Some(failed_try.clone());
+            }
+        };
+        if let Err(error) = workers::run(move || Machines::edit(&paths, store)).await {
+            tracing::warn!("{error:#}");
+        }
+    }
+}
