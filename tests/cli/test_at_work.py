@@ -50,7 +50,7 @@ def test_a_held_lock_holds_up_only_the_call_that_needs_it(user, bus):
     user.run("install")
     done, other = user.session("done", "waiting"), user.session("other", "busy")
     bus.shows(("done", "waiting", "finished"), ("other", "busy", None))
-    with (user.state / "kept/dismissals.json.lock").open("w") as lock:
+    with (user.kept / "dismissals.json.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         other.show("blocked")
         with pytest.raises(Exception, match="cannot write"):

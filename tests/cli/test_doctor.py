@@ -66,7 +66,7 @@ def stale_path(settings):
 STAGED = [
     ("binary-missing", lambda user, _: (user.home / ".local/bin/claude-code-status").unlink()),
     ("hooks-missing", lambda user, _: user.settings.write_text("{}")),
-    ("file-unreadable", lambda user, _: (user.state / "kept/install.json").write_text("{")),
+    ("file-unreadable", lambda user, _: (user.kept / "install.json").write_text("{")),
     ("hooks-missing", second_account),
     ("hooks-stale", lambda user, _: edit_settings(user, stale_path)),
     ("hooks-disabled", lambda user, _: edit_settings(user, lambda settings: settings.update(disableAllHooks=True))),

@@ -100,7 +100,8 @@ def test_a_late_hook_does_not_revive_a_dead_session(user):
 
 
 def test_the_debug_file_collects_raw_events_and_stays_bounded(user):
-    session, log = user.session().hook("SessionStart"), user.state / "debug"
+    session, log = user.session().hook("SessionStart"), user.kept / "debug"
+    user.kept.mkdir(parents=True)
     log.touch()
     session.hook("Stop", extra="kept").hook("NoSuchEvent")
     assert [json.loads(line) for line in log.read_text().splitlines()] == [

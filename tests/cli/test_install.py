@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.bus import Bus
+from support.desktop import SCHEMA
 from support.processes import until
 
 FOREIGN = {"matcher": "Bash", "hooks": [{"type": "command", "command": "beep"}]}
@@ -263,25 +264,49 @@ def test_a_users_own_way_to_run_the_hook_is_not_ours(user):
     assert user.settings.read_text() == text
 
 
-@pytest.mark.parametrize("schema_changed", [False, True])
-def test_an_upgrade_without_the_schema_compiler_leaves_a_working_extension(user, schema_changed):
-    user.run("install")
-    [extension] = user.home.glob(".local/share/gnome-shell/extensions/*")
-    (extension / "extension.js").write_text("// an older release's")
-    if schema_changed:
-        next(extension.glob("schemas/*.xml")).write_text("<schemalist/>")
-    compiled = (extension / "schemas/gschemas.compiled").read_bytes()
-    result = user.run("install", env={"PATH": "/nowhere"}, check=False)
-    assert (extension / "schemas/gschemas.compiled").read_bytes() == compiled
-    is_old = "older release" in (extension / "extension.js").read_text()
-    assert [is_old, "not upgraded" in result.stderr, result.returncode == 1] == [schema_changed] * 3
+def test_the_compiled_schema_is_installed_without_a_compiler_and_matches_its_source(user):
+    user.run("install", env={"PATH": "/nowhere"})
+    [installed] = user.home.glob(".local/share/gnome-shell/extensions/*/schemas")
+    user.call("glib-compile-schemas", "--strict", "--targetdir", user.home, installed)
+
+    def described(folder):
+        def ask(*words):
+            return user.call("gsettings", "--schemadir", folder, *words, env={"GSETTINGS_BACKEND": "memory"}).stdout
+
+        keys = sorted(ask("list-recursively", SCHEMA).splitlines())
+        return [(key, ask("range", SCHEMA, key.split()[1])) for key in keys]
+
+    assert described(installed) == described(user.home) != [], "run: glib-compile-schemas --strict schemas"
+
+
+@pytest.mark.parametrize("folder", [".local/bin", ".claude/local", ".nvm/versions/node/v20.1.0/bin"])
+def test_an_old_claude_code_is_found_where_a_remote_commands_path_does_not_lead(user, folder):
+    user.script(f"{folder}/claude", '#!/bin/sh\necho "2.1.59 (Claude Code)"')
+    user.run("install", "--no-desktop", env={"PATH": "/nowhere"})
+    assert len(our_events(user.settings)) == 11
+
+
+def test_the_hooks_never_take_the_file_past_the_limit_and_come_out_of_one_that_is_past_it(user):
+    def padded(text, size):
+        return text.replace("opus", "x" * (size - len(text) + 4))
+
+    full = padded(SETTINGS, 4 * 2**20 - 100)
+    write(user, full)
+    result = user.run("install", "--no-desktop", check=False)
+    assert result.returncode == 1 and "larger than 4096 kB" in result.stderr and user.settings.read_text() == full
+
+    write(user)
+    user.run("install", "--no-desktop")
+    write(user, padded(user.settings.read_text(), 4 * 2**20 + 2000))
+    user.run("uninstall")
+    assert "claude-code-status" not in user.settings.read_text()
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 @pytest.mark.parametrize("text", ["", "{", '{"version": 99}'])
 def test_a_receipt_that_cannot_be_read_stops_the_run(user, command, text):
     user.run("install", "--no-hooks")
-    receipt = user.state / "kept/install.json"
+    receipt = user.kept / "install.json"
     receipt.write_text(text)
     before = user.files()
     result = user.run(command, check=False)

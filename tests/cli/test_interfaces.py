@@ -97,12 +97,13 @@ def test_files_in_format_1_open_whole(user):
     record = (SNAPSHOTS / "record.json.txt").read_text()
     for name, value in {**particulars(session), "TIME": str(now)}.items():
         record = record.replace(f"@{name}@", value)
-    (user.state / "kept").mkdir(parents=True)
+    user.kept.mkdir(parents=True, exist_ok=True)
+    user.state.mkdir(parents=True)
     session.record.write_text(record)
     assert [(row["state"], row["detail"]) for row in user.rows()] == [("blocked", "cargo test")]
 
     def keep(name, **contents):
-        (user.state / f"kept/{name}.json").write_text(json.dumps({"version": 1, **contents}))
+        (user.kept / f"{name}.json").write_text(json.dumps({"version": 1, **contents}))
 
     keep("dismissals", sessions={session.key: {"episode": now, "at": now}})
     keep("settings", **{"stall-minutes": 2})

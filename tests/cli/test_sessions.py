@@ -89,7 +89,7 @@ def test_a_blip_is_not_shown_and_its_age_outlives_the_helper(user, bus):
     session.register("idle")
     time.sleep(0.05)  # the blip's length
     session.register("busy")
-    until((user.state / "kept/ages.json").exists)
+    until((user.kept / "ages.json").exists)
     os.kill(bus.helper_pid(), signal.SIGKILL)
     until(bus.helper_pid, None)
     assert [bus.get("Sessions")[0]["since"], user.rows()[0]["since"]] == [since, since]
@@ -98,9 +98,12 @@ def test_a_blip_is_not_shown_and_its_age_outlives_the_helper(user, bus):
 
 def test_accounts_are_found_from_install_from_the_environment_and_from_hooks(user):
     accounts = {name: user.home / name for name in ("installed", "variable", "hooked")}
-    sessions = {name: user.session(f"in-{name}", "waiting", account=folder) for name, folder in accounts.items()}
+    sessions = {
+        name: user.session(f"in-{name}", "waiting", account=folder, env={"CLAUDE_CONFIG_DIR": str(folder)})
+        for name, folder in accounts.items()
+    }
     user.run("install", "--config-dir", accounts["installed"])
-    sessions["hooked"].hook("Stop", env={"CLAUDE_CONFIG_DIR": str(accounts["hooked"])})
+    sessions["hooked"].hook("Stop")
     rows = user.rows(env={"CLAUDE_CONFIG_DIR": str(accounts["variable"])})
     assert {row["name"]: row["source"] for row in rows} == {f"in-{name}": "registry" for name in accounts}
 

@@ -98,6 +98,7 @@ def test_a_watched_folder_may_be_missing_deleted_recreated_or_a_link(user, witne
 @pytest.mark.rig
 def test_on_a_read_only_disk_the_registry_carries_on(user):
     session, dead = user.session(state="busy").hook("UserPromptSubmit"), user.session("dead").hook("Stop")
+    user.kept.mkdir(mode=0o500, parents=True)
     user.state.chmod(0o500)
     watch = user.watch()
     dead.kill()
@@ -126,12 +127,12 @@ def test_one_bad_file_hides_no_session(user, kind):
     session = user.session().register("busy").hook("UserPromptSubmit")
     watch = user.watch()
     session.transcript.parent.mkdir(parents=True)
-    (user.state / "kept").mkdir()
+    user.kept.mkdir(parents=True, exist_ok=True)
     for path in (
         user.state / "bad.json",
         session.registry.with_name("1.json"),
         session.transcript,
-        user.state / "kept/settings.json",
+        user.kept / "settings.json",
     ):
         BAD_FILES[kind](path)
     session.hook("Stop").register("idle")
@@ -141,7 +142,7 @@ def test_one_bad_file_hides_no_session(user, kind):
 
 def test_a_lock_file_without_a_record_is_cleared(user):
     user.state.mkdir(parents=True)
-    (user.state / "gone.json.lock").write_text("half a dra")
+    (user.state / "gone.json.lock").write_text('{"version":1,"id":"go')
     user.rows()
     assert user.files() == {}
 

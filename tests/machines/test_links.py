@@ -33,7 +33,7 @@ def test_from_a_bare_machine_to_one_board(user, bus):
     result = user.run("machine", "add", "dev", check=False)
     assert result.returncode == 1 and "machine add dev --install" in result.stderr
     assert "Added dev" in user.run("machine", "add", "dev", "--install").stdout
-    assert "status hook" in dev.settings.read_text() and not (dev.home / ".local/share").exists()
+    assert "status hook" in dev.settings.read_text() and not (dev.home / ".local/share/gnome-shell").exists()
     assert not list(dev.home.glob(".claude-code-status*"))
 
     user.session("api", "waiting")
@@ -160,7 +160,7 @@ def test_another_architecture_and_a_copy_cut_short_install_nothing(user):
     ]:
         result = user.run("machine", "add", "dev", "--install", "--", "env", f"HOME={far}", *prefix, check=False)
         assert result.returncode == 1 and cause in result.stderr
-    assert list(user.files()) == ["far/bin/uname"]
+    assert [path for path in user.files() if path.startswith("far/")] == ["far/bin/uname"]
 
 
 def stream(user, name, *lines, then="cat >/dev/null"):

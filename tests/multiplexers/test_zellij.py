@@ -149,8 +149,8 @@ def test_tmux_inside_zellij(user):
 def test_switched_off_neither_multiplexer_is_run_or_read(user):
     zellij = open_zellij(user, tab(GOAL))
     Tmux(user).attach().new_window("other")
-    (user.state / "kept").mkdir(parents=True)
-    (user.state / "kept/settings.json").write_text('{"version": 1, "zellij": false, "tmux": false}')
+    user.kept.mkdir(parents=True, exist_ok=True)
+    (user.kept / "settings.json").write_text('{"version": 1, "zellij": false, "tmux": false}')
     assert {(row["place"], row["reachable"]) for row in user.rows()} == {("zellij", False), ("tmux", False)}
     for name in ("goal", "other"):
         result = user.call("strace", "-f", "-e", "trace=%file", user.binary, "focus", name, check=False)

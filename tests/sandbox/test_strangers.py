@@ -71,3 +71,29 @@ def test_doctor_names_a_managed_setting_that_turns_hooks_off(user, file, setting
     assert f"/etc/claude-code/{file} sets {next(iter(setting))}" in user.call(*doctor, check=False).stdout
     user.run("install", "--no-hooks")
     user.call(*doctor)
+
+
+@pytest.mark.parametrize("pids", [["--unshare-pid", "--proc", "/proc"], []], ids=["own pids", "shared pids"])
+@pytest.mark.parametrize("variable", ["CLAUDE_PID=$$", ""])
+def test_a_sandbox_has_us_read_only_what_it_can_read_itself(user, pids, variable):
+    """Its transcript and its repository's pointer name files that it cannot see."""
+    user.run("install", "--no-desktop")
+    session = user.session("work/api").write("user", "go on").write("custom-title", customTitle="secret")
+    user.script("hidden/secret/.git/worktrees/api/commondir", "../..")
+    (session.cwd / ".git").write_text(f"gitdir: {user.home}/hidden/secret/.git/worktrees/api")
+    sandbox = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", user.home, *pids]
+    sandbox += ["--bind", user.state, user.state, "--bind", session.cwd, session.cwd]
+    script = f'echo "$1" | {variable} "$0" hook; sleep 600; :'
+    # `timeout` stands for the agent: a parent that is no shell.
+    user.spawn(*sandbox, "timeout", "600", "sh", "-c", script, user.binary, json.dumps(session.payload("Stop")))
+    assert [(row["name"], row["title"]) for row in until(user.rows)] == [("api", None)]
+
+
+def test_a_sandboxs_own_registry_speaks_for_no_process_outside(user):
+    outside = user.session("outside", account=user.home / "box/.claude").register(kind="bg", jobId="job1")
+    outside.show("blocked")
+    shutil.copy("/bin/sleep", user.home / "claude")
+    box = user.spawn(*SANDBOX, "--setenv", "HOME", user.home / "box", user.home / "claude", "infinity")
+    pid = int(until(lambda: user.call("pgrep", "-P", str(box.pid), "claude", check=False).stdout))
+    user.session("inside", "waiting", account=outside.account, pid=pid)
+    assert [row["name"] for row in user.rows()] == ["inside"]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support.releases import ARCHIVES, USERS_SETTINGS, check_opens_whole, unpack
 from support.user import User
 
 SETTINGS = json.dumps({"model": "opus", "permissions": {"allow": [f"Bash(tool{n}:*)" for n in range(99)]}}, indent=2)
@@ -101,8 +102,11 @@ def test_killed_at_every_call_that_changes_a_file(user, command):
         worker.move_to(user.home / f"worker{share}")
         prepare(worker)
         calls = list(changing_calls(worker, command))[share::2]
-        # The files below .local/share are all written alike, so these take turns at the two ways to go on.
-        ways = [[n % 2 == 0] if ".local/share" in call[2] else [False, True] for n, call in enumerate(calls)]
+        # The assets below .local/share are all written alike, so these take turns at the two ways to go on.
+        ways = [
+            [n % 2 == 0] if re.search(r"\.local/share/(?!claude)", call[2]) else [False, True]
+            for n, call in enumerate(calls)
+        ]
         return [kill_at(worker, *call[:2], way) for call, both in zip(calls, ways, strict=True) for way in both]
 
     with ThreadPoolExecutor(2) as pool:
@@ -121,7 +125,7 @@ def test_a_file_that_a_rewrite_left_damaged_is_restored_and_the_user_is_told(use
 
 
 @pytest.mark.parametrize("command", [INSTALL, ["uninstall"]], ids=lambda command: command[0])
-@pytest.mark.parametrize("full", ["accounts", "state", "home"])
+@pytest.mark.parametrize("full", ["accounts", "kept", "home"])
 def test_at_each_level_of_free_space(user, command, full):
     script = f"from sandbox.test_transactions import run_out_of_room; run_out_of_room({command!r}, {full!r})"
     user.call("unshare", "-rm", "python3", "-c", script, env={"PYTHONPATH": str(Path(__file__).parent.parent)})
@@ -134,15 +138,15 @@ def run_out_of_room(command, full):
     (user.home / "small").mkdir()
     user.call("mount", "-t", "tmpfs", "-o", "size=32m", "none", user.home / "small")
     small, large = user.home / "small", user.home / "large"
-    user.move_to(large if full == "state" else small / "home")
+    user.move_to(large if full == "kept" else small / "home")
     failures = 0
     for free_kb in [0, 4, 8, 12, 16, 20, 24, 32, 48, 64, 4096]:
         furnish(user)
         # A link puts the rest of our files on the other disk.
-        other = {"accounts": (".local", large), "state": (".local/state", small / "state")}.get(full)
+        other = {"accounts": (".local", large), "kept": (user.kept.relative_to(user.home), small / "kept")}.get(full)
         if other:
             other[1].mkdir(exist_ok=True)
-            (user.home / other[0]).parent.mkdir(exist_ok=True)
+            (user.home / other[0]).parent.mkdir(parents=True, exist_ok=True)
             (user.home / other[0]).symlink_to(other[1])
         before = user.files()
         if command != INSTALL:
@@ -177,3 +181,21 @@ def test_runs_at_the_same_time_take_turns(user, commands):
         runs = [user.spawn(user.binary, *command, stdout=subprocess.DEVNULL) for command in commands]
         assert [run.wait() for run in runs] == [0] * len(runs)
         check_uninstall(user, before)
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
+def test_an_upgrade_that_is_killed_while_it_moves_our_files_loses_none(user, archive):
+    def start_again():
+        user.leave()
+        return unpack(user, archive)
+
+    start_again()
+    moves = [call for call in changing_calls(user, ["install"]) if re.search(r"status\.draft|/kept", call[2])]
+    assert len(moves) > 20
+    for name, number, _ in moves:
+        manifest = start_again()
+        injection = f"inject={name}:error=EINTR:signal=KILL:when={number}"
+        user.call("strace", "-o", "/dev/null", "-e", name, "-e", injection, user.binary, "install", check=False)
+        check_opens_whole(user, manifest)
+        user.run("uninstall")
+        assert user.files() == {".claude/settings.json": USERS_SETTINGS.encode()}

@@ -122,7 +122,7 @@ def test_a_usage_limit_hides_no_prompt(panel, terminals):
 
 def test_back_restores_the_pane_and_with_tracking_off_nothing_is_marked(panel, terminals, user):
     panel.setting("track-seen", "false")
-    until((user.state / "kept/settings.json").exists)
+    until((user.kept / "settings.json").exists)
     tmux = Tmux(user)
     panes = [tmux.new_window(name) for name in ("home", "one", "two")]
     tmux("select-window", "-t", panes[0].pane)

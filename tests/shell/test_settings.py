@@ -90,7 +90,7 @@ def test_the_jumping_page(dialog, user):
     dialog.keys("Tab", "space")
     until(reachable, [])
     dialog.keys("Tab", "space")
-    until(lambda: '"ptyxis-tabs":false' in (user.state / "kept/settings.json").read_text())
+    until(lambda: '"ptyxis-tabs":false' in (user.kept / "settings.json").read_text())
 
 
 def test_the_shortcut_dialog(dialog, user):

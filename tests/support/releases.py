@@ -27,7 +27,7 @@ def identity(pid):
 
 
 def unpack(user, archive):
-    """Restores the home folder as if it had been left just now, with live sessions. Returns that release's board."""
+    """Restores the home folder as if it had been left just now, with live sessions. Returns its manifest."""
     with tarfile.open(archive) as files:
         manifest = json.load(files.extractfile(f"./{MANIFEST}"))
         user.call("tar", "--extract", "--no-same-owner", "--exclude", MANIFEST, "--file", archive)
@@ -44,14 +44,14 @@ def unpack(user, archive):
         text = re.sub(r"(?<=:)\d{13}\b", lambda time: str(int(time[0]) + shift), text)
         return re.sub(r"[\d-]{10}T[\d:.]{12}Z", lambda time: iso(epoch_ms(time[0]) + shift), text)
 
-    for path in [*user.state.rglob("*"), *(user.home / "state").rglob("*")]:
+    for path in [*user.state.rglob("*"), *user.kept.rglob("*"), *(user.home / "state").rglob("*")]:
         if path.is_symlink():
             target = up_to_date(os.readlink(path))
             path.unlink()
             path.symlink_to(target)
         elif path.is_file():
             path.write_text(up_to_date(path.read_text()))
-    return json.loads(up_to_date(json.dumps(manifest["board"])))
+    return json.loads(up_to_date(json.dumps({**manifest, "processes": []})))
 
 
 def compact(value):
@@ -60,3 +60,15 @@ def compact(value):
 
 def epoch_ms(text):
     return round(datetime.fromisoformat(text).timestamp() * 1000)
+
+
+def check_opens_whole(user, manifest):
+    then, now = manifest["board"], user.board()
+    assert len(then["sessions"]) >= 5 and now["others"] == then["others"]
+    for old, new in zip(then["sessions"], now["sessions"], strict=True):
+        assert {name: new[name] for name in old} == old
+    machines = json.loads(user.run("machine", "list", "--json").stdout)["machines"]
+    assert {machine["name"]: machine["command"] for machine in machines} == manifest.get("machines", {})
+    explained = user.run("explain").stdout
+    assert re.findall(r"^agent +(\w+)$", explained, re.M) == manifest.get("agents", [])
+    assert '"stall-minutes":7' in explained

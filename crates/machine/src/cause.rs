@@ -28,9 +28,10 @@ impl Cause {
         Self::new(FailureKind::Imported, "since the upgrade, it waits until you connect it once")
     }
 
-    pub(crate) fn waiting() -> Self {
-        let text = "it waits for you, because connecting might start it or open a browser";
-        Self::new(FailureKind::Waiting, text)
+    pub(crate) fn waiting(last_try: Option<&FailedTry>) -> Self {
+        let mut text = "it waits for you, because connecting might start it or open a browser".to_owned();
+        text.extend(last_try.map(|failed| format!(". The last try failed: {}", failed.text)));
+        Self::new(FailureKind::Waiting, &text)
     }
 
     /// ssh exits with 255 for all its own faults, so only its words tell them apart.
@@ -40,7 +41,7 @@ impl Cause {
         if has_answered {
             Self::new(FailureKind::Network, last_line.unwrap_or("the link has closed"))
         } else if says(&[proxy::HELD_BACK]) {
-            Self::waiting()
+            Self::waiting(None)
         } else if says(&["Host key verification failed"]) {
             Self::new(FailureKind::HostKey, "its host key is unknown or has changed")
         } else if code == Some(255) && says(&["Permission denied (", "Too many authentication failures"]) {

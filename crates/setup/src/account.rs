@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use status_claude::hook_list::Hook;
@@ -13,8 +13,8 @@ use crate::run::Run;
 use crate::settings_io::{self, OnDisk, PADDING};
 use status_store::receipt::{AccountReceipt, Rewrite, Undo};
 
-/// How often an edit starts again because Claude Code wrote the file meanwhile.
-const MAX_TRIES: usize = 50;
+/// For how long an edit starts again because Claude Code wrote the file meanwhile.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// Long enough for another writer to finish a file that it has only just emptied.
 const SECOND_LOOK: Duration = Duration::from_millis(50);
 
@@ -122,7 +122,8 @@ fn edit(
 ) -> Result<bool> {
     recover(run, account)?;
     let mut is_prepared = false;
-    for _ in 0..MAX_TRIES {
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE {
         let disk = OnDisk::read(account)?;
         let parsed = disk.parse();
         if disk.bytes.is_some() && parsed.as_ref().map_or(true, SettingsFile::is_blank) {

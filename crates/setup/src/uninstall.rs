@@ -46,7 +46,9 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     if !is_saved {
         return Ok(run.report.exit_code());
     }
-    for folder in status_claude::account::all(paths) {
+    let mut accounts = status_claude::account::all(paths);
+    accounts.extend(run.receipt.accounts.keys().cloned());
+    for folder in accounts {
         let cleared = clear_account(&mut run, &folder);
         if run.report.check(cleared).is_some() {
             run.receipt.accounts.remove(&folder);

@@ -98,7 +98,7 @@ def probe_report_workflow(s):
 
 @scenario
 def probe_report_long_workflow(s):
-    write(HOME + "/.local/state/claude-code-status/kept/settings.json", {"version": 1, "stall-minutes": 1})
+    write(HOME + "/.local/share/claude-code-status/settings.json", {"version": 1, "stall-minutes": 1})
     workflow(s, *(tools(bash(f"./allowed.sh 5.{step}")) for step in range(11)))
     s.holds("busy/subagents", seconds=68)
 

@@ -61,7 +61,7 @@ impl Connection {
         may_run_any_proxy: bool,
     ) -> Result<(Self, Vec<Entry>), Cause> {
         if !may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
-            return Err(Cause::waiting());
+            return Err(Cause::waiting(None));
         }
         let (paths, name, machine) = (paths.clone(), name.to_owned(), machine.clone());
         let script = transport::our_program("serve --stdio");

@@ -2,7 +2,7 @@
 //! refused log-in repeated. What holds it back is stored with the machine, so it binds every process of ours.
 
 use status_source::{clock, workers};
-use status_store::{FailureKind, Machine, Machines, Stored};
+use status_store::{FailedTry, FailureKind, Machine, Machines, Stored};
 
 use super::Link;
 use super::connection::Connection;
@@ -32,15 +32,23 @@ impl Link {
                 opened => return opened,
             }
         }
-        if self.has_log_in().await { self.open(true).await } else { Err(Cause::waiting()) }
+        if self.has_log_in().await {
+            let opened = self.open(true).await;
+            if !opened.as_ref().is_err_and(Cause::may_pass) {
+                return opened;
+            }
+        }
+        Err(Cause::waiting(self.machine.failed_try.as_ref()))
     }
 
-    async fn open(&self, may_run_any_proxy: bool) -> Opened {
+    async fn open(&mut self, may_run_any_proxy: bool) -> Opened {
         let opened = Connection::open(&self.paths, &self.name, &self.machine, may_run_any_proxy).await;
-        if let Err(cause) = &opened
-            && (cause.is_refusal() || self.needs_log_in)
-        {
-            self.store_failure(cause).await;
+        match &opened {
+            Err(cause) if cause.is_refusal() || self.needs_log_in => {
+                self.store(Some(cause.to_failed_try(clock::now()))).await
+            }
+            Ok(_) if self.machine.failed_try.is_some() => self.store(None).await,
+            _ => {}
         }
         opened
     }
@@ -62,13 +70,13 @@ impl Link {
             .unwrap_or_else(|| self.machine.clone())
     }
 
-    async fn store_failure(&self, cause: &Cause) {
+    async fn store(&mut self, failed_try: Option<FailedTry>) {
         let (paths, name, asked_at) = (self.paths.clone(), self.name.clone(), self.machine.asked_at);
-        let failed_try = cause.to_failed_try(clock::now());
+        self.machine.failed_try.clone_from(&failed_try);
         let store = move |list: &mut Machines| {
             if let Some(machine) = list.machines.get_mut(&name).filter(|machine| machine.asked_at == asked_at)
             {
-                machine.failed_try = Some(failed_try.clone());
+                machine.failed_try.clone_from(&failed_try);
             }
         };
         if let Err(error) = workers::run(move || Machines::edit(&paths, store)).await {
