@@ -67,7 +67,7 @@ export class Helper extends EventEmitter {
 
     destroy() {
         // No action is served from now on, so the helper stops watching for the user.
-        if (this._proxy?.g_name_owner) this._proxy.ShellHelloRemote([], () => {});
+        if (this._proxy?.g_name_owner) this._proxy.ShellHelloRemote(false, () => {});
         this._cancellable.cancel();
         this._retry.stop();
         this._nextPing.stop();
@@ -82,9 +82,9 @@ export class Helper extends EventEmitter {
         return this.status === 'missing' || this.status === 'silent';
     }
 
-    /** @returns {number} zero while nothing is unseen, and another number for each session that becomes so */
+    /** Whether any session is unseen, so that the helper wants to know what the user does. */
     get watching() {
-        return this._property('Watching')?.get_uint32() ?? 0;
+        return this._property('Watching')?.get_boolean() ?? false;
     }
 
     /** @returns {Problem[]} */

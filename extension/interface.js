@@ -33,13 +33,15 @@ export const XML = `<node>
       <arg type="s" direction="in"/>
     </method>
     <method name="Refresh"/>
-    <method name="UserActive"/>
+    <method name="UserActive">
+      <arg type="b" direction="in"/>
+    </method>
     <method name="ShellHello">
-      <arg type="as" direction="in"/>
+      <arg type="b" direction="in"/>
     </method>
     <method name="ShellReply">
       <arg type="u" direction="in"/>
-      <arg type="a(tusb)" direction="in"/>
+      <arg type="a(tusbsss)" direction="in"/>
       <arg type="s" direction="in"/>
     </method>
     <method name="ShellFail">
@@ -58,6 +60,6 @@ export const XML = `<node>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
     <property name="Version" type="s" access="read"/>
-    <property name="Watching" type="u" access="read"/>
+    <property name="Watching" type="b" access="read"/>
   </interface>
 </node>`;

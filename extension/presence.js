@@ -1,12 +1,20 @@
 // Tells the helper when the user may have turned to a session. While nothing is unseen, nothing is connected.
+import Clutter from 'gi://Clutter';
+
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-/** What happens after this long without input is not the user's doing. */
-const MAX_IDLE_MS = 2000;
+/** After this long without input, the helper takes the chair for empty and need not hear of any change. */
+const AWAY_MS = 120 * 1000;
+/** While one of these is held, the shortcut may yet turn out to lock the screen. */
+const MODIFIERS =
+    Clutter.ModifierType.MOD4_MASK |
+    Clutter.ModifierType.SUPER_MASK |
+    Clutter.ModifierType.CONTROL_MASK |
+    Clutter.ModifierType.MOD1_MASK;
 
 export class Presence {
     _monitor = global.backend.get_core_idle_monitor();
-    _watching = 0;
+    _watching = false;
     _inputWatch = 0;
     /** @type {import('gi://Meta').default.Window | null} */
     _window = null;
@@ -24,29 +32,31 @@ export class Presence {
     }
 
     /**
-     * The milliseconds since the last input, and the focused window unless something covers it.
+     * The milliseconds since the last input, and whether something covers the windows. The next input is reported.
      *
      * @returns {import('./jump/watch.js').Answer}
      */
     answer() {
-        const isCovered = Main.overview.visible || Main.modalCount > 0 || Main.sessionMode.isLocked;
-        if (isCovered && this._watching) this._awaitInput();
-        const window = global.display.focus_window;
-        return {windows: window && !isCovered ? [window] : [], text: String(this._monitor.get_idletime())};
+        const [, , modifiers] = global.get_pointer();
+        const isCovered = Main.overview.visible || Main.modalCount > 0 || (modifiers & MODIFIERS) !== 0;
+        if (this._helper.watching) this._awaitInput();
+        return {text: JSON.stringify([this._monitor.get_idletime(), isCovered])};
     }
 
     _sync() {
         const {watching} = this._helper;
         if (watching === this._watching) return;
-        this._stop();
         this._watching = watching;
-        if (!watching) return;
+        if (!watching) {
+            this._stop();
+            return;
+        }
         const focusChanged = () => {
             this._followFocus();
             this._report();
         };
         global.display.connectObject('notify::focus-window', focusChanged, this);
-        Main.overview.connectObject('hidden', () => this._report(), this);
+        Main.overview.connectObject('showing', () => this._report(), 'hidden', () => this._report(), this);
         this._followFocus();
     }
 
@@ -82,11 +92,11 @@ export class Presence {
     _awaitInput() {
         this._inputWatch ||= this._monitor.add_user_active_watch(() => {
             this._inputWatch = 0;
-            this._helper.call('UserActive');
+            this._helper.call('UserActive', true);
         });
     }
 
     _report() {
-        if (this._monitor.get_idletime() < MAX_IDLE_MS) this._helper.call('UserActive');
+        if (this._monitor.get_idletime() < AWAY_MS) this._helper.call('UserActive', false);
     }
 }

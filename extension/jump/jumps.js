@@ -17,7 +17,7 @@ export class Jumps {
         this._helper = helper;
         this._requests = new Requests(presence);
         helper.connectObject('request', this._serve.bind(this), this);
-        helper.connectObject('started', () => helper.call('ShellHello', this._requests.actions), this);
+        helper.connectObject('started', () => helper.call('ShellHello', true), this);
     }
 
     destroy() {
@@ -72,8 +72,11 @@ export class Jumps {
         const described = windows.map(window => [
             window.get_id(),
             Math.max(0, window.get_pid()),
-            window.get_gtk_unique_bus_name() ?? '',
+            window.title ?? '',
             window.has_focus(),
+            window.get_gtk_unique_bus_name() ?? '',
+            window.get_gtk_application_object_path() ?? '',
+            window.get_gtk_window_object_path() ?? '',
         ]);
         if (failure) this._helper.call('ShellFail', serial, failure);
         else this._helper.call('ShellReply', serial, described, text);

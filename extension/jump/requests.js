@@ -11,9 +11,6 @@ import {openTerminal} from './terminal.js';
 /** @typedef {Meta.Window} Window */
 
 const FOCUS_MS = 1000;
-/** A terminal shows a new title within 120 ms. */
-const HEARING_MS = 500;
-const SHORT_HEARING_MS = 300;
 
 const allWindows = () => global.display.list_all_windows().filter(window => !window.is_override_redirect());
 const now = () => global.display.get_current_time_roundtrip();
@@ -27,10 +24,10 @@ export class Requests {
         windows: () => ({windows: allWindows().filter(window => !window.get_transient_for())}),
         presence: () => this._presence.answer(),
         'listen-for-title': ([marker]) => this._listen(watchTitles(allWindows(), marker)),
-        heard: ([when]) => this._listening.answer(when === 'soon' ? SHORT_HEARING_MS : HEARING_MS),
+        heard: ([milliseconds]) => this._listening.answer(Number(milliseconds)),
         'open-terminal': command => {
             Main.overview.hide();
-            return {text: openTerminal(command)};
+            return openTerminal(command) ? {} : {failure: 'no-terminal'};
         },
     };
 
@@ -49,15 +46,11 @@ export class Requests {
         unfocus: window => {
             if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now());
         },
-        'listen-for-notification': window => this._listen(watchNotifications(window, ({id}) => id)),
-        'listen-for-target': (window, [wanted]) => {
+        'listen-for-notification': (window, [wanted]) => {
             const target = (/** @type {any} */ notification) =>
                 notification.id === wanted ? String(notification._defaultActionTarget?.unpack() ?? '') : undefined;
-            this._listen(watchNotifications(window, target));
+            this._listen(watchNotifications(window, wanted ? target : ({id}) => id));
         },
-        title: window => ({text: window.title ?? ''}),
-        'application-path': window => ({text: window.get_gtk_application_object_path() ?? ''}),
-        'window-path': window => ({text: window.get_gtk_window_object_path() ?? ''}),
     };
 
     /** @param {import('../presence.js').Presence} presence */
@@ -70,10 +63,6 @@ export class Requests {
         this._step.stop();
     }
 
-    get actions() {
-        return [...Object.keys(this._general), ...Object.keys(this._forWindow)];
-    }
-
     /**
      * @param {string} action
      * @param {number} id - of a window
@@ -81,8 +70,8 @@ export class Requests {
      * @returns {Answer | Promise<Answer>}
      */
     serve(action, id, words) {
-        if (!this.actions.includes(action)) return {failure: 'unknown-action'};
-        if (action in this._general) return this._general[action](words) ?? {};
+        if (Object.hasOwn(this._general, action)) return this._general[action](words) ?? {};
+        if (!Object.hasOwn(this._forWindow, action)) return {failure: 'unknown-action'};
         const window = allWindows().find(each => each.get_id() === id);
         return window ? (this._forWindow[action](window, words) ?? {}) : {failure: 'window-closed'};
     }

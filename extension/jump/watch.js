@@ -58,9 +58,9 @@ export class Watch {
      * @param {number} milliseconds
      */
     answer(milliseconds) {
-        if (this._emitters.size > 0) this._patience.start(milliseconds, () => this._resolve({}));
-        else this.stop();
-        return this._answer;
+        if (this._emitters.size === 0) this.stop();
+        const timeOut = new Promise(resolve => this._patience.start(milliseconds, () => resolve({})));
+        return Promise.race([this._answer, timeOut]).finally(() => this._patience.stop());
     }
 }
 

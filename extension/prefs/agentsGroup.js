@@ -1,7 +1,5 @@
-// A switch for each agent beside Claude Code.
+// A switch for each agent beside Claude Code. The program says which there are.
 import Adw from 'gi://Adw';
-import Gio from 'gi://Gio';
-import GLib from 'gi://GLib';
 
 import {gettext as _} from 'resource:///org/gnome/Shell/Extensions/js/extensions/prefs.js';
 
@@ -9,31 +7,20 @@ import {run} from './program.js';
 
 export function agentsGroup() {
     const group = new Adw.PreferencesGroup({title: _('Other Agents')});
-    const rows = [
-        ['codex', 'Codex', _('Codex then sends this program’s name to OpenAI, in your User-Agent')],
-        ['opencode', 'opencode', _('Adds a plugin. With any plugin, opencode’s next start may wait for npm')],
-    ];
-    agentsThatAreOn().then(on => {
-        for (const [name, title, subtitle] of rows) {
-            const row = new Adw.SwitchRow({use_markup: false, title, subtitle, active: on.includes(name)});
-            row.connect('notify::active', async () => {
-                const result = await run(row.active ? 'install' : 'uninstall', '--agent', name).catch(String);
-                const errors = typeof result === 'string' ? result : result.errors.trim();
-                row.subtitle = errors || subtitle;
-            });
-            group.add(row);
-        }
-    });
+    run('agents')
+        .then(({output}) => JSON.parse(output).map(agentRow))
+        .then(rows => rows.forEach((/** @type {Adw.SwitchRow} */ row) => group.add(row)))
+        .catch(() => group.set({description: _('The list cannot be read. The Set-Up page says why.')}));
     return group;
 }
 
-/** @returns {Promise<string[]>} */
-async function agentsThatAreOn() {
-    const file = Gio.File.new_for_path(`${GLib.get_home_dir()}/.local/share/claude-code-status/agents.json`);
-    try {
-        const result = await new Promise(resolve => file.load_contents_async(null, (_file, done) => resolve(done)));
-        return JSON.parse(new TextDecoder().decode(file.load_contents_finish(result)[1])).on;
-    } catch {
-        return [];
-    }
+/** @param {{name: string, label: string, notice: string, on: boolean}} agent */
+function agentRow({name, label, notice, on}) {
+    const row = new Adw.SwitchRow({use_markup: false, title: label, subtitle: notice, active: on});
+    row.connect('notify::active', async () => {
+        const result = await run(row.active ? 'install' : 'uninstall', '--agent', name).catch(String);
+        const errors = typeof result === 'string' ? result : result.errors.trim();
+        row.subtitle = errors || notice;
+    });
+    return row;
 }

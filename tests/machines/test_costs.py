@@ -84,7 +84,7 @@ def test_behind_a_proxy_it_connects_during_a_log_in_and_tries_a_failing_proxy_on
     cloud.expired.touch()
     starts = cloud.starts()
     drop_the_link(user, bus)
-    until(lambda: codes(bus), ["machine-waiting"])
+    until(lambda: bus.helper("Refresh") or codes(bus), ["machine-waiting"])
     without_helper(user, "status")
     assert cloud.starts() == starts + 1
 

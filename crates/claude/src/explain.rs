@@ -7,10 +7,10 @@ use std::path::Path;
 use status_model::{Line, Reason, Time};
 use status_source::Fact;
 
-use crate::Session;
+use crate::TrackedProcess;
 use crate::state::{Ending, Life, Phase, Progress, Role, Status, Wanted};
 
-pub(crate) fn facts(session: &Session, transcript_path: Option<&Path>) -> Vec<Fact> {
+pub(crate) fn facts(session: &TrackedProcess, transcript_path: Option<&Path>) -> Vec<Fact> {
     let no_row = session.report().is_none().then(|| ("no row", why_no_row(session).to_owned()));
     let witnesses = [
         ("process", process(session)),
@@ -21,7 +21,7 @@ pub(crate) fn facts(session: &Session, transcript_path: Option<&Path>) -> Vec<Fa
     no_row.into_iter().chain(witnesses).collect()
 }
 
-fn why_no_row(session: &Session) -> &'static str {
+fn why_no_row(session: &TrackedProcess) -> &'static str {
     match session.role {
         Role::Nested => "another session started it",
         Role::Teammate => "it is a teammate, and counts in its lead's row",
@@ -49,10 +49,9 @@ fn ended(ending: &Ending) -> String {
     format!("turn ended ({})", ending.reason())
 }
 
-fn process(session: &Session) -> String {
+fn process(session: &TrackedProcess) -> String {
     let life = match session.life {
         Life::Running => "running",
-        Life::Stopped => "stopped",
         Life::Dead => "dead",
         Life::Unknown => "cannot be seen from here",
     };
@@ -66,7 +65,7 @@ fn process(session: &Session) -> String {
     ])
 }
 
-fn registry(session: &Session) -> String {
+fn registry(session: &TrackedProcess) -> String {
     let Some(registry) = &session.sighting.registry else { return "no entry".to_owned() };
     let status = match &registry.status {
         Status::Busy => "busy".to_owned(),
@@ -94,7 +93,7 @@ fn registry(session: &Session) -> String {
     ])
 }
 
-fn hooks(session: &Session) -> String {
+fn hooks(session: &TrackedProcess) -> String {
     let Some(hooks) = session.sighting.hooks() else { return "no record".to_owned() };
     let phase = match &hooks.phase {
         Phase::Fresh => "nothing asked".to_owned(),
@@ -122,7 +121,7 @@ fn hooks(session: &Session) -> String {
     ])
 }
 
-fn transcript(session: &Session, path: Option<&Path>) -> String {
+fn transcript(session: &TrackedProcess, path: Option<&Path>) -> String {
     let path = path.map(|path| Line::new(&path.to_string_lossy()).to_string());
     let Some(transcript) = &session.transcript else { return list([Some("none".to_owned()), path]) };
     let progress = match &transcript.progress {

@@ -26,7 +26,7 @@ pub mod transcript;
 mod version;
 
 pub use source::ClaudeCode;
-pub use tracker::{Session, Tracker};
+pub use tracker::{TrackedProcess, Tracker};
 pub use version::Version;
 
 /// The `agent` of every session that this crate reads.

@@ -6,26 +6,24 @@ mod sweep;
 mod teams;
 mod transcripts;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use status_model::{Digest, ProcessId, SECOND, SessionId, Settings, State, Time, Update};
-use status_source::{
-    Context, Exits, Explanation, FileChange, Following, Mailbox, Reader, Source, StoredReader, clock,
-};
+use status_source::{Context, Explanation, FileChange, Following, Mailbox, Source, clock};
 use status_store::Receipt;
 
-use crate::state::{Life, Record, Team};
+use crate::state::{Record, Team};
 use crate::system::Linux;
-use crate::{Session, Tracker, account, explain, registry};
+use crate::{TrackedProcess, Tracker, account, explain, registry};
 use folders::{Records, RegistryFile, StateFolders};
 use sandboxes::Sandboxes;
 use sweep::Sweeper;
 use teams::TeamReader;
 use transcripts::Transcripts;
 
-/// Ctrl-Z shows only in `/proc`, as does an exit where there is no pidfd.
-const CHECK_INTERVAL: i64 = 20 * SECOND;
+/// Sub-agents are looked at from this long before a stall, which leaves the engine two ticks.
+const BEFORE_STALL_MS: i64 = 40 * SECOND;
 /// Sandboxes can have any number of them.
 const MAX_ACCOUNTS: usize = 256;
 
@@ -36,7 +34,6 @@ enum Message {
     Registry(Vec<FileChange<RegistryFile>>),
     Teams(PathBuf, Vec<(SessionId, Team)>),
     Sandboxes(BTreeSet<PathBuf>),
-    Exited(ProcessId),
 }
 
 pub struct ClaudeCode {
@@ -55,28 +52,21 @@ pub struct ClaudeCode {
     teams: BTreeMap<PathBuf, Vec<(SessionId, Team)>>,
     transcripts: Transcripts,
     sweeper: Sweeper,
-    exits: Exits,
-    /// Each slot's process, and whether its exit will be reported.
-    processes: HashMap<String, (ProcessId, bool)>,
-    checks_at: Option<Time>,
     tidies_at: Option<Time>,
 }
 
 impl ClaudeCode {
     pub fn new(context: &Context) -> Self {
         let mailbox = Mailbox::new(&context.wake);
-        let exited = mailbox.sender();
         let paths = &context.paths;
         let mut source = Self {
             context: context.clone(),
             machine: Digest::of(status_process::machine_name()),
             tracker: Tracker::new(Linux::default()),
-            sandbox_finder: follow(context, &mailbox, Sandboxes::new(paths), Message::Sandboxes),
+            sandbox_finder: context.follow(Sandboxes::new(paths), &mailbox, Message::Sandboxes),
             _lists: [
-                follow(context, &mailbox, StateFolders(paths.clone()), Message::StateFolders),
-                follow(context, &mailbox, StoredReader::new(paths), |receipt| {
-                    Message::Receipt(Box::new(receipt))
-                }),
+                context.follow(StateFolders(paths.clone()), &mailbox, Message::StateFolders),
+                context.follow_stored(&mailbox, |receipt: Receipt| Message::Receipt(Box::new(receipt))),
             ],
             state_folders: BTreeMap::new(),
             accounts: BTreeMap::new(),
@@ -84,9 +74,6 @@ impl ClaudeCode {
             teams: BTreeMap::new(),
             transcripts: Transcripts::new(context),
             sweeper: Sweeper::new(&context.watcher),
-            exits: Exits::new(move |process| exited.send(Message::Exited(process))),
-            processes: HashMap::new(),
-            checks_at: None,
             tidies_at: None,
             mailbox,
         };
@@ -98,10 +85,10 @@ impl ClaudeCode {
     fn add_account(&mut self, account: PathBuf) {
         if !self.accounts.contains_key(&account) && self.accounts.len() < MAX_ACCOUNTS {
             let reader =
-                follow(&self.context, &self.mailbox, folders::registry_reader(&account), Message::Registry);
-            let (sender, folder) = (self.mailbox.sender(), account.clone());
-            let deliver = move |teams| sender.send(Message::Teams(folder.clone(), teams));
-            let teams = Following::start(&self.context.watcher, TeamReader::new(&account), deliver);
+                self.context.follow(folders::registry_reader(&account), &self.mailbox, Message::Registry);
+            let folder = account.clone();
+            let to_message = move |teams| Message::Teams(folder.clone(), teams);
+            let teams = self.context.follow(TeamReader::new(&account), &self.mailbox, to_message);
             self.accounts.insert(account, [reader, teams]);
         }
     }
@@ -110,9 +97,8 @@ impl ClaudeCode {
         match message {
             Message::StateFolders(folders) => {
                 for folder in folders {
-                    let start = || {
-                        follow(&self.context, &self.mailbox, Records::new(folder.clone()), Message::Records)
-                    };
+                    let start =
+                        || self.context.follow(Records::new(folder.clone()), &self.mailbox, Message::Records);
                     self.state_folders.entry(folder.clone()).or_insert_with(start);
                 }
             }
@@ -149,30 +135,20 @@ impl ClaudeCode {
                 self.sandboxes.clone_from(&accounts);
                 accounts.into_iter().for_each(|account| self.add_account(account));
             }
-            Message::Exited(process) => {
-                self.exits.forget(process);
-                self.tracker.check_processes(|session| session.process == Some(process))
-            }
         }
     }
 
-    /// Follows the transcripts and the processes of these slots, and lets go of those that are gone.
+    /// Follows the transcripts of these slots, and lets go of those that are gone.
     fn follow_sessions(&mut self, slots: BTreeSet<String>) {
         for slot in slots {
             let Some(session) = self.tracker.session(&slot) else {
                 self.transcripts.forget(&slot);
-                if let Some((process, _)) = self.processes.remove(&slot) {
-                    self.exits.forget(process);
-                }
                 continue;
             };
             if session.origin.sandbox_root.is_some() && !self.transcripts.is_following(&slot) {
                 self.sandbox_finder.outdate();
             }
             self.transcripts.follow(session);
-            if let Some(process) = session.process.filter(|_| !self.context.watcher.is_for_one_look()) {
-                self.processes.insert(slot, (process, self.exits.follow(process)));
-            }
             // A record only says which process to ask, since anyone may have written it.
             if let Some(account) = session.origin.account.clone().filter(|_| session.sighting.entry.is_some())
             {
@@ -181,16 +157,9 @@ impl ClaudeCode {
         }
     }
 
-    /// Whether its process can change in a way that matters, with no notice.
-    fn needs_checks(&self, session: &Session) -> bool {
-        let is_busy = session.report().is_some_and(|report| report.verdict.state == State::Busy);
-        let has_no_notice = || self.processes.get(&session.slot).is_some_and(|(_, has_notice)| !has_notice);
-        is_busy || session.life == Life::Stopped || has_no_notice()
-    }
-
     /// A sub-agent's work is progress, and must be known before the session would count as stalled.
     fn look_at_silent_sessions(&mut self, again: bool, now: Time) {
-        let silent_since = now + (2 * CHECK_INTERVAL - self.tracker.settings().stall_ms());
+        let silent_since = now + (BEFORE_STALL_MS - self.tracker.settings().stall_ms());
         for session in self.tracker.sessions() {
             let report = session.report().filter(|report| report.verdict.state == State::Busy);
             if report.is_some_and(|report| report.active_at <= silent_since) {
@@ -200,36 +169,15 @@ impl ClaudeCode {
     }
 }
 
-fn follow<R: Reader>(
-    context: &Context,
-    mailbox: &Mailbox<Message>,
-    reader: R,
-    wrap: fn(R::Output) -> Message,
-) -> Following {
-    let sender = mailbox.sender();
-    Following::start(&context.watcher, reader, move |output| sender.send(wrap(output)))
-}
-
 impl Source for ClaudeCode {
     fn updates(&mut self, now: Time) -> Vec<Update> {
         self.mailbox.take().into_iter().for_each(|message| self.receive(message));
         self.transcripts.deliver(&mut self.tracker);
-        // A time too far ahead means that the clock was set back.
-        let is_check_due = self.checks_at.take_if(|at| *at <= now || *at > now + CHECK_INTERVAL).is_some();
-        if is_check_due {
-            self.tracker.check_processes(|session| session.process.is_some());
-        }
-
         let updates = self.tracker.updates(now);
         let touched = self.tracker.take_touched();
         self.follow_sessions(touched);
-        for process in self.tracker.at_dialogs().filter(|_| !self.context.watcher.is_for_one_look()) {
-            self.exits.follow(process);
-        }
-        if is_check_due || !updates.is_empty() {
-            self.look_at_silent_sessions(is_check_due, now);
-            let needs_checks = self.tracker.sessions().any(|session| self.needs_checks(session));
-            self.checks_at = needs_checks.then(|| self.checks_at.unwrap_or(now + CHECK_INTERVAL));
+        if !updates.is_empty() {
+            self.look_at_silent_sessions(false, now);
         }
         let tidying = self.tracker.tidy(self.machine, clock::booted_at(), now);
         self.tidies_at = tidying.again_at;
@@ -238,7 +186,23 @@ impl Source for ClaudeCode {
     }
 
     fn due(&self) -> Option<Time> {
-        [self.checks_at, self.tidies_at, self.tracker.due()].into_iter().flatten().min()
+        [self.tidies_at, self.tracker.due()].into_iter().flatten().min()
+    }
+
+    fn processes(&self) -> Vec<ProcessId> {
+        self.tracker
+            .sessions()
+            .filter_map(|session| session.process)
+            .chain(self.tracker.at_dialogs())
+            .collect()
+    }
+
+    fn process_exited(&mut self, process: ProcessId) {
+        self.tracker.check_processes(|session| session.process == Some(process));
+    }
+
+    fn tick(&mut self) {
+        self.look_at_silent_sessions(true, clock::now());
     }
 
     fn look_again(&mut self) {
@@ -247,11 +211,11 @@ impl Source for ClaudeCode {
 
     fn configure(&mut self, settings: &Settings) {
         self.tracker.configure(settings);
-        self.checks_at = Some(Time::default());
+        self.tick();
     }
 
     fn explain(&self) -> Explanation {
-        let facts = |session: &Session| {
+        let facts = |session: &TrackedProcess| {
             (session.key(), explain::facts(session, self.transcripts.path(&session.slot)))
         };
         Explanation {

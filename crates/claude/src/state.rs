@@ -9,6 +9,7 @@ mod pairing;
 mod record;
 mod registration;
 mod team;
+mod tools;
 mod transcript;
 mod turn;
 
@@ -19,5 +20,6 @@ pub use pairing::{Identity, Sighting, pair};
 pub use record::{Context, Entry, Owner, Record, Stamp};
 pub use registration::{Registration, Status, Wanted};
 pub use team::{HANDOVER, Team};
+pub(crate) use tools::runs_subagent;
 pub use transcript::{Note, Progress, Retry, Transcript};
 pub use turn::closed_at;

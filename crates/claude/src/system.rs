@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use status_model::{MINUTE, ProcessId, SECOND, SessionId};
-use status_process::{Process, RunState};
+use status_process::Process;
 use status_source::clock;
 
 use crate::state::{Life, Owner, Registration, Sighting};
@@ -127,7 +127,7 @@ impl System for Linux {
         if let Some(found) =
             alike.find(|found| found.pid_namespace().is_none_or(|theirs| theirs == owner.namespace))
         {
-            return Ok(ProcessId { pid: found.pid, start: found.start });
+            return Ok(found.id());
         }
         let would_be_visible =
             owner.start > 0 && status_process::can_see_into(owner.namespace) && !has_lookalike;
@@ -136,17 +136,11 @@ impl System for Linux {
     }
 
     fn life(&self, process: ProcessId) -> Life {
-        match Process::look_up(process.pid) {
-            Ok(Some(found)) if found.start != process.start => Life::Dead,
-            Ok(Some(found)) if found.state == RunState::Stopped => Life::Stopped,
-            Ok(None) => Life::Dead,
-            // A failed read is no proof of an exit.
-            Ok(Some(_)) | Err(_) => Life::Running,
-        }
+        if Process::has_exited(process) { Life::Dead } else { Life::Running }
     }
 
     fn origin(&self, process: ProcessId) -> Origin {
-        let Some(process) = Process::find_exactly(process.pid, process.start) else {
+        let Some(process) = Process::with_id(process) else {
             return Origin::default();
         };
         let environment: HashMap<_, _> = process.environment().collect();
@@ -162,11 +156,7 @@ impl System for Linux {
             is_claude: crate::caller::is_native_claude(&process),
             sandbox_root: (!is_trusted).then(|| process.root()),
             account: crate::account::named_by(&process).filter(|_| is_trusted),
-            ancestors: process
-                .lineage()
-                .skip(1)
-                .map(|each| ProcessId { pid: each.pid, start: each.start })
-                .collect(),
+            ancestors: process.lineage().skip(1).map(|each| each.id()).collect(),
         }
     }
 
@@ -178,7 +168,7 @@ impl System for Linux {
             return None;
         }
         Some(Start {
-            process: ProcessId { pid, start: process.start },
+            process: process.id(),
             cwd: process.cwd()?.to_string_lossy().into_owned(),
             is_at_rest: process.reads_single_keys()? && process.is_asleep(),
         })

@@ -1,7 +1,7 @@
 //! What a tool call would ask of the user.
 
 use serde_json::Value;
-use status_model::{Line, ToolKind};
+use status_model::Line;
 
 use crate::state::{Ask, AskKind};
 
@@ -25,18 +25,4 @@ pub(crate) fn ask(tool: &str, input: &Value) -> Ask {
 /// Joined by a mere space, a command's second line could read as part of its first line's comment.
 fn subject(text: &str) -> Option<Line> {
     Line::with_both_ends(&text.trim().replace('\n', " ↵ "))
-}
-
-pub(crate) fn kind(tool: &str) -> ToolKind {
-    match tool {
-        "Bash" => ToolKind::Run,
-        "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => ToolKind::Edit,
-        "Read" => ToolKind::Read,
-        _ => ToolKind::Other,
-    }
-}
-
-/// While one of these runs, a prompt is the sub-agent's, and the parent's transcript does not say which.
-pub(crate) fn runs_subagent(tool: &str) -> bool {
-    matches!(tool, "Agent" | "Task")
 }

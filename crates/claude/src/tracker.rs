@@ -15,7 +15,7 @@ use status_model::{Line, News, ProcessId, SessionId, Settings, Time, Update};
 use crate::state::{Life, Record, Registration, Role, Sighting, Status, Team, Transcript, pair};
 use crate::system::{Origin, System};
 use files::{Files, Group};
-pub use session::Session;
+pub use session::TrackedProcess;
 use starting::Starts;
 
 pub struct Tracker<S> {
@@ -26,7 +26,7 @@ pub struct Tracker<S> {
     /// By their leads.
     teams: BTreeMap<SessionId, Team>,
     /// The live sessions.
-    groups: BTreeMap<Group, Vec<Session>>,
+    groups: BTreeMap<Group, Vec<TrackedProcess>>,
     group_of_slot: BTreeMap<String, Group>,
     /// The groups whose files or processes have changed.
     to_pair: BTreeSet<Group>,
@@ -68,11 +68,11 @@ impl<S: System> Tracker<S> {
         self.to_judge.extend(self.groups.keys());
     }
 
-    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+    pub fn sessions(&self) -> impl Iterator<Item = &TrackedProcess> {
         self.groups.values().flatten()
     }
 
-    pub fn session(&self, slot: &str) -> Option<&Session> {
+    pub fn session(&self, slot: &str) -> Option<&TrackedProcess> {
         self.groups.get(self.group_of_slot.get(slot)?)?.iter().find(|session| session.slot == slot)
     }
 
@@ -139,7 +139,7 @@ impl<S: System> Tracker<S> {
     }
 
     /// The process may have moved on to another session since its transcript was read.
-    fn edit(&mut self, slot: &str, id: &SessionId, edit: impl FnOnce(&mut Session)) {
+    fn edit(&mut self, slot: &str, id: &SessionId, edit: impl FnOnce(&mut TrackedProcess)) {
         let Some(group) = self.group_of_slot.get(slot) else { return };
         let mut sessions = self.groups.get_mut(group).into_iter().flatten();
         if let Some(session) = sessions.find(|session| session.slot == slot && session.sighting.id == *id) {
@@ -149,9 +149,9 @@ impl<S: System> Tracker<S> {
     }
 
     /// Asks the system again about these sessions' processes.
-    pub fn check_processes(&mut self, is_chosen: impl Fn(&Session) -> bool) {
+    pub fn check_processes(&mut self, is_chosen: impl Fn(&TrackedProcess) -> bool) {
         for (group, sessions) in &self.groups {
-            let has_changed = |session: &Session| {
+            let has_changed = |session: &TrackedProcess| {
                 session.process.is_none_or(|process| self.system.life(process) != session.life)
             };
             if sessions.iter().any(|session| is_chosen(session) && has_changed(session)) {
@@ -167,7 +167,7 @@ impl<S: System> Tracker<S> {
 
     pub fn updates(&mut self, now: Time) -> Vec<Update> {
         self.system.begin_round();
-        let is_due = |session: &Session| session.changes_at.is_some_and(|at| at <= now);
+        let is_due = |session: &TrackedProcess| session.changes_at.is_some_and(|at| at <= now);
         let due = self.groups.iter().filter(|(_, sessions)| sessions.iter().any(is_due));
         self.to_judge.extend(due.map(|(group, _)| *group));
         let of_sessions = self.update_sessions(now);
@@ -192,7 +192,7 @@ impl<S: System> Tracker<S> {
             return updates;
         }
         ties.extend(groups.iter().flat_map(|group| self.ties_in(*group)));
-        let is_affected = |session: &Session| {
+        let is_affected = |session: &TrackedProcess| {
             have_come_or_gone && session.can_be_nested() || session.ties().any(|id| ties.contains(id))
         };
         let affected = self.groups.iter().filter(|(_, sessions)| sessions.iter().any(is_affected));
@@ -203,14 +203,15 @@ impl<S: System> Tracker<S> {
     }
 
     fn ties_in(&self, group: Group) -> Vec<SessionId> {
-        self.groups.get(&group).into_iter().flatten().flat_map(Session::ties).cloned().collect()
+        self.groups.get(&group).into_iter().flatten().flat_map(TrackedProcess::ties).cloned().collect()
     }
 
     fn judge(&mut self, groups: &BTreeSet<Group>, now: Time, updates: &mut Vec<Update>) {
-        let all: Vec<&Session> = self.sessions().collect();
+        let all: Vec<&TrackedProcess> = self.sessions().collect();
         let mut verdicts = Vec::new();
         for session in groups.iter().filter_map(|group| self.groups.get(group)).flatten() {
-            let is_related = |other: &&Session| other.ties().any(|id| session.ties().any(|own| own == id));
+            let is_related =
+                |other: &&TrackedProcess| other.ties().any(|id| session.ties().any(|own| own == id));
             let related: Vec<_> = all.iter().copied().filter(is_related).collect();
             let role = session.role_among(&all);
             verdicts.push((
@@ -299,17 +300,19 @@ impl<S: System> Tracker<S> {
 
     fn renew(
         &self,
-        known: Option<Session>,
+        known: Option<TrackedProcess>,
         sighting: Sighting,
         process: Option<ProcessId>,
         life: Life,
-    ) -> Session {
+    ) -> TrackedProcess {
         match known {
-            Some(known) if known.sighting.id == sighting.id => Session { sighting, process, life, ..known },
-            Some(known) => {
-                Session { sighting, process, life, transcript: None, subagent_activity: None, ..known }
+            Some(known) if known.sighting.id == sighting.id => {
+                TrackedProcess { sighting, process, life, ..known }
             }
-            None => Session {
+            Some(known) => {
+                TrackedProcess { sighting, process, life, transcript: None, subagent_activity: None, ..known }
+            }
+            None => TrackedProcess {
                 slot: session::slot_of(&sighting.identity),
                 is_in_container: sighting
                     .owner()
@@ -335,9 +338,9 @@ impl<S: System> Tracker<S> {
 
 /// A registry entry is named after a pid. Two sandboxes with one pid write their states into one file,
 /// while the hooks tell them apart.
-fn mark_shared_entries(sessions: &mut [Session]) {
+fn mark_shared_entries(sessions: &mut [TrackedProcess]) {
     let is_unregistered =
-        |session: &Session| session.sighting.owner().is_some() && session.sighting.registry.is_none();
+        |session: &TrackedProcess| session.sighting.owner().is_some() && session.sighting.registry.is_none();
     if sessions.len() > 1 && sessions.iter().any(is_unregistered) {
         sessions.iter_mut().for_each(|session| session.shares_entry = true);
     }

@@ -56,7 +56,7 @@ fn a_file_that_cannot_be_edited_is_refused_with_line_and_cause() {
         (b"{\n\"hooks\": []}", "line 2: \"hooks\" must be an object"),
         (b"{\"hooks\": {\n\n\"Stop\": {}}}", "line 3: \"hooks.Stop\" must be an array"),
         (b"{\n\"a\": \"caf\xe9\"}", "line 2: not UTF-8"),
-        (b"\xff\xfe{\0}\0", "line 1: the file is UTF-16"),
+        (b"\xff\xfe{\0}\0", "line 1: not UTF-8"),
     ] {
         let found = SettingsFile::parse(bytes).err().unwrap().to_string();
         assert!(found.starts_with(fault), "{found}");

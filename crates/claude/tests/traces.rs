@@ -67,14 +67,8 @@ fn replay(name: &str, without: Without) -> Vec<Frame> {
             "process" => {
                 pid = event["pid"].as_u64().unwrap() as u32;
                 stopped = event["event"] == "stop";
-                let life = if event["event"] == "exit" {
-                    Life::Dead
-                } else if stopped {
-                    Life::Stopped
-                } else {
-                    Life::Running
-                };
-                scene.set_life(pid, life);
+                scene.set_life(pid, if event["event"] == "exit" { Life::Dead } else { Life::Running });
+                scene.set_stopped(stopped.then_some(pid));
             }
             "hook" if event["label"].is_null() => {
                 let payload = &event["payload"];
@@ -144,7 +138,7 @@ fn agrees(Frame { screen, board }: &Frame) -> bool {
     let shown = match &board.sessions[..] {
         [] => "gone",
         [row] if row.is_failure() => "failed",
-        [row] => row.state.word(),
+        [row] => &row.state.to_string(),
         _ => return false,
     };
     match screen.as_str() {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use status_model::{Reason, Row, State, Time};
+use status_setup::Install;
+use strum::VariantNames;
 
 const AFTER_HELP: &str = "\
 SESSION is a key, an id, a unique prefix of one, or a unique name, as `status` shows them.
@@ -55,7 +57,7 @@ pub enum Command {
     /// Put the keyboard in a session's pane, and print what was reached
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Focus {
-        /// The session [default: the one that needs you]
+        /// The session [default: the one that the panel names]
         session: Option<String>,
     },
     /// Return to where the last round of jumps began
@@ -95,7 +97,7 @@ pub enum Command {
     /// Undo `install`, in every account
     Uninstall {
         /// Only turn this agent off. May be repeated
-        #[arg(long, value_name = "NAME", value_parser = status_setup::agents::NAMES)]
+        #[arg(long, value_name = "NAME", value_parser = status_setup::agents::names())]
         agent: Vec<String>,
         /// Show what would change, and change nothing
         #[arg(long)]
@@ -114,6 +116,9 @@ pub enum Command {
     Hook,
     /// Run the helper. D-Bus activation starts it when the panel asks
     Daemon,
+    /// List the agents beside Claude Code, for the settings dialog
+    #[command(hide = true)]
+    Agents,
     /// Write the files of a system package, binary aside, below ROOT
     #[command(hide = true)]
     Stage { root: PathBuf },
@@ -201,31 +206,6 @@ pub struct Dismiss {
     pub undo: bool,
 }
 
-#[derive(Args)]
-pub struct Install {
-    /// Leave settings.json alone, now and in later upgrades, and rely on Claude Code's registry
-    #[arg(long, conflicts_with = "hooks")]
-    pub no_hooks: bool,
-    /// Register every hook, also those that were turned off or removed
-    #[arg(long)]
-    pub hooks: bool,
-    /// A further account: a folder that you use as CLAUDE_CONFIG_DIR. May be repeated
-    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
-    pub config_dir: Vec<PathBuf>,
-    /// Also install the companion extension in VS Code and its forks, so that a jump reaches their tabs
-    #[arg(long)]
-    pub editor: bool,
-    /// Also list this agent's sessions. With codex, our client's name reaches OpenAI in your User-Agent
-    #[arg(long, value_name = "NAME", value_parser = status_setup::agents::NAMES)]
-    pub agent: Vec<String>,
-    /// Install only the program and the hooks, as on a server
-    #[arg(long)]
-    pub no_desktop: bool,
-    /// Show what would change, and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
-}
-
 #[derive(Clone, Copy)]
 pub enum Goal {
     State(State),
@@ -246,7 +226,10 @@ impl Goal {
 fn goal(word: &str) -> Result<Goal, String> {
     match word {
         "failed" => Ok(Goal::Failed),
-        word => word.parse().map(Goal::State).map_err(|expected| format!("{expected}, failed")),
+        word => word
+            .parse()
+            .map(Goal::State)
+            .map_err(|_| format!("expected one of: {}, failed", State::VARIANTS.join(", "))),
     }
 }
 

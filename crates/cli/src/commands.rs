@@ -14,10 +14,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use status_engine::{Engine, Scope};
 use status_model::Time;
-use status_setup::{Choices, doctor};
+use status_setup::doctor;
 use status_store::Paths;
 
-use crate::arguments::{Command, Install};
+use crate::arguments::Command;
 use crate::manuals;
 use crate::output::{complain, say, table};
 
@@ -30,18 +30,15 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Status { json, local } => status(paths, json, scope(local)).await?,
         Command::Watch { json, waybar, local } => watch::run(paths, json, waybar, scope(local)).await?,
         Command::Wait(arguments) => return wait::run(paths, arguments, started_at).await,
-        Command::Focus { session } => return focus::run(paths, session.as_deref()).await,
-        Command::Back => return focus::back().await,
+        Command::Focus { session } => return focus::focus(paths, session.as_deref()).await,
+        Command::Back => return focus::back(paths).await,
         Command::Seen { sessions, undo } => marks::seen(paths, &sessions, undo).await?,
         Command::Dismiss(arguments) => marks::dismiss(paths, arguments).await?,
         Command::Explain { session } => explain::run(paths, session.as_deref()).await?,
         Command::Machine(command) => return machine::run(paths, command).await,
         Command::Serve { attach: Some(key), .. } => serve::attach(paths, &key).await?,
         Command::Serve { attach: None, .. } => serve::run(paths).await?,
-        Command::Install(Install { no_hooks, hooks, config_dir, agent, editor, no_desktop, dry_run }) => {
-            let choices = Choices { no_hooks, hooks, config_dir, agent, editor, no_desktop, dry_run };
-            return status_setup::install(paths, choices, &manuals::all()?).await;
-        }
+        Command::Install(flags) => return status_setup::install(paths, flags, &manuals::all()?).await,
         Command::Uninstall { agent, dry_run } if !agent.is_empty() => {
             return status_setup::agents::turn_off(paths, &agent, dry_run);
         }
@@ -54,6 +51,7 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Daemon => {
             status_service::run(paths, doctor::Problems::new(paths), doctor::polling()).await?
         }
+        Command::Agents => say(status_setup::agents::describe_all(paths)?)?,
         Command::Stage { root } => status_setup::stage(&root, &manuals::all()?)?,
     }
     Ok(ExitCode::SUCCESS)

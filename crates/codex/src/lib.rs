@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use status_model::{ProcessId, SessionId, Settings, Time};
 use status_source::workers::Task;
-use status_source::{Agent, Context, Exits, Following, Found, Mailbox, clock, warn_once};
+use status_source::{Agent, AgentSession, AgentSpec, Context, Following, Mailbox, clock, warn_once};
 use status_store::{Paths, folder_variable};
 
 use locks::LockReader;
@@ -23,7 +23,19 @@ use threads::{Holder, Live, Threads};
 /// How long a command waits for the daemon's first answers.
 const CONNECT_MS: i64 = 1000;
 
-pub fn home(paths: &Paths) -> PathBuf {
+pub const SPEC: AgentSpec = AgentSpec {
+    name: "codex",
+    label: "Codex",
+    notice: "The helper connects to Codex's daemon as claude_code_status. Codex sends that name to OpenAI, in your User-Agent",
+    limit: Some(
+        "In a session outside its daemon (--no-daemon, -c, --profile), a permission prompt looks like work",
+    ),
+    folder: home,
+    plugin: None,
+    start,
+};
+
+fn home(paths: &Paths) -> PathBuf {
     folder_variable("CODEX_HOME").unwrap_or_else(|| paths.home.join(".codex"))
 }
 
@@ -36,12 +48,11 @@ enum Message {
     Exited(ProcessId),
 }
 
-pub struct Codex {
+struct Codex {
     context: Context,
     mailbox: Mailbox<Message>,
     locks: Following,
     rollouts: BTreeMap<SessionId, Following>,
-    exits: Exits,
     /// With the daemon that it is for. One that has failed is not asked again.
     client: Option<(ProcessId, Task)>,
     connects_by: Option<Time>,
@@ -50,29 +61,23 @@ pub struct Codex {
     shows_last_line: bool,
 }
 
+fn start(context: &Context) -> Box<dyn Agent> {
+    let mailbox = Mailbox::new(&context.wake);
+    Box::new(Codex {
+        locks: context.follow(LockReader(home(&context.paths)), &mailbox, Message::Locks),
+        context: context.clone(),
+        mailbox,
+        rollouts: BTreeMap::new(),
+        client: None,
+        connects_by: None,
+        threads: Threads::default(),
+        due: None,
+        shows_last_line: false,
+    })
+}
+
 impl Agent for Codex {
-    const NAME: &str = "codex";
-
-    fn start(context: &Context) -> Self {
-        let mailbox = Mailbox::new(&context.wake);
-        let (read, exited) = (mailbox.sender(), mailbox.sender());
-        Self {
-            locks: Following::start(&context.watcher, LockReader(home(&context.paths)), move |locks| {
-                read.send(Message::Locks(locks))
-            }),
-            exits: Exits::new(move |process| exited.send(Message::Exited(process))),
-            context: context.clone(),
-            mailbox,
-            rollouts: BTreeMap::new(),
-            client: None,
-            connects_by: None,
-            threads: Threads::default(),
-            due: None,
-            shows_last_line: false,
-        }
-    }
-
-    fn sessions(&mut self, settings: &Settings, now: Time) -> Option<Vec<Found>> {
+    fn sessions(&mut self, settings: &Settings, now: Time) -> Option<Vec<AgentSession>> {
         let messages = self.mailbox.take();
         let has_setting_changed =
             std::mem::replace(&mut self.shows_last_line, settings.show_last_line) != settings.show_last_line;
@@ -81,12 +86,17 @@ impl Agent for Codex {
         }
         messages.into_iter().for_each(|message| self.receive(message, now));
         self.connects_by.take_if(|at| *at <= now);
-        for process in self.threads.processes() {
-            self.exits.follow(process);
-        }
         let sessions;
         (sessions, self.due) = self.threads.sessions(self.shows_last_line, now);
         Some(sessions)
+    }
+
+    fn processes(&self) -> Vec<ProcessId> {
+        self.threads.processes()
+    }
+
+    fn process_exited(&mut self, process: ProcessId) {
+        self.mailbox.sender().send(Message::Exited(process));
     }
 
     fn due(&self) -> Option<Time> {
@@ -118,7 +128,6 @@ impl Codex {
                 self.threads.lose_daemon();
             }
             Message::Exited(process) => {
-                self.exits.forget(process);
                 self.threads.lose_process(process, now);
                 self.locks.outdate();
             }
@@ -128,20 +137,16 @@ impl Codex {
     fn follow_rollouts(&mut self, locks: &BTreeMap<SessionId, Holder>) {
         self.rollouts.retain(|id, _| locks.contains_key(id));
         for id in locks.keys() {
-            let (sender, own) = (self.mailbox.sender(), id.clone());
-            let deliver = move |rollout| sender.send(Message::Rollout(own.clone(), rollout));
-            let start = || {
-                Following::start(
-                    &self.context.watcher,
-                    RolloutReader::new(&home(&self.context.paths), id),
-                    deliver,
-                )
-            };
+            let own = id.clone();
+            let reader = RolloutReader::new(&home(&self.context.paths), id);
+            let to_message = move |rollout| Message::Rollout(own.clone(), rollout);
+            let start = || self.context.follow(reader, &self.mailbox, to_message);
             self.rollouts.entry(id.clone()).or_insert_with(start);
         }
     }
 
-    /// Only to a daemon that has a thread, and so a client already: the first client's name goes on all its sessions.
+    /// Connects only once the daemon has a thread. It labels every session with its first client's name, and that
+    /// must not be ours.
     fn connect(&mut self, locks: &BTreeMap<SessionId, Holder>) {
         let Some(daemon) = locks.values().find(|holder| holder.is_daemon).map(|holder| holder.process) else {
             return;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use status_model::{ProcessId, SessionId};
+use status_model::SessionId;
 use status_process::Process;
 use status_source::{Changes, Reader, Reading, clock};
 
@@ -17,10 +17,7 @@ pub(crate) fn codex_processes() -> impl Iterator<Item = Process> {
 }
 
 pub(crate) fn terminal_of(process: &Process) -> Terminal {
-    Terminal {
-        process: ProcessId { pid: process.pid, start: process.start },
-        started_at: clock::booted_at() + process.start_ms() as i64,
-    }
+    Terminal { process: process.id(), started_at: clock::booted_at() + process.start_ms() as i64 }
 }
 
 impl Reader for LockReader {

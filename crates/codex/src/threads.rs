@@ -7,7 +7,7 @@ use status_model::{
     Attach, Line, ProcessId, Reason, Report, SECOND, SessionId, State, Target, Time, ToolKind, Verdict,
     Witness,
 };
-use status_source::Found;
+use status_source::AgentSession;
 
 use crate::rollout::{Rollout, made_at};
 
@@ -140,7 +140,7 @@ impl Threads {
     }
 
     /// Also says when time alone will change them.
-    pub fn sessions(&self, shows_last_line: bool, now: Time) -> (Vec<Found>, Option<Time>) {
+    pub fn sessions(&self, shows_last_line: bool, now: Time) -> (Vec<AgentSession>, Option<Time>) {
         let is_own = |thread: &Thread| {
             !thread.rollout.is_child && thread.live.as_ref().is_none_or(|live| live.parent.is_none())
         };
@@ -159,7 +159,7 @@ impl Threads {
             let mut verdict = self.verdict(id, thread, terminal);
             verdict.detail.take_if(|_| verdict.reason == Some(Reason::Finished) && !shows_last_line);
             let target = match (terminal, thread.orphaned_at) {
-                (Some(terminal), _) => Some(Target { process: terminal.process, attach: None, chat: None }),
+                (Some(terminal), _) => Some(terminal.process.into()),
                 (None, _) if self.is_daemon_lost => None,
                 (None, Some(at)) if matches!(verdict.reason, Some(Reason::Permission | Reason::Question)) => {
                     if now < at + TAKE_OVER_MS {
@@ -177,7 +177,7 @@ impl Threads {
                 || id.to_string(),
                 |terminal| format!("{}/{}", terminal.process.pid, terminal.process.start),
             );
-            rows.insert(slot.clone(), thread.found(slot, id, holder, verdict, target));
+            rows.insert(slot.clone(), thread.session(slot, id, holder, verdict, target));
         }
         (rows.into_values().collect(), due)
     }
@@ -255,22 +255,24 @@ impl Thread {
         }
     }
 
-    fn found(
+    fn session(
         &self,
         slot: String,
         id: &SessionId,
         holder: &Holder,
         verdict: Verdict,
         target: Option<Target>,
-    ) -> Found {
+    ) -> AgentSession {
         let live = self.live.as_ref();
         let cwd =
             live.and_then(|live| live.cwd.as_ref()).or(self.rollout.cwd.as_ref()).unwrap_or(&holder.cwd);
-        let turn = self
-            .rollout
-            .turn
-            .as_ref()
-            .map(|turn| format!("{} at {}", turn.ending.map_or("working", Reason::word), turn.at));
+        let turn = self.rollout.turn.as_ref().map(|turn| {
+            format!(
+                "{} at {}",
+                turn.ending.map_or("working".to_owned(), |reason| reason.to_string()),
+                turn.at
+            )
+        });
         let facts = vec![
             (
                 "lock",
@@ -284,20 +286,12 @@ impl Thread {
             ("rollout", turn.unwrap_or_else(|| "no turn".to_owned())),
         ];
         let report = Report {
-            key: format!("{id}:codex"),
-            id: id.clone(),
-            agent: Line::new("codex"),
             active_at: self.rollout.active_at.max(verdict.since),
-            changed_at: verdict.since,
-            verdict,
-            name: None,
             title: live.and_then(|live| live.name.clone()),
             cwd: cwd.clone(),
             target,
-            is_in_container: false,
-            former_key: None,
-            remote: None,
+            ..Report::new(format!("{id}:codex"), id.clone(), crate::SPEC.name, verdict)
         };
-        Found { slot, report, facts }
+        AgentSession { slot, report, facts }
     }
 }

@@ -107,17 +107,18 @@ impl Replay {
         for found in self.threads.sessions(false, now).0 {
             let verdict = found.report.verdict;
             let word = if verdict.state == State::Blocked {
-                verdict.reason.unwrap().word()
+                verdict.reason.unwrap().to_string()
             } else {
-                verdict.state.word()
+                verdict.state.to_string()
             };
             let pid = found.report.target.unwrap().process.pid;
             shown.insert(self.processes[&pid].0["group"].as_u64().unwrap(), word);
         }
-        let matches = |(group, screen): (&u64, &String)| match (screen.as_str(), shown.remove(group)) {
-            ("unscored", _) | ("gone", None) | ("resumed", Some("idle" | "waiting")) => true,
-            (screen, word) => word == Some(screen),
-        };
+        let matches =
+            |(group, screen): (&u64, &String)| match (screen.as_str(), shown.remove(group).as_deref()) {
+                ("unscored", _) | ("gone", None) | ("resumed", Some("idle" | "waiting")) => true,
+                (screen, word) => word == Some(screen),
+            };
         self.screens.iter().all(matches) && shown.is_empty()
     }
 }

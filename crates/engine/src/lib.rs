@@ -2,6 +2,7 @@
 //!
 //! It runs on one thread and never touches a disk there. Readers on other threads do, and wake it.
 
+mod lives;
 mod locations;
 mod project;
 mod stored;
@@ -11,18 +12,20 @@ use std::time::Duration;
 
 use anyhow::Result;
 use status_claude::ClaudeCode;
-use status_codex::Codex;
 use status_jump::Desktop;
 use status_machine::{LinkOwner, Links, MachineSource};
-use status_model::{Ages, Board, Composer, SETTLE_MS, Settings};
-use status_opencode::Opencode;
+use status_model::{Ages, Board, Composer, News, Outage, SETTLE_MS, Settings, State, Target};
 use status_source::clock::{self, Alarm, Ring};
-use status_source::{Context, Explanation, Optional, Outage, Source, Watcher};
+use status_source::{AgentSpec, Context, Explanation, Optional, Source, Watcher};
 use status_store::Paths;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use lives::Lives;
 use locations::Locations;
 use stored::StoredFiles;
+
+/// The agents beside Claude Code. Each is off until the user turns it on.
+pub const AGENTS: &[AgentSpec] = &[status_codex::SPEC, status_opencode::SPEC];
 
 /// How long the first board waits to learn where its sessions are.
 const FIRST_SURVEY: Duration = Duration::from_millis(500);
@@ -37,11 +40,8 @@ pub enum Scope {
 }
 
 fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source>> {
-    let mut sources: Vec<Box<dyn Source>> = vec![
-        Box::new(ClaudeCode::new(context)),
-        Box::new(Optional::<Codex>::new(context)),
-        Box::new(Optional::<Opencode>::new(context)),
-    ];
+    let mut sources: Vec<Box<dyn Source>> = vec![Box::new(ClaudeCode::new(context))];
+    sources.extend(AGENTS.iter().map(|spec| Box::new(Optional::new(spec, context)) as _));
     if let Scope::All(owner) = scope {
         sources.push(Box::new(MachineSource::new(context, owner, links.clone())));
     }
@@ -58,6 +58,7 @@ pub struct Engine {
     stored: StoredFiles,
     sources: Vec<Box<dyn Source>>,
     links: Links,
+    lives: Lives,
     locations: Locations,
     composer: Composer,
     alarm: Alarm,
@@ -80,6 +81,7 @@ impl Engine {
             stored: StoredFiles::new(&context),
             sources: Vec::new(),
             links: Links::default(),
+            lives: Lives::new(&context),
             locations: Locations::new(&context),
             composer: Composer::default(),
             alarm: Alarm::new()?,
@@ -160,6 +162,7 @@ impl Engine {
     pub fn refresh(&mut self) {
         self.context.watcher.outdate_all();
         self.sources.iter_mut().for_each(|source| source.look_again());
+        self.lives.check_all();
         self.locations.outdate_all();
         self.context.wake.notify_one();
     }
@@ -179,8 +182,10 @@ impl Engine {
                 None => std::future::pending().await,
             }
         };
-        let due =
-            self.sources.iter().filter_map(|source| source.due()).chain(self.composer.changes_at()).min();
+        let is_any_busy =
+            self.board().sessions.iter().any(|row| row.state == State::Busy && row.machine.is_none());
+        let own = [self.composer.changes_at(), self.lives.plan_check(is_any_busy, clock::now())];
+        let due = self.sources.iter().map(|source| source.due()).chain(own).flatten().min();
         let watcher = &self.context.watcher;
         let dispatch = async {
             loop {
@@ -220,12 +225,27 @@ impl Engine {
             self.configure_sources();
             self.locations.outdate_all();
         }
-        for source in &mut self.sources {
-            for update in source.updates(clock::now()) {
-                self.locations.follow(&update);
-                self.composer.apply(update);
-            }
+        let now = clock::now();
+        if self.lives.take_due_check(now) {
+            self.lives.check_all();
+            self.sources.iter_mut().for_each(|source| source.tick());
         }
+        for process in self.lives.exited.take() {
+            self.sources.iter_mut().for_each(|source| source.process_exited(process));
+        }
+        for update in self.sources.iter_mut().flat_map(|source| source.updates(now)) {
+            // A busy session has news at every step, and the regular check is enough for it.
+            if let News::Report(report) = &update.news
+                && let Some(Target { process, .. }) = report.target
+                && (report.verdict.state != State::Busy || self.lives.stopped.contains_key(&process))
+            {
+                self.lives.check(process);
+            }
+            self.locations.follow(&update);
+            self.composer.apply(update);
+        }
+        self.lives.follow(self.sources.iter().flat_map(|source| source.processes()).collect());
+        self.composer.set_stopped(&self.lives.stopped);
         self.locations.deliver(&mut self.composer);
     }
 

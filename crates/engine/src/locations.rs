@@ -128,7 +128,7 @@ impl Locations {
 
     /// A folder is read as its process sees it, and not at all for a process that cannot be seen.
     fn read_project(&mut self, slot: String, cwd: PathBuf, process: ProcessId) {
-        let Some(process) = Process::find_exactly(process.pid, process.start) else { return };
+        let Some(process) = Process::with_id(process) else { return };
         let folder = Folder { root: process.root(), cwd };
         let waiting = self.reading.entry(folder.clone()).or_default();
         let is_being_read = !waiting.is_empty();

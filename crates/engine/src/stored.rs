@@ -1,8 +1,8 @@
 //! Follows the stored files that bear on the board.
 
 use status_model::{Ages, Composer, Settings};
-use status_source::{Context, Following, Mailbox, StoredReader};
-use status_store::{Dismissals, Seen, Stored};
+use status_source::{Context, Following, Mailbox};
+use status_store::{Dismissals, Seen};
 
 enum Contents {
     Settings(Settings),
@@ -20,10 +20,10 @@ impl StoredFiles {
     pub fn new(context: &Context) -> Self {
         let mailbox = Mailbox::new(&context.wake);
         let readers = [
-            follow(context, &mailbox, Contents::Settings),
-            follow(context, &mailbox, Contents::Dismissals),
-            follow(context, &mailbox, Contents::Seen),
-            follow(context, &mailbox, Contents::Ages),
+            context.follow_stored(&mailbox, Contents::Settings),
+            context.follow_stored(&mailbox, Contents::Dismissals),
+            context.follow_stored(&mailbox, Contents::Seen),
+            context.follow_stored(&mailbox, Contents::Ages),
         ];
         Self { mailbox, _readers: readers }
     }
@@ -41,15 +41,4 @@ impl StoredFiles {
         }
         *composer.settings() != before
     }
-}
-
-fn follow<T: Stored + Send + 'static>(
-    context: &Context,
-    mailbox: &Mailbox<Contents>,
-    wrap: fn(T) -> Contents,
-) -> Following {
-    let sender = mailbox.sender();
-    Following::start(&context.watcher, StoredReader::new(&context.paths), move |contents| {
-        sender.send(wrap(contents))
-    })
 }

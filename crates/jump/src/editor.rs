@@ -14,16 +14,16 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
 use crate::command::nonce;
-use crate::layer::has_unknown_layer;
-use crate::{Desktop, Outcome, Reached, Request, Shortfall, terminal};
+use crate::nesting::has_unknown_layer;
+use crate::{Desktop, Outcome, Reached, Shortfall, terminal};
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_ANSWER: u64 = 1024;
 /// An editor can take longer than a terminal to show a new title.
-const LISTENINGS: usize = 3;
+const TITLE_PATIENCE: Duration = Duration::from_millis(1500);
 
 /// Only this user can enter it. The companion has the same rule for its name.
-pub fn socket_folder() -> Option<PathBuf> {
+fn socket_folder() -> Option<PathBuf> {
     let runtime =
         std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
     Some(runtime?.join("claude-code-status-editor"))
@@ -93,19 +93,12 @@ async fn show_in(
     let mut companion = Companion::connect(socket, lineage).await?;
     let pids: Vec<_> = lineage.iter().map(|process| process.pid).collect();
     let marker = nonce();
-    desktop.ask(Request::ListenForTitle(&marker)).await?;
+    let titled = desktop.watch_title(&marker).await?;
     let answer = companion.ask(json!({"action": "mark", "pids": pids, "marker": marker})).await?;
     let depth = pids.iter().position(|pid| answer["pid"] == *pid).context("it is in another window")?;
 
-    let mut windows = Vec::new();
-    for _ in 0..LISTENINGS {
-        windows = desktop.ask(Request::Heard).await?.windows;
-        if !windows.is_empty() {
-            break;
-        }
-    }
-    let window = windows.first().context("no window shows the marker")?;
-    ensure!(!desktop.ask(Request::Activate(window)).await?.windows.is_empty(), "its window got no focus");
+    let window = titled.wait(TITLE_PATIENCE).await?.context("no window shows the marker")?;
+    desktop.activate(window.id).await?;
     let is_shown = companion
         .ask(json!({"action": "show", "chat": chat}))
         .await

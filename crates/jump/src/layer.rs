@@ -17,12 +17,6 @@ use crate::pane::{Layer, Pane};
 const LAYERS: [&dyn Layer; 5] =
     [&tmux::Tmux, &zellij::Zellij, &screen::Screen, &neovim::Neovim, &podman::Podman];
 
-/// Layers can be attached inside each other, even in a circle.
-pub(crate) const MAX_NESTING: usize = 5;
-
-/// These give their child a terminal of its own, and show all of it at all times.
-const RELAYS: [&str; 8] = ["script", "sudo", "sudo-rs", "su", "runuser", "doas", "asciinema", "bwrap"];
-
 pub(crate) fn pane_around(process: &Process) -> Option<Pane> {
     let mut processes = vec![process.clone()];
     for ancestor in process.clone().lineage().skip(1) {
@@ -30,7 +24,7 @@ pub(crate) fn pane_around(process: &Process) -> Option<Pane> {
         if crate::terminal::is_known(&ancestor) {
             return None;
         }
-        if let Some(layer) = LAYERS.into_iter().find(|layer| layer.is_server(&ancestor)) {
+        if let Some(layer) = served_by(&ancestor) {
             return Some(Pane { layer, server: ancestor, processes });
         }
         processes.insert(0, ancestor);
@@ -38,15 +32,10 @@ pub(crate) fn pane_around(process: &Process) -> Option<Pane> {
     None
 }
 
-pub(crate) fn hosted_by(host: &Host) -> Option<&'static dyn Layer> {
-    LAYERS.into_iter().find(|layer| layer.host() == *host)
+pub(crate) fn served_by(process: &Process) -> Option<&'static dyn Layer> {
+    LAYERS.into_iter().find(|layer| layer.is_server(process))
 }
 
-/// Whether a program that we do not know stands between the first of these processes and the last, each
-/// the child of the next. Whatever it is, it has given its child another terminal, which it may be hiding.
-pub(crate) fn has_unknown_layer<'a>(lineage: impl IntoIterator<Item = &'a Process>) -> bool {
-    let on_terminals: Vec<_> = lineage.into_iter().filter(|process| process.has_terminal()).collect();
-    on_terminals
-        .windows(2)
-        .any(|pair| !pair[0].shares_terminal_with(pair[1]) && !RELAYS.contains(&&*pair[1].name))
+pub(crate) fn hosted_by(host: &Host) -> Option<&'static dyn Layer> {
+    LAYERS.into_iter().find(|layer| layer.host() == *host)
 }

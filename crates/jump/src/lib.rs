@@ -8,20 +8,24 @@
 mod background;
 mod command;
 mod desktop;
-pub mod editor;
-pub mod front;
+mod editor;
 mod layer;
 pub mod login;
+pub mod look;
+mod nesting;
 mod outcome;
 mod pane;
 mod route;
 mod survey;
 mod terminal;
+mod trail;
 mod tty;
 mod way_back;
 
-pub use desktop::{Desktop, Failure, Reply, Request, Window};
+pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Watch, Window};
 pub use outcome::{Outcome, Reached, Shortfall};
-pub use route::{Jump, jump};
+pub use route::jump;
 pub use survey::{reach_of, survey};
+pub use terminal::steady_title;
+pub use trail::Trail;
 pub use way_back::WayBack;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use strum::{Display, EnumString, VariantArray};
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     /// From the inside out. Empty where nothing moved.
@@ -30,43 +32,49 @@ impl Reached {
     }
 }
 
-macro_rules! shortfalls {
-    ($($variant:ident = $word:literal, $text:literal;)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Shortfall { $($variant,)+ }
-
-        impl Shortfall {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// The extension finds its translation by this.
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word,)+ }
-            }
-
-            pub fn text(self) -> &'static str {
-                match self { $(Self::$variant => $text,)+ }
-            }
-        }
-    };
+/// Its word is in the D-Bus answer, and the extension finds its translation by that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Shortfall {
+    Gone,
+    Unreachable,
+    SwitchedOff,
+    Sandboxed,
+    NoAnswer,
+    NoPane,
+    UnknownLayer,
+    SeveralClients,
+    Detached,
+    NoDesktop,
+    NoWindow,
+    NoTab,
+    NoLink,
+    NoLogIn,
+    Superseded,
+    NoWayBack,
 }
 
-shortfalls! {
-    Gone = "gone", "the session has ended";
-    Unreachable = "unreachable", "the session has no terminal that can be reached from here";
-    SwitchedOff = "switched-off", "its multiplexer is switched off in the settings";
-    Sandboxed = "sandboxed", "it would take a program from inside its sandbox, and none is run";
-    NoAnswer = "no-answer", "its multiplexer does not answer";
-    NoPane = "no-pane", "its pane could not be found";
-    UnknownLayer = "unknown-layer", "it runs inside a program that cannot be steered, so it may not be in view";
-    SeveralClients = "several-clients", "several terminals are attached, so no window was raised";
-    Detached = "detached", "no terminal is attached to it, and none could be opened";
-    NoDesktop = "no-desktop", "only the GNOME Shell extension can raise its window";
-    NoWindow = "no-window", "its window could not be found";
-    NoTab = "no-tab", "its tab could not be selected";
-    NoLink = "no-link", "its machine is out of reach";
-    NoLogIn = "no-log-in", "no terminal here is logged in to it";
-    Superseded = "superseded", "a later jump took over";
-    NoWayBack = "no-way-back", "there is no jump to return from";
+impl Shortfall {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Gone => "the session has ended",
+            Self::Unreachable => "the session has no terminal that can be reached from here",
+            Self::SwitchedOff => "its multiplexer is switched off in the settings",
+            Self::Sandboxed => "it would take a program from inside its sandbox, and none is run",
+            Self::NoAnswer => "its multiplexer does not answer",
+            Self::NoPane => "its pane could not be found",
+            Self::UnknownLayer => "it runs inside a program that cannot be steered, so it may not be in view",
+            Self::SeveralClients => "several terminals are attached, so no window was raised",
+            Self::Detached => "no terminal is attached to it, and none could be opened",
+            Self::NoDesktop => "only the GNOME Shell extension can raise its window",
+            Self::NoWindow => "its window could not be found",
+            Self::NoTab => "its tab could not be selected",
+            Self::NoLink => "its machine is out of reach",
+            Self::NoLogIn => "no terminal here is logged in to it",
+            Self::Superseded => "a later jump took over",
+            Self::NoWayBack => "there is no jump to return from",
+        }
+    }
 }
 
 impl Outcome {

@@ -1,15 +1,15 @@
 //! The pane that a process is in, and what a layer with panes must be able to do.
 
 use std::ffi::OsString;
-use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 use status_model::{Host, Settings};
 use status_process::Process;
 
-use crate::Shortfall;
-use crate::way_back::Restore;
+use crate::trail::Bookmark;
+use crate::{Shortfall, Trail};
 
 /// A program between a session and its terminal, such as tmux. A slice of panes is always of one server.
 #[async_trait(?Send)]
@@ -27,30 +27,47 @@ pub(crate) trait Layer: Sync {
     }
 
     /// The processes that are attached, whichever pane they show.
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>>;
-
-    /// The clients that show the pane after a switch to it.
-    async fn onlookers(&self, pane: &Pane) -> Result<Vec<Process>> {
-        self.clients(pane).await
-    }
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>>;
 
     /// The command that attaches one more terminal. `None` where there is no such command.
     async fn attach_command(&self, _pane: &Pane) -> Result<Option<Vec<OsString>>> {
         Ok(None)
     }
 
-    /// For each pane, the client whose keys go to it now.
-    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>>;
+    /// For each pane, every attached client, and whether its keys go to that pane now.
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>>;
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched>;
+    /// Notes in `trail` where the client was, and then switches it.
+    async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched>;
 
     /// Switches once a new terminal has attached. `None` where attaching leads to the pane by itself.
-    async fn switch_once_attached(&self, _pane: &Pane) -> Option<Result<Switched>> {
+    async fn switch_once_attached(&self, _pane: &Pane, _trail: &Trail) -> Option<Result<Switched>> {
         None
     }
 
+    /// Goes back to what [`switch`](Self::switch) noted.
+    async fn restore(&self, _server: &Process, _bookmark: Bookmark) -> Result<()> {
+        Ok(())
+    }
+
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
-        Ok(Tabs { names: Vec::new(), detached: self.clients(&panes[0]).await?.is_empty() })
+        Ok(Tabs { names: Vec::new(), detached: self.attached_clients(&panes[0]).await?.is_empty() })
+    }
+}
+
+/// Whether a session is in view. The surest comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shown {
+    No,
+    /// Nothing can prove it either way.
+    Maybe,
+    Yes,
+}
+
+impl From<bool> for Shown {
+    fn from(is_shown: bool) -> Self {
+        if is_shown { Self::Yes } else { Self::No }
     }
 }
 
@@ -63,7 +80,7 @@ pub(crate) struct Pane {
 
 /// The result of switching a layer to a pane.
 pub(crate) enum Switched {
-    Attached { clients: Vec<Process>, missed: Option<Shortfall>, restore: Option<Arc<dyn Restore>> },
+    Attached { clients: Vec<Process>, missed: Option<Shortfall> },
     Detached,
 }
 

@@ -1,44 +1,44 @@
-//! The jump: through each layer from the inside out, and then to the window.
+//! The walk that switches: through each layer from the inside out, and then to the window.
 
 use std::ffi::OsString;
 use std::time::Duration;
 
+use anyhow::Context;
 use status_model::{Settings, Target};
 use status_process::Process;
 
-use crate::layer::{MAX_NESTING, has_unknown_layer, pane_around};
+use crate::layer::pane_around;
+use crate::nesting::{MAX_NESTING, has_unknown_layer};
 use crate::pane::{Pane, Switched, shortfall_of};
-use crate::way_back::Step;
-use crate::{Desktop, Outcome, Reached, Request, Shortfall, WayBack, background, terminal};
+use crate::terminal::{TITLES, TerminalTab};
+use crate::{Desktop, NoDesktop, Outcome, Reached, Shortfall, Trail, background, editor};
 
 const ATTACH_TIMEOUT: Duration = Duration::from_secs(10);
-
-#[derive(Default)]
-pub struct Jump {
-    pub outcome: Outcome,
-    /// Without the window that the jump began in.
-    pub way_back: WayBack,
-}
 
 struct Route<'a> {
     settings: &'a Settings,
     desktop: Option<&'a dyn Desktop>,
-    jump: Jump,
+    trail: &'a Trail,
+    outcome: Outcome,
 }
 
 /// Without a desktop, it switches panes and raises no window.
-pub async fn jump(target: &Target, settings: &Settings, desktop: Option<&dyn Desktop>) -> Jump {
-    let mut route = Route { settings, desktop, jump: Jump::default() };
+pub async fn jump(
+    target: &Target,
+    settings: &Settings,
+    desktop: Option<&dyn Desktop>,
+    trail: &Trail,
+) -> Outcome {
+    let mut route = Route { settings, desktop, trail, outcome: Outcome::default() };
     if let Err(shortfall) = route.follow(target).await {
-        route.jump.outcome.fall_short(shortfall);
+        route.outcome.fall_short(shortfall);
     }
-    route.jump
+    route.outcome
 }
 
 impl Route<'_> {
     async fn follow(&mut self, target: &Target) -> Result<(), Shortfall> {
-        let mut process =
-            Process::find_exactly(target.process.pid, target.process.start).ok_or(Shortfall::Gone)?;
+        let mut process = Process::with_id(target.process).ok_or(Shortfall::Gone)?;
         if let Some(attach) = &target.attach {
             match background::viewer(attach) {
                 Some(viewer) => process = viewer,
@@ -52,17 +52,10 @@ impl Route<'_> {
         for _ in 0..MAX_NESTING {
             let Some(pane) = pane_around(&process) else {
                 let desktop = self.desktop.ok_or(Shortfall::NoDesktop)?;
-                let chat = target.chat.as_deref();
-                terminal::raise(
-                    &process,
-                    chat,
-                    self.settings,
-                    desktop,
-                    &mut self.jump.outcome,
-                    &mut self.jump.way_back,
-                )
-                .await;
-                return Ok(());
+                return self.raise(&process, target.chat.as_deref(), desktop).await.map_err(|error| {
+                    tracing::debug!("{error:#}");
+                    if error.is::<NoDesktop>() { Shortfall::NoDesktop } else { Shortfall::NoWindow }
+                });
             };
             match self.pass_through(&pane).await? {
                 Some(client) => process = client,
@@ -78,17 +71,14 @@ impl Route<'_> {
             return Err(obstacle);
         }
         if has_unknown_layer(pane.processes.iter().rev()) {
-            self.jump.outcome.fall_short(Shortfall::UnknownLayer);
+            self.outcome.fall_short(Shortfall::UnknownLayer);
         }
         let reached = pane.layer.pane_name().map(Reached::Pane);
-        match pane.layer.switch(pane).await.map_err(|error| shortfall_of(&error))? {
-            Switched::Attached { mut clients, missed, restore } => {
+        match pane.layer.switch(pane, self.trail).await.map_err(|error| shortfall_of(&error))? {
+            Switched::Attached { mut clients, missed } => {
                 match missed {
-                    Some(shortfall) => self.jump.outcome.fall_short(shortfall),
-                    None => self.jump.outcome.reached.extend(reached),
-                }
-                if let (Some(client), Some(what), Some(restore)) = (clients.first(), reached, restore) {
-                    self.jump.way_back.add(Step { pid: client.pid, what, restore });
+                    Some(shortfall) => self.outcome.fall_short(shortfall),
+                    None => self.outcome.reached.extend(reached),
                 }
                 match clients.len() {
                     0 => Err(Shortfall::NoWindow),
@@ -99,10 +89,12 @@ impl Route<'_> {
             Switched::Detached => {
                 let command = pane.layer.attach_command(pane).await.map_err(|error| shortfall_of(&error))?;
                 self.open_terminal(command.ok_or(Shortfall::Detached)?).await?;
-                match tokio::time::timeout(ATTACH_TIMEOUT, pane.layer.switch_once_attached(pane)).await {
+                match tokio::time::timeout(ATTACH_TIMEOUT, pane.layer.switch_once_attached(pane, self.trail))
+                    .await
+                {
                     Ok(None) => {}
                     Ok(Some(Ok(Switched::Attached { missed: None, .. }))) => {
-                        self.jump.outcome.reached.splice(..0, reached);
+                        self.outcome.reached.splice(..0, reached);
                     }
                     _ => return Err(Shortfall::NoPane),
                 }
@@ -111,14 +103,28 @@ impl Route<'_> {
         }
     }
 
+    /// `chat` is the link that shows the session in an editor's own chat.
+    async fn raise(
+        &mut self,
+        process: &Process,
+        chat: Option<&str>,
+        desktop: &dyn Desktop,
+    ) -> anyhow::Result<()> {
+        let _titles = TITLES.lock().await;
+        let windows = desktop.windows().await?;
+        if editor::show(process, chat, desktop, &mut self.outcome).await {
+            return Ok(());
+        }
+        let tab =
+            TerminalTab::of(process, &windows, self.settings, desktop).context("it has no window here")?;
+        tab.reach(&mut self.outcome, self.trail).await
+    }
+
     async fn open_terminal(&mut self, command: Vec<OsString>) -> Result<(), Shortfall> {
         let words: Option<Vec<_>> = command.into_iter().map(|word| word.into_string().ok()).collect();
         let (desktop, words) = self.desktop.zip(words).ok_or(Shortfall::Detached)?;
-        let terminal = desktop.ask(Request::OpenTerminal(&words)).await.unwrap_or_default().text;
-        if terminal.is_empty() {
-            return Err(Shortfall::Detached);
-        }
-        self.jump.outcome.reached.push(Reached::NewTerminal);
+        desktop.open_terminal(&words).await.map_err(|_| Shortfall::Detached)?;
+        self.outcome.reached.push(Reached::NewTerminal);
         Ok(())
     }
 }

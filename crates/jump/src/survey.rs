@@ -6,9 +6,10 @@ use futures_util::future::join_all;
 use status_model::{Host, Line, Place, Settings, Target};
 use status_process::Process;
 
-use crate::layer::{has_unknown_layer, hosted_by, pane_around};
+use crate::layer::{hosted_by, pane_around};
+use crate::nesting::has_unknown_layer;
 use crate::pane::{Pane, Tabs};
-use crate::{Desktop, Request, background, terminal};
+use crate::{Desktop, background, terminal};
 
 /// Reports each target by its index as soon as it is known, so that a hung multiplexer holds up only its own.
 pub async fn survey(
@@ -20,7 +21,7 @@ pub async fn survey(
     let mut servers = BTreeMap::<u32, (Vec<usize>, Vec<Pane>)>::new();
     let mut unplaced = Vec::new();
     for (index, target) in targets.iter().enumerate() {
-        let Some(process) = Process::find_exactly(target.process.pid, target.process.start) else { continue };
+        let Some(process) = Process::with_id(target.process) else { continue };
         match (&target.attach, pane_around(&process)) {
             (Some(attach), _) => {
                 let detached = background::viewer(attach).is_none();
@@ -65,7 +66,7 @@ async fn ask_desktop(
     report: &impl Fn(usize, Place),
 ) {
     let Some(desktop) = desktop.filter(|_| !unplaced.is_empty()) else { return };
-    let windows = desktop.ask(Request::Windows).await.unwrap_or_default().windows;
+    let windows = desktop.windows().await.unwrap_or_default();
     for (index, process) in unplaced {
         if let Some(owner) =
             process.lineage().skip(1).find(|ancestor| windows.iter().any(|window| window.pid == ancestor.pid))

@@ -11,17 +11,26 @@ mod tilix;
 mod title;
 mod wezterm;
 
+use anyhow::{Context, Result};
 use status_model::{Host, Line, Place, Settings};
 use status_process::Process;
+use tokio::sync::Mutex;
 
-use crate::desktop::LISTENING;
-use crate::front::steady_title;
-use crate::layer::has_unknown_layer;
-use crate::way_back::Step;
-use crate::{Desktop, Failure, Outcome, Reached, Request, Shortfall, WayBack, Window, editor};
+use crate::nesting::has_unknown_layer;
+use crate::pane::Shown;
+use crate::trail::Bookmark;
+use crate::{Desktop, Outcome, Reached, Shortfall, Trail, Window};
 use tab::Tab;
 use table::{OTHER, OTHER_WITH_VTE, TERMINALS, Terminal, Title, known};
-pub(crate) use title::INVISIBLE;
+pub use title::steady_title;
+
+/// Held while a marker is in a title. Else a jump and a look would take each other's markers for their own.
+pub(crate) static TITLES: Mutex<()> = Mutex::const_new(());
+
+pub(crate) async fn restore(terminal: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
+    let selector = known(terminal).and_then(|kind| kind.selector).context("it cannot select a tab")?;
+    selector.restore(terminal, bookmark, desktop).await
+}
 
 pub(crate) fn is_known(process: &Process) -> bool {
     known(process).is_some()
@@ -63,13 +72,13 @@ pub(crate) fn guess_place(session: &Process) -> Place {
 }
 
 /// The tab that holds a process.
-pub(crate) struct Found<'a> {
+pub(crate) struct TerminalTab<'a> {
     pub tab: Tab<'a>,
     kind: &'static Terminal,
-    pub has_unknown_layer: bool,
+    has_unknown_layer: bool,
 }
 
-impl<'a> Found<'a> {
+impl<'a> TerminalTab<'a> {
     pub fn of(
         process: &Process,
         all: &[Window],
@@ -111,46 +120,44 @@ impl<'a> Found<'a> {
     }
 
     /// Whether the terminal's one window can show nothing but this tab.
-    pub fn is_alone(&self) -> bool {
+    fn is_alone(&self) -> bool {
         let Tab { terminal, windows, .. } = &self.tab;
         windows.len() == 1
             && (!self.kind.has_tabs || self.kind.title != Title::Nothing && terminal.pty_masters() == 1)
     }
 
-    /// Whether `window`, with this `title`, shows the tab. `None` where that cannot be proved.
-    /// Only with `may_flicker` is a title written to what may be a background tab.
-    pub async fn is_shown_in(
-        &self,
-        window: &Window,
-        title: &str,
-        may_flicker: bool,
-    ) -> Result<Option<bool>, Failure> {
-        if self.is_alone() {
-            return Ok(Some(true));
-        }
-        let Some(pty) = self.tab.pty.as_ref().filter(|_| self.kind.title == Title::FrontTab) else {
-            return Ok(None);
+    /// Whether `window` shows the tab. Only with `may_flicker` is a title written to what may be a background tab.
+    pub async fn is_shown_in(&self, window: &Window, may_flicker: impl FnOnce() -> bool) -> Result<Shown> {
+        let pty = self.tab.pty.as_ref().filter(|_| self.kind.title == Title::FrontTab);
+        let pty = match pty {
+            _ if self.has_unknown_layer => return Ok(Shown::Maybe),
+            _ if self.is_alone() => return Ok(Shown::Yes),
+            None => return Ok(Shown::Maybe),
+            Some(pty) => pty,
         };
+        let _titles = TITLES.lock().await;
         let own_title = match self.kind.selector {
             Some(selector) => selector.title(&self.tab).await,
             None => None,
         };
         match own_title {
             // An untitled tab has a stand-in title, which need not be the window's.
-            Some(own) if !own.is_empty() && steady_title(&own) != steady_title(title) => Ok(Some(false)),
-            None if !may_flicker => Ok(None),
-            _ => title::is_shown_in(pty, window, title, self.tab.desktop).await,
+            Some(own) if !own.is_empty() && steady_title(&own) != steady_title(&window.title) => {
+                Ok(Shown::No)
+            }
+            None if !may_flicker() => Ok(Shown::Maybe),
+            _ => title::is_shown_in(pty, window, self.tab.desktop).await,
         }
     }
 
-    async fn reach(&self, outcome: &mut Outcome, way_back: &mut WayBack) -> Result<(), Failure> {
+    pub async fn reach(&self, outcome: &mut Outcome, trail: &Trail) -> Result<()> {
         let tab = &self.tab;
+        if self.has_unknown_layer {
+            outcome.fall_short(Shortfall::UnknownLayer);
+        }
         if let Some(selector) = self.kind.selector {
-            match selector.select(tab).await {
-                Ok(restore) => {
-                    restore.into_iter().for_each(|restore| {
-                        way_back.add(Step { pid: tab.terminal.pid, what: Reached::Tab, restore })
-                    });
+            match selector.select(tab, trail).await {
+                Ok(()) => {
                     outcome.reached.extend([Reached::Tab, Reached::Window]);
                     return Ok(());
                 }
@@ -168,51 +175,17 @@ impl<'a> Found<'a> {
         let Some(window) = showing.as_ref().or(tab.windows.first().filter(|_| tab.windows.len() == 1)) else {
             // A selector may have taken the focus away.
             if let Some(before) = tab.focused.as_ref().filter(|_| self.kind.selector.is_some()) {
-                tab.desktop.ask(Request::Activate(before)).await?;
+                tab.desktop.activate(before.id).await?;
             }
             outcome.fall_short(Shortfall::NoWindow);
             return Ok(());
         };
-        if tab.desktop.ask(Request::Activate(window)).await?.windows.is_empty() {
-            outcome.fall_short(Shortfall::NoWindow);
-            return Ok(());
-        }
+        tab.desktop.activate(window.id).await?;
         outcome.reached.extend((is_in_front && self.kind.has_tabs).then_some(Reached::Tab));
         outcome.reached.push(Reached::Window);
         if self.kind.has_tabs && !is_in_front && !self.is_alone() {
             outcome.fall_short(Shortfall::NoTab);
         }
         Ok(())
-    }
-}
-
-/// `chat` is the link that shows the session in an editor's own chat.
-pub(crate) async fn raise(
-    process: &Process,
-    chat: Option<&str>,
-    settings: &Settings,
-    desktop: &dyn Desktop,
-    outcome: &mut Outcome,
-    way_back: &mut WayBack,
-) {
-    let _listening = LISTENING.lock().await;
-    let reach = async {
-        let windows = desktop.ask(Request::Windows).await?.windows;
-        if editor::show(process, chat, desktop, outcome).await {
-            return Ok(());
-        }
-        let found = Found::of(process, &windows, settings, desktop).ok_or(Failure::WindowClosed)?;
-        if found.has_unknown_layer {
-            outcome.fall_short(Shortfall::UnknownLayer);
-        }
-        found.reach(outcome, way_back).await
-    };
-    match reach.await {
-        Ok(()) => {}
-        Err(Failure::NoAnswer) => outcome.fall_short(Shortfall::NoDesktop),
-        Err(failure) => {
-            tracing::debug!("{failure}");
-            outcome.fall_short(Shortfall::NoWindow);
-        }
     }
 }

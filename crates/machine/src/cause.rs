@@ -1,7 +1,7 @@
 //! Why there is no link, and whether trying again can help.
 
+use status_model::Outage;
 use status_model::{Line, Time};
-use status_source::Outage;
 use status_store::{FailedTry, FailureKind, Machine, NAME};
 
 use crate::proxy;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use status_jump::{Shortfall, login};
+use status_jump::look::{self, Shown, Viewer};
+use status_jump::{Shortfall, Trail, login};
 use status_model::{Board, Line, Session, Settings};
 use status_source::{clock, workers};
 use tokio::time::{Instant, sleep};
@@ -67,13 +68,17 @@ impl Far {
 
     async fn focus(&mut self, key: &str, settings: Settings) -> Answer {
         let Some(target) = self.sent.get(key).and_then(|session| session.target.clone()) else {
-            return Answer { shortfall: Some(Shortfall::Gone.word().to_owned()), ..Answer::default() };
+            return Answer { shortfall: Some(Shortfall::Gone.to_string()), ..Answer::default() };
         };
         let can_attach = login::can_attach(&target);
         let outcome;
         (outcome, self.terminals) = workers::run_async(async move || {
-            let outcome = status_jump::jump(&target, &settings, None).await.outcome;
-            (outcome, login::terminals_showing(&target).await)
+            let outcome = status_jump::jump(&target, &settings, None, &Trail::default()).await;
+            let viewers = look::outer_viewers(Viewer::of(0, &target).into_iter().collect(), &settings).await;
+            (
+                outcome,
+                viewers.iter().filter(|viewer| viewer.shown != Shown::No).filter_map(Viewer::pty).collect(),
+            )
         })
         .await;
         // The near end has the desktop, and can open a terminal.
@@ -82,7 +87,7 @@ impl Far {
             .filter(|shortfall| !matches!(shortfall, Shortfall::NoDesktop | Shortfall::Detached));
         Answer {
             has_switched: !outcome.reached.is_empty(),
-            shortfall: shortfall.map(|shortfall| shortfall.word().to_owned()),
+            shortfall: shortfall.map(|shortfall| shortfall.to_string()),
             can_attach,
             heights: self.heights(),
         }

@@ -6,8 +6,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use status_jump::{Desktop, Jump, Outcome, Reached, Request, Shortfall};
-use status_model::{ProcessId, Remote, Settings, Target};
+use status_jump::{Desktop, Outcome, Reached, Shortfall, Trail};
+use status_model::{Remote, Settings};
 use status_process::Process;
 
 use crate::link::Links;
@@ -24,33 +24,21 @@ pub async fn jump(
     remote: &Remote,
     settings: &Settings,
     desktop: Option<&dyn Desktop>,
-) -> Jump {
-    let nothing = |shortfall| Jump { outcome: Outcome::nothing(shortfall), ..Jump::default() };
+    trail: &Trail,
+) -> Outcome {
     let Some(answer) = links.ask(&remote.machine, Question::Focus { key: remote.key.clone() }).await else {
-        return nothing(Shortfall::NoLink);
+        return Outcome::nothing(Shortfall::NoLink);
     };
-    let far_shortfall = answer.shortfall.as_deref().map(|word| {
-        Shortfall::ALL.iter().copied().find(|shortfall| shortfall.word() == word).unwrap_or(Shortfall::NoPane)
-    });
-    let mut jump = match find_log_in(links, &remote.machine, answer.heights).await {
-        Some(ssh) => {
-            let target =
-                Target { process: ProcessId { pid: ssh.pid, start: ssh.start }, attach: None, chat: None };
-            status_jump::jump(&target, settings, desktop).await
-        }
-        None if answer.can_attach && links.is_ssh(&remote.machine) && far_shortfall.is_none() => {
-            match desktop {
-                Some(desktop) => {
-                    return Jump { outcome: open_terminal(remote, desktop).await, ..Jump::default() };
-                }
-                None => nothing(Shortfall::NoLogIn),
-            }
-        }
-        None => nothing(Shortfall::NoLogIn),
+    let far_shortfall = answer.shortfall.map(|word| word.parse().unwrap_or(Shortfall::NoPane));
+    let can_attach = answer.can_attach && links.is_ssh(&remote.machine) && far_shortfall.is_none();
+    let mut outcome = match (find_log_in(links, &remote.machine, answer.heights).await, desktop) {
+        (Some(ssh), _) => status_jump::jump(&ssh.id().into(), settings, desktop, trail).await,
+        (None, Some(desktop)) if can_attach => return open_terminal(remote, desktop).await,
+        (None, _) => Outcome::nothing(Shortfall::NoLogIn),
     };
-    jump.outcome.reached.splice(..0, answer.has_switched.then_some(Reached::Pane("remote pane")));
-    jump.outcome.shortfall = far_shortfall.or(jump.outcome.shortfall);
-    jump
+    outcome.reached.splice(..0, answer.has_switched.then_some(Reached::Pane("remote pane")));
+    outcome.shortfall = far_shortfall.or(outcome.shortfall);
+    outcome
 }
 
 async fn find_log_in(links: &Links, machine: &str, before: Vec<u16>) -> Option<Process> {
@@ -93,10 +81,8 @@ async fn find_log_in(links: &Links, machine: &str, before: Vec<u16>) -> Option<P
 
 async fn open_terminal(remote: &Remote, desktop: &dyn Desktop) -> Outcome {
     let command = transport::attach_command(&remote.machine, &remote.key);
-    match desktop.ask(Request::OpenTerminal(&command)).await {
-        Ok(reply) if !reply.text.is_empty() => {
-            Outcome { reached: vec![Reached::NewTerminal], shortfall: None }
-        }
-        _ => Outcome::nothing(Shortfall::Detached),
+    match desktop.open_terminal(&command).await {
+        Ok(()) => Outcome { reached: vec![Reached::NewTerminal], shortfall: None },
+        Err(_) => Outcome::nothing(Shortfall::Detached),
     }
 }

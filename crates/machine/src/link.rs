@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use status_model::{Settings, Time};
+use status_model::{Outage, Settings, Time};
+use status_source::clock;
 use status_source::workers::lock;
-use status_source::{Outage, clock};
 use status_store::{FailureKind, Machine, Paths};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};

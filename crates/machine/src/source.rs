@@ -4,9 +4,9 @@ mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use status_model::{Line, News, SECOND, Settings, Time, Update};
+use status_model::{Line, News, Outage, SECOND, Settings, Time, Update};
 use status_source::workers::{Task, lock};
-use status_source::{Context, Explanation, Following, Mailbox, Outage, Source, StoredReader, clock};
+use status_source::{Context, Explanation, Following, Mailbox, Source, clock};
 use status_store::{FailureKind, Machine, Machines};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
@@ -69,10 +69,8 @@ pub struct MachineSource {
 impl MachineSource {
     pub fn new(context: &Context, owner: LinkOwner, links: Links) -> Self {
         let mailbox = Mailbox::new(&context.wake);
-        let sender = mailbox.sender();
-        let deliver = move |list| sender.send(Message::List(list));
         Self {
-            _list_reader: Following::start(&context.watcher, StoredReader::new(&context.paths), deliver),
+            _list_reader: context.follow_stored(&mailbox, Message::List),
             context: context.clone(),
             owner,
             mailbox,

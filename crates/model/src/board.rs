@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Attention, Headline, Line, Project, Remote, Row, State, Target, wire};
+use crate::{Attention, Headline, Line, Project, Remote, Row, State, Target, Time, wire};
 
 /// A row, and what it takes to act on it.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,18 @@ pub struct Session {
     pub why: &'static str,
 }
 
+/// One need of the user: a session's key, and its row's `episode`.
+pub type Episode = (String, Time);
+
 impl Session {
+    pub fn is_marked_unseen(&self) -> bool {
+        false
+    }
+
+    pub fn current_episode(&self) -> Episode {
+        (self.key.clone(), self.episode.0)
+    }
+
     /// Whether `name` can follow `MACHINE:`.
     fn goes_by(&self, name: &str) -> bool {
         let without_additions = self.name.split(" (").next();
@@ -31,6 +42,9 @@ impl Session {
         self.key == key || self.former_key.as_deref() == Some(key)
     }
 }
+
+/// With this, comparing two boards skips the sessions that are the same `Arc`.
+impl Eq for Session {}
 
 impl Deref for Session {
     type Target = Row;
@@ -64,10 +78,18 @@ impl Board {
         self.sessions.iter().skip(1).filter(|session| Some(session.state) == first).count() as u32
     }
 
-    /// The first session that wants attention, or else the first busy one.
+    /// Who needs you, in order. The headline, a bare `focus` and each round all go by this.
+    pub fn wanting(&self) -> impl Iterator<Item = &Arc<Session>> {
+        self.sessions.iter().filter(|session| session.wants_attention())
+    }
+
+    /// The one that the panel names: the first that wants attention, or else the first busy one.
+    pub fn headline_session(&self) -> Option<&Arc<Session>> {
+        self.wanting().next().or_else(|| self.sessions.iter().find(|session| session.state == State::Busy))
+    }
+
     pub fn headline(&self) -> Option<Headline> {
-        let wanting = self.sessions.iter().find(|session| session.wants_attention());
-        let first = wanting.or_else(|| self.sessions.iter().find(|session| session.state == State::Busy))?;
+        let first = self.headline_session()?;
         let is_peer =
             |row: &Row| row.state == first.state && row.wants_attention() == first.wants_attention();
         let peers = self.sessions.iter().filter(|session| is_peer(session)).count();

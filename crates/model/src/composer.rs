@@ -8,8 +8,8 @@ use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
-    Ages, Board, Host, Line, Marks, News, Place, Project, Reason, Report, Row, Session, Settings, State,
-    Time, Update, ageing, attention, names,
+    Ages, Board, Host, Line, Marks, News, Place, ProcessId, Project, Reason, Report, Row, Session, Settings,
+    State, Stop, Time, Update, Verdict, Witness, ageing, attention, names,
 };
 
 #[derive(Default)]
@@ -22,6 +22,7 @@ pub struct Composer {
     dismissals: Marks,
     seen: Marks,
     ages: Ages,
+    stopped: BTreeMap<ProcessId, Stop>,
     board: Board,
 }
 
@@ -104,6 +105,13 @@ impl Composer {
         self.outdate_all();
     }
 
+    pub fn set_stopped(&mut self, stopped: &BTreeMap<ProcessId, Stop>) {
+        if self.stopped != *stopped {
+            self.stopped.clone_from(stopped);
+            self.outdate_all();
+        }
+    }
+
     /// These apply to rows that show from now on.
     pub fn set_ages(&mut self, ages: Ages) {
         self.ages = ages;
@@ -176,11 +184,23 @@ impl Composer {
     /// What the slot should show now.
     fn settle(&self, name: &str, slot: &mut Slot, now: Time, ticks: u64, at_once: bool) -> Option<Unnamed> {
         let is_remote = slot.report.as_ref().is_some_and(|report| report.remote.is_some());
-        let report = slot.report.as_ref().filter(|report| self.routes.is_best(name, report));
-        let aged = report.map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
+        let mut report = slot.report.clone().filter(|report| self.routes.is_best(name, report));
+        if let Some(report) = &mut report
+            && report.target.as_ref().is_some_and(|target| self.stopped.contains_key(&target.process))
+        {
+            let why = "the process is stopped";
+            report.verdict = Verdict::new(
+                State::Waiting,
+                Some(Reason::Suspended),
+                report.active_at,
+                Witness::Process,
+                why,
+            );
+        }
+        let aged = report.as_ref().map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
         slot.changes_at = aged.as_ref().and_then(|aged| aged.changes_at);
         let verdict = aged.and_then(|aged| aged.verdict);
-        let next = slot.report.clone().zip(verdict).map(|(report, verdict)| Candidate { report, verdict });
+        let next = report.zip(verdict).map(|(report, verdict)| Candidate { report, verdict });
         if at_once || is_remote || slot.settler.has_settled(next.as_ref(), ticks) {
             slot.settler.show(next, &self.ages, now);
         }

@@ -1,5 +1,7 @@
 //! What a source tells the engine about its sessions.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Line, Place, SessionId, Time, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +59,25 @@ pub struct Remote {
 }
 
 impl Report {
+    /// With nothing known beyond the verdict.
+    pub fn new(key: String, id: SessionId, agent: &str, verdict: Verdict) -> Self {
+        Self {
+            key,
+            id,
+            agent: Line::new(agent),
+            active_at: verdict.since,
+            changed_at: verdict.since,
+            verdict,
+            name: None,
+            title: None,
+            cwd: String::new(),
+            target: None,
+            is_in_container: false,
+            former_key: None,
+            remote: None,
+        }
+    }
+
     /// Two reports that have this in common are of one session.
     pub(crate) fn identity(&self) -> Option<(SessionId, u64)> {
         let start = self.target.as_ref().map(|target| target.process.start);
@@ -65,7 +86,7 @@ impl Report {
 }
 
 /// A process in our pid namespace. A pid alone names none, because pids are reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProcessId {
     pub pid: u32,
     /// In clock ticks since boot.
@@ -80,6 +101,20 @@ pub struct Target {
     pub attach: Option<Attach>,
     /// Set for a chat in an editor: the link that shows it there, without its scheme.
     pub chat: Option<String>,
+}
+
+impl From<ProcessId> for Target {
+    fn from(process: ProcessId) -> Self {
+        Self { process, attach: None, chat: None }
+    }
+}
+
+/// How a process came to be stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// A shell has taken its terminal back, as after Ctrl-Z.
+    InShell,
+    Otherwise,
 }
 
 /// The command that shows a background session in a terminal.

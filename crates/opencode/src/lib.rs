@@ -7,30 +7,41 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use status_model::{
-    Line, ProcessId, Reason, Report, SessionId, Settings, State, Target, Time, ToolKind, Verdict, Witness,
+    Line, ProcessId, Reason, Report, SessionId, Settings, State, Time, ToolKind, Verdict, Witness,
 };
 use status_process::Process;
 use status_source::{
-    Agent, Context, Exits, FileChange, FolderReader, Following, Found, Mailbox, warn_once, workers,
+    Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, warn_once,
+    workers,
 };
 use status_store::{NAME, Paths, file, folder_variable};
 
-pub const PLUGIN: &str = include_str!("../plugin.js");
+pub const SPEC: AgentSpec = AgentSpec {
+    name: "opencode",
+    label: "opencode",
+    notice: "It adds a plugin. With any plugin, opencode's next start may wait for an npm install, which takes over a minute without a network",
+    limit: None,
+    folder: config_folder,
+    plugin: Some(Plugin {
+        path: |paths| config_folder(paths).join(format!("plugins/{NAME}.js")),
+        text: include_str!("../plugin.js"),
+        loads_up_to: 1,
+        records_folder,
+        is_record,
+    }),
+    start,
+};
 
-pub fn config_folder(paths: &Paths) -> PathBuf {
+fn config_folder(paths: &Paths) -> PathBuf {
     folder_variable("XDG_CONFIG_HOME").unwrap_or_else(|| paths.home.join(".config")).join("opencode")
 }
 
-pub fn plugin_path(paths: &Paths) -> PathBuf {
-    config_folder(paths).join(format!("plugins/{NAME}.js"))
-}
-
-pub fn records_folder(paths: &Paths) -> PathBuf {
+fn records_folder(paths: &Paths) -> PathBuf {
     paths.default_state().join("opencode")
 }
 
 /// Whether the plugin would give a record, or its draft, this name: `PID-START.json`.
-pub fn is_record(path: &Path) -> bool {
+fn is_record(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let numbers = name.trim_end_matches(".new").strip_suffix(".json").and_then(|stem| stem.split_once('-'));
     numbers.is_some_and(|(pid, start)| pid.parse::<u32>().is_ok() && start.parse::<u64>().is_ok())
@@ -59,63 +70,47 @@ impl file::Format for Record {
     const VERSION: u32 = 1;
 }
 
-enum Message {
-    Records(Vec<FileChange<Record>>),
-    Exited(ProcessId),
-}
-
-pub struct Opencode {
-    mailbox: Mailbox<Message>,
+struct Opencode {
+    changes: Mailbox<Vec<FileChange<Record>>>,
     _reader: Following,
-    exits: Exits,
     records: BTreeMap<PathBuf, Record>,
 }
 
-impl Agent for Opencode {
-    const NAME: &str = "opencode";
-
-    fn start(context: &Context) -> Self {
-        let mailbox = Mailbox::new(&context.wake);
-        let (read, exited) = (mailbox.sender(), mailbox.sender());
-        let is_wanted =
-            |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
-        let reader = FolderReader::new(records_folder(&context.paths), is_wanted, load);
-        Self {
-            _reader: Following::start(&context.watcher, reader, move |changes| {
-                read.send(Message::Records(changes))
-            }),
-            exits: Exits::new(move |process| exited.send(Message::Exited(process))),
-            records: BTreeMap::new(),
-            mailbox,
-        }
-    }
-
-    fn sessions(&mut self, _: &Settings, _: Time) -> Option<Vec<Found>> {
-        let messages = self.mailbox.take();
-        if messages.is_empty() {
-            return None;
-        }
-        for message in messages {
-            match message {
-                Message::Records(changes) => changes.into_iter().for_each(|change| self.receive(change)),
-                Message::Exited(process) => {
-                    self.exits.forget(process);
-                    for (path, _) in self.records.extract_if(.., |_, record| record.process() == process) {
-                        tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
-                    }
-                }
-            }
-        }
-        Some(self.records.values().filter_map(Record::found).collect())
-    }
+fn start(context: &Context) -> Box<dyn Agent> {
+    let changes = Mailbox::new(&context.wake);
+    let is_wanted = |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
+    let reader = FolderReader::new(records_folder(&context.paths), is_wanted, load);
+    Box::new(Opencode {
+        _reader: context.follow(reader, &changes, |read| read),
+        changes,
+        records: BTreeMap::new(),
+    })
 }
 
-impl Opencode {
-    fn receive(&mut self, FileChange { path, contents }: FileChange<Record>) {
-        self.records.remove(&path);
-        if let Some(record) = contents {
-            self.exits.follow(record.process());
-            self.records.insert(path, record);
+impl Agent for Opencode {
+    fn sessions(&mut self, _: &Settings, _: Time) -> Option<Vec<AgentSession>> {
+        let changes = self.changes.take();
+        if changes.is_empty() {
+            return None;
+        }
+        for FileChange { path, contents } in changes.into_iter().flatten() {
+            match contents {
+                Some(record) => self.records.insert(path, record),
+                None => self.records.remove(&path),
+            };
+        }
+        Some(self.records.values().filter_map(Record::session).collect())
+    }
+
+    fn processes(&self) -> Vec<ProcessId> {
+        self.records.values().map(Record::process).collect()
+    }
+
+    fn process_exited(&mut self, process: ProcessId) {
+        for (path, _) in self.records.iter().filter(|(_, record)| record.process() == process) {
+            self.changes.sender().send(vec![FileChange { path: path.clone(), contents: None }]);
+            let path = path.clone();
+            tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
         }
     }
 }
@@ -129,7 +124,7 @@ fn load(path: &Path, _: Time) -> io::Result<Record> {
     })?;
     let is_this_boot = record.boot == status_process::boot_id();
     let is_visible = is_this_boot && record.namespace == status_process::pid_namespace();
-    if is_visible && Process::look_up(record.pid)?.is_some_and(|process| process.start == record.start) {
+    if is_visible && !Process::has_exited(record.process()) {
         return Ok(record);
     }
     // Another machine that shares the home folder writes its record again at the next event.
@@ -144,7 +139,7 @@ impl Record {
         ProcessId { pid: self.pid, start: self.start }
     }
 
-    fn found(&self) -> Option<Found> {
+    fn session(&self) -> Option<AgentSession> {
         // The process is the row, and goes from one session to the next.
         let key = format!("opencode:{}:{}", self.pid, self.start);
         let id = SessionId::try_from(self.session.clone())
@@ -165,21 +160,13 @@ impl Record {
             ..Verdict::new(self.state, self.reason, since, Witness::Hook, "the plugin says so")
         };
         let report = Report {
-            key: key.clone(),
-            id,
-            agent: Line::new(Opencode::NAME),
-            verdict,
             active_at: self.active_at,
-            changed_at: since,
-            name: None,
             title: Line::visible(&self.title),
             cwd: self.cwd.clone(),
-            target: Some(Target { process: self.process(), attach: None, chat: None }),
-            is_in_container: false,
-            former_key: None,
-            remote: None,
+            target: Some(self.process().into()),
+            ..Report::new(key.clone(), id, SPEC.name, verdict)
         };
         let facts = vec![("plugin", format!("{} since {since}; last event {}", self.state, self.active_at))];
-        Some(Found { slot: key, report, facts })
+        Some(AgentSession { slot: key, report, facts })
     }
 }

@@ -5,7 +5,7 @@ mod host;
 mod process;
 mod sockets;
 
-pub use exit::ExitNotice;
+pub use exit::{ExitNotice, pollable};
 pub use host::{FIRST_PID_NAMESPACE, boot_id, can_see_into, machine_name, pid_namespace, ticks_to_millis};
-pub use process::{Process, RunState, below};
+pub use process::{Process, below};
 pub use sockets::UnixSockets;

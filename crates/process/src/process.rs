@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use procfs::FromRead;
 use procfs::process::Stat;
 use rustix::io::Errno;
+use status_model::{ProcessId, Stop};
 
 /// A bound on a walk up the parents, which can loop if pids are reused meanwhile.
 const MAX_ANCESTORS: usize = 64;
@@ -18,14 +19,8 @@ const PTY_MAJORS: std::ops::RangeInclusive<i32> = 136..=143;
 
 const SHELLS: [&str; 10] = ["sh", "dash", "bash", "zsh", "fish", "ksh", "tcsh", "nu", "busybox", "env"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RunState {
-    Running,
-    Stopped,
-}
-
 /// A snapshot. `pid` and `start` together name the process for the rest of this boot.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Process {
     pub pid: u32,
     /// In clock ticks since boot.
@@ -33,7 +28,8 @@ pub struct Process {
     pub parent: u32,
     /// Cut at 15 bytes by the kernel.
     pub name: String,
-    pub state: RunState,
+    /// `None` while it runs.
+    pub stop: Option<Stop>,
     tty: (i32, i32),
 }
 
@@ -44,7 +40,7 @@ impl Process {
     }
 
     /// The same, but fails where `/proc` cannot be read just now. That is no proof of an exit.
-    pub fn look_up(pid: u32) -> io::Result<Option<Self>> {
+    fn look_up(pid: u32) -> io::Result<Option<Self>> {
         let mut bytes = [0; 2048];
         match fs::File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)) {
             Ok(length) => Ok(Self::parse(pid, &bytes[..length])),
@@ -57,10 +53,11 @@ impl Process {
 
     fn parse(pid: u32, bytes: &[u8]) -> Option<Self> {
         let stat = Stat::from_read(bytes).ok()?;
-        let state = match stat.state {
+        let stop = match stat.state {
             'Z' | 'X' => return None,
-            'T' => RunState::Stopped,
-            _ => RunState::Running,
+            'T' if stat.tpgid > 0 && stat.tpgid != stat.pgrp => Some(Stop::InShell),
+            'T' => Some(Stop::Otherwise),
+            _ => None,
         };
         Some(Self {
             pid,
@@ -68,13 +65,22 @@ impl Process {
             parent: stat.ppid as u32,
             tty: stat.tty_nr(),
             name: stat.comm,
-            state,
+            stop,
         })
     }
 
     /// `None` also where the pid now belongs to another process.
-    pub fn find_exactly(pid: u32, start: u64) -> Option<Self> {
-        Self::find(pid).filter(|process| process.start == start)
+    pub fn with_id(id: ProcessId) -> Option<Self> {
+        Self::find(id.pid).filter(|process| process.start == id.start)
+    }
+
+    /// A failed read is no proof of an exit.
+    pub fn has_exited(id: ProcessId) -> bool {
+        Self::look_up(id.pid).is_ok_and(|found| found.is_none_or(|process| process.start != id.start))
+    }
+
+    pub fn id(&self) -> ProcessId {
+        ProcessId { pid: self.pid, start: self.start }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -278,26 +284,4 @@ impl Process {
 /// Our path to the file that a process with this [`root`](Process::root) knows as `path`.
 pub fn below(root: &Path, path: &Path) -> PathBuf {
     root.join(path.strip_prefix("/").unwrap_or(path))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::process::{Command, Stdio};
-
-    use super::*;
-    use crate::ExitNotice;
-
-    #[tokio::test]
-    async fn a_process_is_found_until_it_exits_and_a_zombie_is_not() {
-        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
-        let process = Process::find(child.id()).unwrap();
-        assert_eq!(process.clone().lineage().nth(1).unwrap().pid, std::process::id());
-        assert_eq!(Process::find_exactly(process.pid, process.start + 1), None);
-
-        let notice = ExitNotice::new(process.pid, process.start).unwrap().unwrap();
-        child.kill().unwrap();
-        notice.exited().await;
-        assert_eq!(Process::find(child.id()), None);
-        child.wait().unwrap();
-    }
 }

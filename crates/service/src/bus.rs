@@ -25,20 +25,12 @@ pub(crate) type Fields = HashMap<String, Variant<'static>>;
 
 /// Only a bus that the environment names. zbus would also guess one from the user id, which under
 /// `env -i` or `su` is somebody's desktop.
-pub(crate) fn builder() -> Result<Builder<'static>> {
+pub async fn connect(call_timeout: Duration) -> Result<Connection> {
     let named = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some_and(|address| !address.is_empty());
     let usual = folder_variable("XDG_RUNTIME_DIR").is_some_and(|folder| folder.join("bus").exists());
-    (named || usual).then(Builder::session).context("there is no session bus")
-}
-
-pub(crate) async fn build(builder: Builder<'_>, call_timeout: Duration) -> Result<Connection> {
-    Ok(tokio::time::timeout(TIMEOUT, builder.method_timeout(call_timeout).build())
-        .await
-        .context("the session bus does not answer")??)
-}
-
-pub async fn connect(call_timeout: Duration) -> Result<Connection> {
-    build(builder()?, call_timeout).await
+    let builder = (named || usual).then(Builder::session).context("there is no session bus")?;
+    let connecting = tokio::time::timeout(TIMEOUT, builder.method_timeout(call_timeout).build());
+    Ok(connecting.await.context("the session bus does not answer")??)
 }
 
 /// A proxy whose properties time out as its calls do. One with a cache would wait for ever to fill it.
@@ -66,6 +58,9 @@ pub(crate) fn fields_of(record: &impl Serialize) -> Fields {
         serde_json::Value::String(text) => Some(Variant::from(text.replace('\0', ""))),
         serde_json::Value::Bool(flag) => Some(Variant::from(flag)),
         serde_json::Value::Number(number) => Some(Variant::from(u32::try_from(number.as_u64()?).ok()?)),
+        serde_json::Value::Array(words) => {
+            Some(words.iter().filter_map(|word| Some(word.as_str()?.to_owned())).collect::<Vec<_>>().into())
+        }
         _ => None,
     };
     members.into_iter().filter_map(|(name, value)| Some((name, variant(value)?))).collect()

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process};
+use serde::Serialize;
 use status_process::ExitNotice;
+use status_visit::{Goal, Visit};
 use zbus::{Connection, OwnedVariant};
 
 use crate::bus::{self, NAME, TIMEOUT};
@@ -20,6 +22,7 @@ const JUMP_TIMEOUT: Duration = Duration::from_secs(20);
 )]
 trait Helper {
     fn focus(&self, key: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    fn focus_next(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
     fn back(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
     #[zbus(property(emits_changed_signal = "false"))]
     fn version(&self) -> zbus::Result<String>;
@@ -30,35 +33,41 @@ pub async fn version(bus: &Connection) -> Result<String> {
     Ok(bus::proxy::<HelperProxy<'_>>(bus).await?.version().await?)
 }
 
+/// What `Focus`, `FocusNext` and `Back` answer.
+#[derive(Serialize)]
 pub struct Answer {
-    pub has_reached_something: bool,
+    pub reached: Vec<String>,
+    pub shortfall: Option<String>,
     pub text: String,
 }
 
-/// Has the helper jump, as a click does. `None` where there is no helper, or it does not know the session.
-pub async fn focus(key: &str) -> Option<Answer> {
-    answer_from(connect().await?.focus(key).await.ok()?)
-}
-
-/// `None` where there is no helper.
-pub async fn back() -> Option<Answer> {
-    answer_from(connect().await?.back().await.ok()?)
-}
-
-async fn connect() -> Option<HelperProxy<'static>> {
-    let bus = bus::connect(JUMP_TIMEOUT).await.ok()?;
-    tokio::time::timeout(TIMEOUT, version(&bus)).await.ok()?.ok()?;
-    bus::proxy(&bus).await.ok()
-}
-
-fn answer_from(mut fields: HashMap<String, OwnedVariant>) -> Option<Answer> {
-    let mut text = |name| String::try_from(fields.remove(name)?).ok();
-    if text("shortfall").as_deref() == Some(status_jump::Shortfall::Gone.word()) {
-        return None;
+impl From<Visit> for Answer {
+    fn from(Visit { outcome, .. }: Visit) -> Self {
+        Self {
+            reached: outcome.reached.iter().map(|reached| reached.word().to_owned()).collect(),
+            shortfall: outcome.shortfall.map(|shortfall| shortfall.to_string()),
+            text: outcome.to_string(),
+        }
     }
-    let text = text("text")?;
-    let reached = Vec::<String>::try_from(fields.remove("reached")?).ok()?;
-    Some(Answer { has_reached_something: !reached.is_empty(), text })
+}
+
+/// Has the helper jump, as a click does. It fails where there is no helper.
+pub async fn go(goal: &Goal) -> Result<Option<Answer>> {
+    let bus = bus::connect(JUMP_TIMEOUT).await?;
+    tokio::time::timeout(TIMEOUT, version(&bus)).await??;
+    let helper: HelperProxy<'_> = bus::proxy(&bus).await?;
+    let mut fields = match goal {
+        Goal::Session(key) => helper.focus(key).await?,
+        Goal::Next => helper.focus_next().await?,
+        Goal::Back => helper.back().await?,
+    };
+    let Some(reached) = fields.remove("reached") else { return Ok(None) };
+    let mut text = |name| String::try_from(fields.remove(name)?).ok();
+    Ok(Some(Answer {
+        reached: reached.try_into()?,
+        shortfall: text("shortfall"),
+        text: text("text").unwrap_or_default(),
+    }))
 }
 
 /// Whether there was one to stop. It has nothing to save.
@@ -70,7 +79,7 @@ pub async fn stop(bus: &Connection) -> bool {
     else {
         return false;
     };
-    let notice = ExitNotice::new(helper.pid, helper.start);
+    let notice = ExitNotice::new(helper.id());
     // A stopped process acts on the first signal only after the second.
     let sent = kill_process(pid, Signal::TERM).is_ok();
     let _ = kill_process(pid, Signal::CONT);

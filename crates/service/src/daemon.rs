@@ -1,106 +1,106 @@
 //! Runs the engine and publishes its board, until the bus goes away.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow};
-use serde::Serialize;
+use anyhow::{Context, Result, bail};
 use status_engine::{Engine, Scope};
-use status_model::Ages;
-use status_source::workers::{self, Task};
-use status_source::{Following, Outage, Reader};
+use status_model::{Ages, Finding};
+use status_source::workers::{self, Task, lock};
+use status_source::{Following, Reader};
 use status_store::{Paths, Stored};
-use tokio::sync::watch;
-use zbus::Connection;
+use status_visit::{Situation, Surroundings, Visitor, watch_seen};
+use tokio::sync::{Notify, watch};
+use zbus::fdo::RequestNameFlags;
 
-use crate::bus::{self, Fields, NAME, PATH, fields_of};
+use crate::bus::{self, INTERFACE, NAME, PATH, fields_of};
 use crate::interface::Interface;
-use crate::properties::{EncodedRows, announce};
-use crate::seen::SeenWatcher;
-use crate::shell::{Shell, ShellIfPresent};
-use crate::state::State;
+use crate::published::Published;
+use crate::shell::Shell;
 
 /// `problems` finds the faults of the set-up. `polling` is the one to add while inotify cannot serve.
-pub async fn run<P: Serialize + From<Outage>>(
+pub async fn run(
     paths: &Paths,
-    problems: impl Reader<Output = Vec<P>>,
-    polling: P,
+    problems: impl Reader<Output = Vec<Finding>>,
+    polling: Finding,
 ) -> Result<()> {
     let mut engine = Engine::watching(paths, Scope::HELPER).await?;
     let watcher = engine.context().watcher.clone();
     let (found, mut faults) = watch::channel(Vec::new());
-    let deliver = move |list: Vec<P>| drop(found.send_replace(list.iter().map(fields_of).collect()));
-    let _problems = Following::start(&watcher, problems, deliver);
+    let _problems = Following::start(&watcher, problems, move |list| drop(found.send_replace(list)));
     let _ = tokio::time::timeout(std::time::Duration::from_secs(1), faults.changed()).await;
-    let problems = |faults: &watch::Receiver<Vec<Fields>>, engine: &Engine| {
-        let mut problems = faults.borrow().clone();
-        problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
-        problems.extend(engine.outages().into_iter().map(|outage| fields_of(&P::from(outage))));
-        problems
-    };
 
-    let state = Arc::new(State::new(paths, engine.links()));
-    let mut rows = EncodedRows::default();
-    update_view(&state, &mut rows, &engine)?;
-    state.view.send_modify(|view| view.problems = problems(&faults, &engine));
-    let bus = serve(&state).await?;
-    let shell = Shell { bus: bus.clone(), requests: state.requests.clone() };
-    engine.set_desktop(Arc::new(ShellIfPresent(shell.clone())));
-    let _seen = Task::spawn(SeenWatcher::new(state.clone(), shell).run());
+    let situation = watch::Sender::new(Situation::default());
+    let published = Arc::<Mutex<Published>>::default();
+    // Brings what callers see up to date, and returns the properties that have changed.
+    let publish = |engine: &Engine, faults: &[Finding]| {
+        let (mut published, mut changed) = (lock(&published), BTreeMap::new());
+        if *engine.board() != situation.borrow().board {
+            published.set_board(engine.board());
+            changed = published.properties_of(engine.board());
+        }
+        let now = Situation { board: engine.board().clone(), settings: engine.settings().clone() };
+        situation.send_if_modified(|old| std::mem::replace(old, now) != *old);
+
+        let mut problems: Vec<_> = faults.iter().map(fields_of).collect();
+        problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
+        problems.extend(engine.outages().into_iter().map(|outage| fields_of(&Finding::from(outage))));
+        if problems != published.problems {
+            changed.insert("Problems", problems.clone().into());
+            published.problems = problems;
+        }
+        changed
+    };
+    publish(&engine, &faults.borrow());
+
+    let bus = bus::connect(bus::TIMEOUT).await?;
+    let shell = Shell::new(&bus).await;
+    engine.set_desktop(Arc::new(shell.clone()));
+    let around = Surroundings {
+        paths: paths.clone(),
+        links: engine.links().clone(),
+        desktop: Some(Arc::new(shell.clone())),
+        situation: situation.subscribe(),
+    };
+    let refresh = Arc::new(Notify::new());
+    let interface =
+        Interface::new(Visitor::new(around.clone()), shell.clone(), published.clone(), refresh.clone());
+    bus.object_server().at(PATH, interface).await?;
+    match bus.request_name_with_flags(NAME, RequestNameFlags::DO_NOT_QUEUE).await {
+        Err(zbus::Error::NameTaken) => bail!("another helper is already running"),
+        requested => requested?,
+    };
+    let _seen = Task::spawn(watch_seen(around));
     let ages = watch::Sender::new(engine.ages_to_store());
     let _ages = Task::spawn(store_ages(paths.clone(), ages.subscribe()));
-    let mut watching = state.watching.subscribe();
+    let mut watching = shell.watching();
 
     loop {
-        let mut sent = Ok(());
+        let mut changed = BTreeMap::new();
         tokio::select! {
             advanced = engine.advance() => {
-                let has_board_changed = advanced?;
-                if has_board_changed || *engine.settings() != state.settings() {
-                    update_view(&state, &mut rows, &engine)?;
-                }
-                if has_board_changed {
-                    sent = bus.send(&rows.signal(engine.board())?).await;
-                }
+                advanced?;
                 let next = engine.ages_to_store();
                 ages.send_if_modified(|old| std::mem::replace(old, next) != *old);
             }
-            _ = watching.changed() => {
-                let serial = *watching.borrow();
-                sent = announce(&bus, "Watching", serial.into()).await;
-            }
+            _ = watching.changed() => changed.extend([("Watching", (*watching.borrow()).into())]),
             _ = faults.changed() => {}
-            () = state.refresh.notified() => engine.refresh(),
+            () = refresh.notified() => engine.refresh(),
             () = bus.closed() => return Ok(()),
         }
-        let next = problems(&faults, &engine);
-        if next != state.view.borrow().problems {
-            state.view.send_modify(|view| view.problems.clone_from(&next));
-            sent = sent.and(announce(&bus, "Problems", next.into()).await);
+        changed.extend(publish(&engine, &faults.borrow()));
+        if changed.is_empty() {
+            continue;
         }
-        match sent {
+        let body = (INTERFACE, changed, Vec::<&str>::new());
+        match bus
+            .emit_signal(None::<&str>, PATH, "org.freedesktop.DBus.Properties", "PropertiesChanged", &body)
+            .await
+        {
             Err(zbus::Error::InputOutput(_)) => return Ok(()),
             sent => sent.context("cannot publish on the session bus")?,
         }
     }
-}
-
-fn update_view(state: &State, rows: &mut EncodedRows, engine: &Engine) -> Result<()> {
-    rows.update(engine.board())?;
-    state.view.send_modify(|view| {
-        view.board.clone_from(engine.board());
-        view.revisions = rows.revisions();
-        view.settings.clone_from(engine.settings());
-    });
-    Ok(())
-}
-
-async fn serve(state: &Arc<State>) -> Result<Connection> {
-    let builder = bus::builder()?.serve_at(PATH, Interface::new(state.clone())).name(NAME);
-    let builder = builder.allow_name_replacements(false).replace_existing_names(false);
-    bus::build(builder, bus::TIMEOUT).await.map_err(|error| match error.downcast_ref() {
-        Some(zbus::Error::NameTaken) => anyhow!("another helper is already running"),
-        _ => error,
-    })
 }
 
 async fn store_ages(paths: Paths, mut ages: watch::Receiver<Ages>) {

@@ -1,58 +1,71 @@
-//! The helper's D-Bus interface. An old extension meets a new helper after each upgrade, so it only ever grows.
+//! The helper's D-Bus interface. docs/interfaces.md describes the public members, which only ever grow.
+//! `Revisions`, `Watching`, `UserActive` and the `Shell…` members pass only between us and our extension.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use status_jump::front::Front;
-use status_jump::{Failure, Outcome, Reply, Window};
-use status_model::{Session, Settings};
+use status_jump::{Activity, Window};
+use status_model::{Board, Session, Settings};
+use status_source::workers::lock;
 use status_source::{clock, workers};
-use status_store::{Dismissals, Machines, MarkFile, Seen, Stored};
+use status_store::{Dismissals, Machines, MarkFile, Paths, Seen, Stored};
+use status_visit::{Goal, Visitor};
+use tokio::sync::Notify;
 use zbus::object_server::SignalEmitter;
-use zbus::{Connection, OwnedVariant, Variant, fdo};
+use zbus::{OwnedVariant, Variant, fdo};
 
 use crate::bus::{Fields, fields_of};
-use crate::jumps::Jumps;
-use crate::properties::headline_of;
-use crate::shell::Shell;
-use crate::state::State;
+use crate::client::Answer;
+use crate::published::Published;
+use crate::shell::{Reply, Shell};
+
+/// The fields of a [`Window`], in their order.
+type WindowFields = (u64, u32, String, bool, String, String, String);
 
 pub(crate) struct Interface {
-    state: Arc<State>,
-    jumps: Jumps,
+    visitor: Visitor,
+    shell: Shell,
+    published: Arc<Mutex<Published>>,
+    /// Asks the engine for a full look.
+    refresh: Arc<Notify>,
     /// Keeps quick changes of a setting in order.
     configuring: tokio::sync::Mutex<()>,
 }
 
 impl Interface {
-    pub fn new(state: Arc<State>) -> Self {
-        Self { jumps: Jumps::new(state.clone()), state, configuring: Default::default() }
+    pub fn new(
+        visitor: Visitor,
+        shell: Shell,
+        published: Arc<Mutex<Published>>,
+        refresh: Arc<Notify>,
+    ) -> Self {
+        Self { visitor, shell, published, refresh, configuring: Default::default() }
     }
 
-    async fn shell(&self, bus: &Connection) -> Option<Shell> {
-        Shell::find(bus, &self.state.requests).await
+    fn board(&self) -> Board {
+        self.visitor.around.board()
+    }
+
+    /// On another thread, so that a slow disk holds up no other call.
+    async fn write(
+        &self,
+        write: impl FnOnce(&Paths) -> anyhow::Result<()> + Send + 'static,
+    ) -> fdo::Result<()> {
+        let paths = self.visitor.around.paths.clone();
+        workers::run(move || write(&paths)).await.map_err(|error| fdo::Error::Failed(format!("{error:#}")))
+    }
+
+    async fn go(&self, goal: Goal) -> Fields {
+        fields_of(&self.visitor.go(goal).await.map(Answer::from))
     }
 
     async fn mark<File: MarkFile>(&self, sessions: Vec<Arc<Session>>, undo: bool) -> fdo::Result<()> {
-        let paths = self.state.paths.clone();
-        let write = move || {
-            if undo { File::undo(&paths, &sessions) } else { File::add(&paths, &sessions, clock::now()) }
-        };
-        workers::run(write).await.map_err(failed)
+        self.write(move |paths| {
+            if undo { File::undo(paths, &sessions) } else { File::add(paths, &sessions, clock::now()) }
+        })
+        .await
     }
-}
-
-fn failed(error: anyhow::Error) -> fdo::Error {
-    fdo::Error::Failed(format!("{error:#}"))
-}
-
-fn outcome_fields(outcome: Outcome) -> Fields {
-    let reached: Vec<_> = outcome.reached.iter().map(|reached| reached.word()).collect();
-    let mut fields =
-        Fields::from([("reached".into(), reached.into()), ("text".into(), outcome.to_string().into())]);
-    fields.extend(outcome.shortfall.map(|shortfall| ("shortfall".into(), shortfall.word().into())));
-    fields
 }
 
 fn merge(settings: &Settings, changes: &serde_json::Map<String, Value>) -> serde_json::Result<Settings> {
@@ -67,32 +80,32 @@ fn merge(settings: &Settings, changes: &serde_json::Map<String, Value>) -> serde
 impl Interface {
     #[zbus(property)]
     fn sessions(&self) -> Vec<Fields> {
-        self.state.board().sessions.iter().map(|session| fields_of(&session.row)).collect()
+        lock(&self.published).sessions()
     }
 
     #[zbus(property)]
     fn revisions(&self) -> Vec<u32> {
-        self.state.view.borrow().revisions.clone()
+        lock(&self.published).revisions()
     }
 
     #[zbus(property)]
     fn others(&self) -> u32 {
-        self.state.board().others()
+        self.board().others()
     }
 
     #[zbus(property)]
     fn headline(&self) -> Fields {
-        headline_of(&self.state.board())
+        fields_of(&self.board().headline())
     }
 
     #[zbus(property)]
     fn problems(&self) -> Vec<Fields> {
-        self.state.view.borrow().problems.clone()
+        lock(&self.published).problems.clone()
     }
 
     #[zbus(property)]
-    fn watching(&self) -> u32 {
-        *self.state.watching.borrow()
+    fn watching(&self) -> bool {
+        *self.shell.watching().borrow()
     }
 
     #[zbus(property(emits_changed_signal = "const"))]
@@ -100,33 +113,33 @@ impl Interface {
         status_store::VERSION
     }
 
-    async fn focus(&self, #[zbus(connection)] bus: &Connection, key: &str) -> Fields {
-        outcome_fields(self.jumps.to(key, self.shell(bus).await).await)
+    async fn focus(&self, key: String) -> Fields {
+        self.go(Goal::Session(key)).await
     }
 
     /// Answers with no fields where no other session that can be reached wants attention.
-    async fn focus_next(&self, #[zbus(connection)] bus: &Connection) -> Fields {
-        self.jumps.to_next(self.shell(bus).await).await.map(outcome_fields).unwrap_or_default()
+    async fn focus_next(&self) -> Fields {
+        self.go(Goal::Next).await
     }
 
-    async fn back(&self, #[zbus(connection)] bus: &Connection) -> Fields {
-        outcome_fields(self.jumps.back(self.shell(bus).await).await)
+    async fn back(&self) -> Fields {
+        self.go(Goal::Back).await
     }
 
-    async fn in_front(&self, #[zbus(connection)] bus: &Connection, key: &str) -> bool {
-        let Some(session) = self.state.board().session(key).cloned() else { return false };
-        self.jumps.front(&session, self.shell(bus).await.as_ref()).await == Front::Yes
+    async fn in_front(&self, key: &str) -> bool {
+        let Some(session) = self.board().session(key).cloned() else { return false };
+        status_visit::is_in_front(&session, &self.visitor.around).await
     }
 
     async fn dismiss(&self, keys: Vec<String>, undo: bool) -> fdo::Result<()> {
-        let mut sessions = self.state.board().sessions;
+        let mut sessions = self.board().sessions;
         sessions.retain(|session| keys.contains(&session.key));
         self.mark::<Dismissals>(sessions, undo).await
     }
 
     /// Each episode is a key and that row's `episode`, so that a newer one is left alone.
     async fn seen(&self, episodes: Vec<(String, String)>, undo: bool) -> fdo::Result<()> {
-        let mut sessions = self.state.board().sessions;
+        let mut sessions = self.board().sessions;
         sessions.retain(|session| episodes.contains(&(session.key.clone(), session.episode.0.to_string())));
         self.mark::<Seen>(sessions, undo).await
     }
@@ -141,50 +154,55 @@ impl Interface {
         };
         let changes = settings.iter().map(|(key, value)| (key.clone(), to_json(value))).collect();
         merge(&Settings::default(), &changes).map_err(|error| fdo::Error::InvalidArgs(error.to_string()))?;
-        let paths = self.state.paths.clone();
         let edit = move |stored: &mut Settings| {
             if let Ok(merged) = merge(stored, &changes) {
                 *stored = merged;
             }
         };
         let _in_order = self.configuring.lock().await;
-        workers::run(move || Settings::edit(&paths, edit)).await.map_err(failed)
+        self.write(move |paths| Settings::edit(paths, edit)).await
     }
 
     /// Tries a machine's link again, also after a log-in that failed.
     async fn reconnect(&self, machine: String) -> fdo::Result<()> {
-        let paths = self.state.paths.clone();
         let ask = move |list: &mut Machines| {
             if let Some(machine) = list.machines.get_mut(&machine) {
                 machine.ask(clock::now());
             }
         };
-        workers::run(move || Machines::edit(&paths, ask)).await.map_err(failed)
+        self.write(move |paths| Machines::edit(paths, ask)).await
     }
 
     fn refresh(&self) {
-        self.state.refresh.notify_one();
+        self.refresh.notify_one();
     }
 
-    fn user_active(&self) {
-        self.state.user_active.notify_one();
+    fn user_active(&self, is_input: bool) {
+        self.shell.report(if is_input { Activity::Input } else { Activity::FocusChanged });
     }
 
-    fn shell_hello(&self, actions: Vec<String>) {
-        if !actions.is_empty() {
-            self.state.refresh.notify_one();
+    fn shell_hello(&self, is_on: bool) {
+        self.shell.set_extension_on(is_on);
+        if is_on {
+            self.refresh.notify_one();
         }
-        self.state.requests.actions.send_replace(actions);
     }
 
-    fn shell_reply(&self, serial: u32, windows: Vec<(u64, u32, String, bool)>, text: String) {
-        let windows =
-            windows.into_iter().map(|(id, pid, bus_name, focused)| Window { id, pid, bus_name, focused });
-        self.state.requests.answer(serial, Ok(Reply { windows: windows.collect(), text }));
+    fn shell_reply(&self, serial: u32, windows: Vec<WindowFields>, text: String) {
+        let window = |(id, pid, title, focused, bus_name, application_path, window_path)| Window {
+            id,
+            pid,
+            title,
+            focused,
+            bus_name,
+            application_path,
+            window_path,
+        };
+        self.shell.answer(serial, Ok(Reply { windows: windows.into_iter().map(window).collect(), text }));
     }
 
     fn shell_fail(&self, serial: u32, cause: &str) {
-        self.state.requests.answer(serial, Err(Failure::from_word(cause)));
+        self.shell.answer(serial, Err(anyhow::anyhow!("the extension refused: {cause:?}")));
     }
 
     #[zbus(signal)]

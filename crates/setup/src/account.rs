@@ -32,12 +32,12 @@ pub fn register(run: &mut Run<'_>, account: &Path, hooks: &[Hook], insist: bool)
 
     let path = settings_io::path_in(account);
     if changed {
-        run.report.step("Registered", "register", format_args!("the hooks in {}", path.display()));
+        run.printer.step("Registered", "register", format_args!("the hooks in {}", path.display()));
     } else if left_out == 0 {
-        run.report.note(format_args!("The hooks in {} are up to date", path.display()));
+        run.printer.note(format_args!("The hooks in {} are up to date", path.display()));
     }
     if left_out > 0 {
-        run.report.note(format_args!(
+        run.printer.note(format_args!(
             "{left_out} of the hooks were removed from {}, and stay out. `install --hooks` brings them back",
             path.display()
         ));
@@ -60,7 +60,7 @@ pub fn user_removed(receipt: &AccountReceipt, event: &str, file: &SettingsFile) 
 pub fn unregister(run: &mut Run<'_>, account: &Path) -> Result<()> {
     if edit(run, account, |_| Vec::new())? {
         let path = settings_io::path_in(account);
-        run.report.step("Removed", "remove", format_args!("the hooks from {}", path.display()));
+        run.printer.step("Removed", "remove", format_args!("the hooks from {}", path.display()));
     }
     Ok(())
 }
@@ -75,7 +75,7 @@ pub fn remove_backups(run: &mut Run<'_>, account: &Path) -> Result<()> {
         saved.set_hooks(&[], &mut Undo::default())?;
         // If settings have vanished since, this may be their only copy.
         if !has_settings && !saved.keys().is_empty() {
-            run.report.note(format_args!(
+            run.printer.note(format_args!(
                 "Kept {}: it holds settings, and settings.json has none",
                 backup.display()
             ));
@@ -94,10 +94,10 @@ pub fn recover(run: &mut Run<'_>, account: &Path) -> Result<()> {
     if let Some(saved) = saved.filter(|_| is_half_written(&disk, &rewrite)) {
         let names = format!("{} from {}", disk.path.display(), rewrite.backup.display());
         let failure = || format!("an edit was cut short, and the next run tries again to restore {names}");
-        if !run.report.dry_run && !disk.replace(Some(&saved)).with_context(failure)? {
+        if !run.printer.dry_run && !disk.replace(Some(&saved)).with_context(failure)? {
             bail!(failure());
         }
-        run.report.step("Restored", "restore", format_args!("{names}, after an edit that was cut short"));
+        run.printer.step("Restored", "restore", format_args!("{names}, after an edit that was cut short"));
     }
     run.account(account).rewrite = None;
     Ok(())
@@ -148,10 +148,10 @@ fn edit(
         );
         disk.ensure_writable()?;
         let was_only_ours = run.account(account).created_file && after.is_empty();
-        if run.report.dry_run {
-            run.report.note(difference(&disk, &after).trim_end());
+        if run.printer.dry_run {
+            run.printer.note(difference(&disk, &after).trim_end());
             if was_only_ours {
-                run.report.note(format_args!("Would remove {}", disk.path.display()));
+                run.printer.note(format_args!("Would remove {}", disk.path.display()));
             }
             return Ok(true);
         }

@@ -1,141 +1,141 @@
-//! Turning Codex and opencode on and off, and what `doctor` says of them.
+//! Turning the agents beside Claude Code on and off, and what `doctor` says of them.
 
 use std::fs;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde_json::{Value, json};
 use status_claude::Version;
+use status_engine::AGENTS;
+use status_model::Finding;
+use status_source::{AgentSpec, Plugin};
 use status_store::{Agents, NAME, Paths, Stored};
 use tokio::process::Command;
 
-use crate::doctor::Finding;
 use crate::run::Run;
 use crate::{assets, output_of, state};
 
-pub const NAMES: [&str; 2] = ["codex", "opencode"];
-
-const CODEX_NOTICE: &str = "The helper connects to Codex's daemon as `claude_code_status`. Codex sends that name to OpenAI, in your User-Agent";
-const NPM_NOTICE: &str = "With any plugin, opencode's next start waits for an npm install. Without a network that can take over a minute";
-
-/// Whether its folder is there. Nothing in it is read.
-fn is_found(paths: &Paths, name: &str) -> bool {
-    let folder =
-        if name == "codex" { status_codex::home(paths) } else { status_opencode::config_folder(paths) };
-    folder.is_dir()
+pub fn names() -> Vec<&'static str> {
+    AGENTS.iter().map(|agent| agent.name).collect()
 }
 
-fn offer(name: &str) -> String {
-    format!("{name} was found. `{NAME} install --agent {name}` lists its sessions too")
+/// For the settings dialog.
+pub fn describe_all(paths: &Paths) -> Result<Value> {
+    let on = Agents::load(paths)?.on;
+    let describe = |AgentSpec { name, label, notice, .. }: &AgentSpec| json!({"name": name, "label": label, "notice": notice, "on": on.contains(*name)});
+    Ok(AGENTS.iter().map(describe).collect())
+}
+
+/// `None` unless its folder is there. Nothing in it is read.
+fn offer(paths: &Paths, AgentSpec { name, folder, .. }: &AgentSpec) -> Option<String> {
+    folder(paths)
+        .is_dir()
+        .then(|| format!("{name} was found. `{NAME} install --agent {name}` lists its sessions too"))
 }
 
 /// Turns on those `asked` for, and brings those that are on up to date.
 pub(crate) fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
     let paths = run.paths;
     let before = Agents::load(paths)?;
-    for name in NAMES {
-        let is_asked = asked.iter().any(|word| word == name);
-        if !is_asked && !before.on.contains(name) {
-            if is_found(paths, name) {
-                run.report.note(offer(name));
-            }
+    for agent in AGENTS {
+        let is_asked = asked.iter().any(|word| word == agent.name);
+        if !is_asked && !before.on.contains(agent.name) {
+            offer(paths, agent).into_iter().for_each(|line| run.printer.note(line));
             continue;
         }
-        if name == "opencode" {
-            write_plugin(run)?;
+        if let Some(plugin) = agent.plugin.as_ref().filter(|plugin| !is_current(paths, plugin)) {
+            write_plugin(run, agent, plugin)?;
         }
         if is_asked {
-            if !run.report.dry_run {
-                Agents::edit(paths, |agents| agents.on.extend([name.to_owned()]))?;
+            if !run.printer.dry_run {
+                Agents::edit(paths, |agents| agents.on.extend([agent.name.to_owned()]))?;
             }
-            run.report.step("Turned on", "turn on", name);
-            if name == "codex" {
-                run.report.note(CODEX_NOTICE);
-            }
+            run.printer.step("Turned on", "turn on", agent.name);
+            run.printer.note(agent.notice);
         }
     }
     Ok(())
 }
 
-fn write_plugin(run: &mut Run<'_>) -> Result<()> {
-    let path = status_opencode::plugin_path(run.paths);
-    if fs::read_to_string(&path).is_ok_and(|text| text == status_opencode::PLUGIN) {
-        return Ok(());
-    }
-    if !run.report.dry_run {
+fn is_current(paths: &Paths, plugin: &Plugin) -> bool {
+    fs::read_to_string((plugin.path)(paths)).is_ok_and(|text| text == plugin.text)
+}
+
+fn write_plugin(run: &mut Run<'_>, agent: &AgentSpec, plugin: &Plugin) -> Result<()> {
+    let path = (plugin.path)(run.paths);
+    if !run.printer.dry_run {
         run.plan_folder(path.parent().unwrap_or(&path));
         run.receipt.plugins.insert(path.clone());
         run.save()?;
-        assets::write(&path, status_opencode::PLUGIN.as_bytes(), 0o644)?;
+        assets::write(&path, plugin.text.as_bytes(), 0o644)?;
     }
-    run.report.step(
-        "Wrote",
-        "write",
-        format_args!("{}. opencode loads it at its next start", path.display()),
-    );
-    if !status_opencode::config_folder(run.paths).join("node_modules").exists() {
-        run.report.note(NPM_NOTICE);
-    }
+    let what = format!("{}. {} loads it at its next start", path.display(), agent.name);
+    run.printer.step("Wrote", "write", what);
     Ok(())
 }
 
-/// The folders that were made for it go too, if they are empty.
-pub(crate) fn remove_plugin(run: &mut Run<'_>) -> Result<()> {
-    run.receipt.plugins.insert(status_opencode::plugin_path(run.paths));
-    for path in std::mem::take(&mut run.receipt.plugins) {
+/// Also from where it was written under other variables. The folders that were made for it go if they are empty.
+pub(crate) fn remove_plugin(run: &mut Run<'_>, agent: &AgentSpec) -> Result<()> {
+    let Some(plugin) = &agent.plugin else { return Ok(()) };
+    let usual = (plugin.path)(run.paths);
+    let folder = (agent.folder)(run.paths);
+    let ending = usual.strip_prefix(folder.with_file_name("")).unwrap_or(&usual).to_owned();
+    run.receipt.plugins.insert(usual);
+    for path in run.receipt.plugins.extract_if(.., |path| path.ends_with(&ending)).collect::<Vec<_>>() {
         run.remove(std::slice::from_ref(&path))?;
         let made = path.ancestors().filter(|folder| run.receipt.folders.contains(*folder));
         made.for_each(|folder| run.remove_if_empty(folder));
     }
-    state::remove_subfolder(run, &status_opencode::records_folder(run.paths), status_opencode::is_record)
+    state::remove_subfolder(run, &(plugin.records_folder)(run.paths), plugin.is_record)
 }
 
 /// `uninstall --agent`.
 pub fn turn_off(paths: &Paths, names: &[String], dry_run: bool) -> Result<ExitCode> {
     let mut run = Run::begin(paths, dry_run)?;
-    for name in names {
+    for agent in AGENTS.iter().filter(|agent| names.iter().any(|name| name == agent.name)) {
         if !dry_run {
-            Agents::edit(paths, |agents| agents.on.retain(|other| other != name))?;
+            Agents::edit(paths, |agents| agents.on.retain(|other| other != agent.name))?;
         }
-        if name == "opencode" {
-            remove_plugin(&mut run)?;
-        }
-        run.report.step("Turned off", "turn off", name);
+        remove_plugin(&mut run, agent)?;
+        run.printer.step("Turned off", "turn off", agent.name);
     }
-    Ok(run.report.exit_code())
+    Ok(run.printer.exit_code())
 }
 
 pub(crate) async fn findings(paths: &Paths) -> Vec<Finding> {
     let on = Agents::read(paths).unwrap_or_default().on;
-    let found = NAMES.into_iter().filter(|name| !on.contains(*name) && is_found(paths, name));
-    let mut findings: Vec<_> = found.map(|name| Finding::note("agent", offer(name))).collect();
-    if on.contains("codex") {
-        let text = "codex is on. In a session outside its daemon (--no-daemon, -c, --profile), a permission prompt looks like work";
-        findings.push(Finding::note("agent", text));
-    }
-    if on.contains("opencode") {
-        findings.push(check_opencode(paths).await);
+    let mut findings = Vec::new();
+    for agent in AGENTS {
+        if !on.contains(agent.name) {
+            findings.extend(offer(paths, agent).map(|text| Finding::note("agent", text)));
+            continue;
+        }
+        findings.extend(
+            agent.limit.map(|limit| Finding::note("agent", format!("{} is on. {limit}", agent.name))),
+        );
+        if let Some(plugin) = &agent.plugin {
+            findings.push(check_plugin(paths, agent.name, plugin).await);
+        }
     }
     findings
 }
 
-async fn check_opencode(paths: &Paths) -> Finding {
-    let path = status_opencode::plugin_path(paths);
-    let version = output_of(Command::new("opencode").arg("--version"))
-        .await
-        .ok()
-        .and_then(|text| Version::parse(&text));
-    if let Some(version) = version.filter(|version| version.0 > 1) {
-        let fix = format!("Use opencode 1, or run `{NAME} uninstall --agent opencode`");
+async fn check_plugin(paths: &Paths, name: &str, plugin: &Plugin) -> Finding {
+    let path = (plugin.path)(paths);
+    let printed = output_of(Command::new(name).arg("--version")).await.unwrap_or_default();
+    let version = Version::parse(printed.trim_start_matches(|char: char| !char.is_ascii_digit()));
+    if let Some(version) = version.filter(|version| version.0 > plugin.loads_up_to) {
+        let fix = format!("Use {name} {}, or run `{NAME} uninstall --agent {name}`", plugin.loads_up_to);
         Finding::fault(
             "agent",
             "plugin-unsupported",
-            format!("opencode {version} does not load our plugin"),
+            format!("{name} {version} does not load our plugin"),
             fix,
         )
-    } else if fs::read_to_string(&path).is_ok_and(|text| text == status_opencode::PLUGIN) {
-        Finding::ok("agent", format!("opencode is on, with {}", path.display()))
+    } else if is_current(paths, plugin) {
+        Finding::ok("agent", format!("{name} is on, with {}", path.display()))
     } else {
         let message = format!("{} is missing or out of date", path.display());
-        Finding::mended_by("agent", "plugin-missing", message, format!("{NAME} install --agent opencode"))
+        Finding::mended_by("agent", "plugin-missing", message, format!("{NAME} install --agent {name}"))
     }
 }

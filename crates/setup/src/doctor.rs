@@ -9,104 +9,16 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rustix::fs::Access;
-use serde::Serialize;
-use status_model::Line;
-use status_model::wire::Timestamp;
-use status_source::Outage;
+use status_model::{Finding, Level};
 
 use crate::assets::Layout;
-use crate::report::say;
-use crate::session::Session;
+use crate::printer::say;
+use crate::session::DesktopSession;
 pub use problems::{Problems, polling};
 use status_store::NAME;
 use status_store::Paths;
 use status_store::Receipt;
 use status_store::Stored;
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Ok,
-    /// Worth knowing, and nothing to mend.
-    Note,
-    Fault,
-}
-
-#[derive(Clone, PartialEq, Serialize)]
-pub struct Finding {
-    /// The link of the chain.
-    check: &'static str,
-    level: Level,
-    /// Names the fault.
-    code: Option<String>,
-    message: String,
-    fix: Option<String>,
-    /// The fix, where one command does it.
-    command: Option<String>,
-    /// For a machine that is out of reach.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    machine: Option<Line>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    since: Option<Timestamp>,
-}
-
-impl From<Outage> for Finding {
-    fn from(Outage { machine, code, cause, fix, since }: Outage) -> Self {
-        let fault = Self::fault("machine", "", format!("{machine} is out of reach: {cause}"), fix);
-        // A stopped machine that waits for the user needs no mending.
-        let level = if code == "machine-waiting" { Level::Note } else { Level::Fault };
-        Self { level, code: Some(code), machine: Some(machine), since: Some(Timestamp(since)), ..fault }
-    }
-}
-
-impl Finding {
-    pub(crate) fn ok(check: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            check,
-            level: Level::Ok,
-            code: None,
-            message: message.into().replace(char::is_control, " "),
-            fix: None,
-            command: None,
-            machine: None,
-            since: None,
-        }
-    }
-
-    pub(crate) fn note(check: &'static str, message: impl Into<String>) -> Self {
-        Self { level: Level::Note, ..Self::ok(check, message) }
-    }
-
-    pub(crate) fn fault(
-        check: &'static str,
-        code: &'static str,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) -> Self {
-        Self {
-            level: Level::Fault,
-            code: Some(code.to_owned()),
-            fix: Some(fix.into()),
-            ..Self::ok(check, message)
-        }
-    }
-
-    pub(crate) fn mended_by(
-        check: &'static str,
-        code: &'static str,
-        message: impl Into<String>,
-        command: String,
-    ) -> Self {
-        Self {
-            command: Some(command.clone()),
-            ..Self::fault(check, code, message, format!("Run: {command}"))
-        }
-    }
-
-    fn is_fault(&self) -> bool {
-        self.level == Level::Fault
-    }
-}
 
 fn install_command(arguments: &str) -> String {
     format!("{NAME} install {arguments}").trim_end().to_owned()
@@ -114,7 +26,7 @@ fn install_command(arguments: &str) -> String {
 
 pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     let mut receipt = Receipt::read(paths).unwrap_or_default();
-    let session = Session::find(paths).await;
+    let session = DesktopSession::find(paths).await;
     if let Some(session) = &session {
         receipt.data_homes = Some(session.data_homes(paths).await);
     }

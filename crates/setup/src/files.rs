@@ -25,7 +25,7 @@ pub fn place(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> R
         run.plan_folder(path.parent().unwrap_or(path));
     }
     run.save()?;
-    if !run.report.dry_run {
+    if !run.printer.dry_run {
         for (path, bytes) in &wanted {
             assets::write(path, bytes, if *path == layout.binary { 0o755 } else { 0o644 })?;
         }
@@ -40,7 +40,7 @@ pub fn place(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> R
 
 fn wanted_files(run: &Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Result<Vec<Asset>> {
     if assets::packaged_extension().is_some() {
-        run.report.note("Using the files of the system package");
+        run.printer.note("Using the files of the system package");
         return Ok(Vec::new());
     }
     let binary = fs::read("/proc/self/exe").context("cannot read this program")?;
@@ -68,20 +68,20 @@ fn holds(path: &Path, bytes: &[u8]) -> bool {
 
 fn report_written(run: &Run<'_>, layout: &Layout, written: &[PathBuf]) {
     if written.contains(&layout.binary) {
-        run.report.step("Installed", "install", layout.binary.display());
+        run.printer.step("Installed", "install", layout.binary.display());
         let path = std::env::var_os("PATH").unwrap_or_default();
         if !std::env::split_paths(&path).any(|folder| folder.join(NAME) == layout.binary) {
-            run.report.note(
+            run.printer.note(
                 "  Its folder is not on your PATH. The panel works without that; add it to use the commands",
             );
         }
     }
     let extension = layout.extension();
     if written.iter().any(|path| path.starts_with(&extension)) {
-        run.report.step("Installed", "install", format_args!("the extension in {}", extension.display()));
+        run.printer.step("Installed", "install", format_args!("the extension in {}", extension.display()));
     }
     if written.iter().any(|path| *path != layout.binary && !path.starts_with(&extension)) {
-        run.report.step("Installed", "install", "the activation files, the manual and the completions");
+        run.printer.step("Installed", "install", "the activation files, the manual and the completions");
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use futures_util::StreamExt;
 
-use crate::session::Session;
+use crate::session::DesktopSession;
 use crate::{UUID, output_of};
 use status_service::bus;
 
@@ -29,18 +29,18 @@ trait Dconf {
 }
 
 /// Each item as gsettings spells it, quotes included.
-async fn list(session: &Session, key: &str) -> Result<Vec<String>> {
+async fn list(session: &DesktopSession, key: &str) -> Result<Vec<String>> {
     let text = output_of(session.command("gsettings").args(["get", SHELL, key])).await?;
     let items = text.trim_start_matches("@as ").trim_start_matches('[').trim_end_matches(']').split(", ");
     Ok(items.filter(|item| !item.is_empty()).map(str::to_owned).collect())
 }
 
 /// Fails where GNOME Shell is not installed.
-pub async fn is_listed(session: &Session, key: &str) -> Result<bool> {
+pub async fn is_listed(session: &DesktopSession, key: &str) -> Result<bool> {
     Ok(list(session, key).await?.contains(&format!("'{UUID}'")))
 }
 
-pub async fn set_listed(session: &Session, key: &str, listed: bool) -> Result<()> {
+pub async fn set_listed(session: &DesktopSession, key: &str, listed: bool) -> Result<()> {
     let mut items = list(session, key).await?;
     let ours = format!("'{UUID}'");
     if items.contains(&ours) == listed {
@@ -67,7 +67,7 @@ pub async fn set_listed(session: &Session, key: &str, listed: bool) -> Result<()
 }
 
 /// Forgets the extension's own settings.
-pub async fn reset_settings(session: &Session, extension: &Path) -> Result<()> {
+pub async fn reset_settings(session: &DesktopSession, extension: &Path) -> Result<()> {
     let mut gsettings = session.command("gsettings");
     gsettings.arg("--schemadir").arg(extension.join("schemas")).args(["reset-recursively", OURS]);
     output_of(&mut gsettings).await.map(drop)

@@ -13,11 +13,11 @@ use anyhow::{Context, Result};
 use status_claude::settings_file::SettingsFile;
 use status_model::{Ages, Settings};
 use status_store::receipt::{AccountReceipt, Undo};
-use status_store::{Agents, Dismissals, Machine, Machines, Paths, Receipt, Seen, Stored, file};
+use status_store::{Agents, Dismissals, Machine, Machines, NAME, Paths, Receipt, Seen, Stored, file};
 
 use crate::assets::Layout;
+use crate::known_editors;
 use crate::settings_io::{self, OnDisk};
-use crate::{editor, opencode};
 
 /// The user must be able to read all that connecting would run.
 const MAX_MACHINES: usize = 100;
@@ -111,8 +111,9 @@ pub(crate) fn receipt(paths: &Paths) -> io::Result<Receipt> {
     for (folder, claimed) in old.accounts.into_iter().filter(|(folder, _)| folder.is_absolute()) {
         new.accounts.insert(folder.clone(), account(paths, &folder, claimed));
     }
-    new.plugins = old.plugins.into_iter().filter(|path| opencode::is_our_plugin(path)).collect();
-    let editors = old.editors.keys().filter_map(|command| editor::name_if_it_has_companion(paths, command));
+    new.plugins = old.plugins.into_iter().filter(|path| is_our_plugin(path)).collect();
+    let editors =
+        old.editors.keys().filter_map(|command| known_editors::name_if_it_has_companion(paths, command));
     new.editors = editors.map(|name| (name.into(), None)).collect();
 
     let mut ours = Layout::for_user(paths, &new).files();
@@ -159,6 +160,12 @@ fn account(paths: &Paths, folder: &Path, claimed: AccountReceipt) -> AccountRece
         backups,
         rewrite: None,
     }
+}
+
+/// By its name and its first words, whichever release wrote it.
+fn is_our_plugin(path: &Path) -> bool {
+    let is_ours = |bytes: Vec<u8>| bytes.starts_with(b"// Claude Code Status:");
+    path.ends_with(format!("plugins/{NAME}.js")) && file::read(path, file::MAX_BYTES).is_ok_and(is_ours)
 }
 
 fn without_hooks(mut file: SettingsFile, undo: &Undo) -> Option<Vec<u8>> {

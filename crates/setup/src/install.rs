@@ -11,30 +11,44 @@ use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
 
 use crate::assets::{self, Layout};
 use crate::run::Run;
-use crate::session::{Session, UNIT};
+use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, account, claude_version, files, gnome, import, state};
 use status_service::client;
 use status_store::Paths;
 use status_store::VERSION;
 
-/// The flags of `install`.
-pub struct Choices {
-    pub no_hooks: bool,
-    pub hooks: bool,
-    pub config_dir: Vec<PathBuf>,
-    pub agent: Vec<String>,
-    pub editor: bool,
-    pub no_desktop: bool,
+#[derive(clap::Args)]
+pub struct Install {
+    /// Leave settings.json alone, now and in later upgrades, and rely on Claude Code's registry
+    #[arg(long, conflicts_with = "hooks")]
+    no_hooks: bool,
+    /// Register every hook, also those that were turned off or removed
+    #[arg(long)]
+    hooks: bool,
+    /// A further account: a folder that you use as CLAUDE_CONFIG_DIR. May be repeated
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    config_dir: Vec<PathBuf>,
+    /// Also install the companion extension in VS Code and its forks, so that a jump reaches their tabs
+    #[arg(long)]
+    editor: bool,
+    /// Also list this agent's sessions. With codex, our client's name reaches OpenAI in your User-Agent
+    #[arg(long, value_name = "NAME", value_parser = crate::agents::names())]
+    agent: Vec<String>,
+    /// Install only the program and the hooks, as on a server
+    #[arg(long)]
+    no_desktop: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
     pub dry_run: bool,
 }
 
-pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals) -> Result<ExitCode> {
+pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals) -> Result<ExitCode> {
     let mut run = Run::begin(paths, choices.dry_run)?;
     let stays_without = run.receipt.no_desktop && !choices.agent.is_empty();
     // A machine that has the desktop's files keeps them up to date.
     let has_extension = Layout::for_user(paths, &run.receipt).extension().exists();
     run.receipt.no_desktop = (choices.no_desktop || stays_without) && !has_extension;
-    let session = if run.receipt.no_desktop { None } else { Session::find(paths).await };
+    let session = if run.receipt.no_desktop { None } else { DesktopSession::find(paths).await };
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
     }
@@ -48,33 +62,33 @@ pub async fn install(paths: &Paths, choices: Choices, manuals: &assets::Manuals)
 
     let layout = Layout::for_user(paths, &run.receipt);
     let placed = files::place(&mut run, &layout, manuals);
-    let changed = run.report.check(placed);
+    let changed = run.printer.check(placed);
     let hooks = choose_hooks(&mut run, &choices).await;
     for Account { folder, insist } in accounts {
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
-        run.report.check(registered.context("no hooks were registered"));
+        run.printer.check(registered.context("no hooks were registered"));
     }
     let turned_on = crate::agents::install(&mut run, &choices.agent);
-    run.report.check(turned_on);
+    run.printer.check(turned_on);
     let installed = crate::editor::install(&mut run, choices.editor).await;
-    run.report.check(installed);
+    run.printer.check(installed);
     // With files missing, there is nothing to enable or start.
     if let Some(changed) = changed.as_ref().filter(|_| !run.receipt.no_desktop) {
         let enabled = enable_extension(&mut run, session.as_ref(), changed).await;
-        run.report.check(enabled);
+        run.printer.check(enabled);
     }
     let saved = run.save();
-    run.report.check(saved);
+    run.printer.check(saved);
 
     if let (Some(session), Some(changed), false) = (&session, &changed, choices.dry_run) {
         let started = start_helper(&run, session, !changed.is_empty()).await;
-        run.report.check(started);
+        run.printer.check(started);
     }
     // Last, because the helper of the earlier release reads them until it is stopped.
     let removed = state::remove_former_kept(&run);
-    run.report.check(removed);
-    import::waiting_machines(paths).iter().for_each(|line| run.report.note(line));
-    Ok(run.report.exit_code())
+    run.printer.check(removed);
+    import::waiting_machines(paths).iter().for_each(|line| run.printer.note(line));
+    Ok(run.printer.exit_code())
 }
 
 struct Account {
@@ -84,7 +98,7 @@ struct Account {
 }
 
 /// The one in use, those named, and those of earlier installs. Notes each, with the user's choice for it.
-fn choose_accounts(run: &mut Run<'_>, choices: &Choices) -> Result<Vec<Account>> {
+fn choose_accounts(run: &mut Run<'_>, choices: &Install) -> Result<Vec<Account>> {
     let paths = run.paths;
     let mut named = BTreeSet::<PathBuf>::new();
     for folder in &choices.config_dir {
@@ -114,13 +128,13 @@ fn choose_accounts(run: &mut Run<'_>, choices: &Choices) -> Result<Vec<Account>>
 }
 
 /// Those that the installed Claude Code knows.
-async fn choose_hooks(run: &mut Run<'_>, choices: &Choices) -> Vec<Hook> {
+async fn choose_hooks(run: &mut Run<'_>, choices: &Install) -> Vec<Hook> {
     if !choices.no_hooks
         && let Some(version) = claude_version::oldest(run.paths).await
     {
         run.receipt.old_claude = version < KNOWS_ALL;
         if run.receipt.old_claude {
-            run.report.note(format_args!(
+            run.printer.note(format_args!(
                 "Claude Code {version} would skip all of settings.json over an event that it does not know, so only the events \
                  of 2.0.71 are registered. Run `install` again once it is {KNOWS_ALL} or later"
             ));
@@ -132,51 +146,57 @@ async fn choose_hooks(run: &mut Run<'_>, choices: &Choices) -> Vec<Hook> {
 fn register_hooks(run: &mut Run<'_>, folder: &Path, hooks: &[Hook], insist: bool) -> Result<()> {
     if run.account(folder).no_hooks {
         account::recover(run, folder)?;
-        run.report.note(format_args!(
+        run.printer.note(format_args!(
             "Left the hooks of {} alone, as asked. `install --hooks` registers them",
             folder.display()
         ));
         return Ok(());
     }
     if !folder.exists() {
-        if !run.report.dry_run {
+        if !run.printer.dry_run {
             fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         }
-        run.report.step("Created", "create", format_args!("{}, which did not exist", folder.display()));
+        run.printer.step("Created", "create", format_args!("{}, which did not exist", folder.display()));
     }
     account::register(run, folder, hooks, insist)
 }
 
-async fn enable_extension(run: &mut Run<'_>, session: Option<&Session>, changed: &[PathBuf]) -> Result<()> {
-    let report = &run.report;
+async fn enable_extension(
+    run: &mut Run<'_>,
+    session: Option<&DesktopSession>,
+    changed: &[PathBuf],
+) -> Result<()> {
+    let printer = &run.printer;
     let Some(session) = session else {
-        report.note("There is no session bus, so the extension is not enabled. In GNOME, run `install` again. The commands work without it");
+        printer.note("There is no session bus, so the extension is not enabled. In GNOME, run `install` again. The commands work without it");
         return Ok(());
     };
     let enabled = gnome::is_listed(session, gnome::ENABLED).await;
     let disabled = gnome::is_listed(session, gnome::DISABLED).await;
     let (Ok(enabled), Ok(disabled)) = (enabled, disabled) else {
-        report
+        printer
             .note("GNOME Shell was not found, so the extension is not enabled. The commands work without it");
         return Ok(());
     };
     if disabled || run.receipt.enabled && !enabled {
-        report.note(format_args!(
+        printer.note(format_args!(
             "The extension is turned off, and stays off. `gnome-extensions enable {UUID}` turns it on"
         ));
     } else if !enabled {
-        if !report.dry_run {
+        if !printer.dry_run {
             gnome::set_listed(session, gnome::ENABLED, true).await.context("the extension is not enabled")?;
         }
-        report.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login. Super+J then takes you to the session that needs you");
+        printer.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login. Super+J then takes you to the session that needs you");
     } else if changed.iter().any(|path| assets::is_in_extension(path)) {
-        report.note("Log out and log in again to load the new extension. Until then, jumps may fall short");
+        printer.note(
+            "Log out and log in again to load the new extension. Until then, a jump may raise no window",
+        );
     }
     run.receipt.enabled = true;
     Ok(())
 }
 
-async fn start_helper(run: &Run<'_>, session: &Session, files_changed: bool) -> Result<()> {
+async fn start_helper(run: &Run<'_>, session: &DesktopSession, files_changed: bool) -> Result<()> {
     let bus = &session.bus;
     session.reload_activation().await;
     if session.is_unit_masked().await {
@@ -192,7 +212,7 @@ async fn start_helper(run: &Run<'_>, session: &Session, files_changed: bool) -> 
     let version = started.context("the helper does not start")?;
     ensure!(version == VERSION, "the helper of version {version} is still running. Log out and log in again");
     if stopped {
-        run.report.note("Restarted the helper");
+        run.printer.note("Restarted the helper");
     }
     Ok(())
 }

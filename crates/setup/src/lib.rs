@@ -11,8 +11,8 @@ mod files;
 mod gnome;
 pub mod import;
 mod install;
-mod opencode;
-mod report;
+mod known_editors;
+mod printer;
 mod run;
 mod session;
 mod settings_io;
@@ -25,8 +25,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 pub use assets::{Manuals, stage};
-pub use install::{Choices, install};
-pub use report::{complain, say};
+pub use install::{Install, install};
+pub use printer::{complain, say};
 pub use uninstall::uninstall;
 
 const UUID: &str = "claude-code-status@local";

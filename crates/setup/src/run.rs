@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use crate::report::Report;
+use crate::printer::Printer;
 use crate::{draft, import, settings_io};
 use status_store::receipt::{AccountReceipt, Receipt};
 use status_store::{Paths, Stored, file};
@@ -21,14 +21,14 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Run<'a> {
     pub paths: &'a Paths,
     pub receipt: Receipt,
-    pub report: Report,
+    pub printer: Printer,
     _lock: File,
 }
 
 impl<'a> Run<'a> {
     pub fn begin(paths: &'a Paths, dry_run: bool) -> Result<Self> {
-        let report = Report::new(dry_run);
-        let lock = lock_home(&paths.home, &report)?;
+        let printer = Printer::new(dry_run);
+        let lock = lock_home(&paths.home, &printer)?;
         // A dry run comes before the import.
         let loaded =
             if import::is_pending(paths) { Ok(import::receipt(paths)?) } else { Receipt::load(paths) };
@@ -36,7 +36,7 @@ impl<'a> Run<'a> {
             "nothing was changed, because the list of your accounts and choices is needed. \
              Mend that file, or delete it and name your accounts again with `install --config-dir`",
         )?;
-        let run = Self { paths, receipt, report, _lock: lock };
+        let run = Self { paths, receipt, printer, _lock: lock };
         if !dry_run {
             run.remove_drafts();
         }
@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        if self.report.dry_run {
+        if self.printer.dry_run {
             return Ok(());
         }
         // The state folder must be there before a sandbox can be given it.
@@ -80,10 +80,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn remove_if_empty(&self, folder: &Path) {
-        if !self.report.dry_run {
+        if !self.printer.dry_run {
             let _ = fs::remove_dir(folder);
         } else if fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
-            self.report.note(format_args!("Would remove {}, if it is then empty", shown(folder)));
+            self.printer.note(format_args!("Would remove {}, if it is then empty", shown(folder)));
         }
     }
 
@@ -100,8 +100,8 @@ impl<'a> Run<'a> {
     fn remove_by(&self, unlink: fn(&Path) -> io::Result<()>, files: &[PathBuf]) -> Result<()> {
         for path in files.iter().filter(|path| fs::symlink_metadata(path).is_ok_and(|found| !found.is_dir()))
         {
-            if self.report.dry_run {
-                self.report.note(format_args!("Would remove {}", shown(path)));
+            if self.printer.dry_run {
+                self.printer.note(format_args!("Would remove {}", shown(path)));
             } else if let Err(error) = unlink(path)
                 && error.kind() != io::ErrorKind::NotFound
             {
@@ -133,7 +133,7 @@ fn shown(path: &Path) -> String {
 }
 
 /// The lock is on the home folder itself. That needs no room on the disk, and leaves no file behind.
-fn lock_home(home: &Path, report: &Report) -> Result<File> {
+fn lock_home(home: &Path, printer: &Printer) -> Result<File> {
     let folder = File::open(home).with_context(|| format!("cannot open {}", home.display()))?;
     let deadline = Instant::now() + LOCK_TIMEOUT;
     let mut has_said_so = false;
@@ -147,7 +147,7 @@ fn lock_home(home: &Path, report: &Report) -> Result<File> {
             Err(TryLockError::WouldBlock) => {}
         }
         if !has_said_so {
-            report.note("Waiting for another `install` or `uninstall` to finish");
+            printer.note("Waiting for another `install` or `uninstall` to finish");
             has_said_so = true;
         }
         std::thread::sleep(Duration::from_millis(20));

@@ -34,7 +34,7 @@ trait Systemd {
     fn unit_path(&self) -> zbus::Result<Vec<String>>;
 }
 
-pub struct Session {
+pub struct DesktopSession {
     pub bus: Connection,
     systemd: Option<SystemdProxy<'static>>,
     /// GNOME Shell's, or the nearest to it that can be read.
@@ -42,7 +42,7 @@ pub struct Session {
     bus_environment: Environment,
 }
 
-impl Session {
+impl DesktopSession {
     /// `None` without a session bus.
     pub async fn find(paths: &Paths) -> Option<Self> {
         let bus = bus::connect(bus::TIMEOUT).await.ok()?;

@@ -9,12 +9,12 @@ use status_store::{Paths, Receipt, Stored, kept_files_in};
 
 use crate::assets::{self, Layout};
 use crate::run::Run;
-use crate::session::Session;
+use crate::session::DesktopSession;
 use crate::{account, files, gnome, settings_io, state};
 
 pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     let mut run = Run::begin(paths, dry_run)?;
-    let session = Session::find(paths).await;
+    let session = DesktopSession::find(paths).await;
     if let (None, Some(session)) = (&run.receipt.data_homes, &session) {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
     }
@@ -32,9 +32,11 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     // The files go first, which makes room on a full disk. The binary stays until it is no longer needed.
     files.retain(|file| *file != layout.binary);
     let removed = files::remove(&run, &files);
-    run.report.check(removed);
-    let removed = crate::agents::remove_plugin(&mut run);
-    run.report.check(removed);
+    run.printer.check(removed);
+    for agent in status_engine::AGENTS {
+        let removed = crate::agents::remove_plugin(&mut run, agent);
+        run.printer.check(removed);
+    }
     crate::editor::uninstall(&mut run).await;
 
     // From here on, what is missing was removed by us and not by the user, so `install` may bring it back.
@@ -42,15 +44,15 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     run.receipt.accounts.values_mut().for_each(|account| account.events.clear());
     let saved = if Receipt::path(paths).exists() { run.save() } else { Ok(()) };
     let is_saved =
-        run.report.check(saved.context("the hooks stay; make room and run `uninstall` again")).is_some();
+        run.printer.check(saved.context("the hooks stay; make room and run `uninstall` again")).is_some();
     if !is_saved {
-        return Ok(run.report.exit_code());
+        return Ok(run.printer.exit_code());
     }
     let mut accounts = status_claude::account::all(paths);
     accounts.extend(run.receipt.accounts.keys().cloned());
     for folder in accounts {
         let cleared = clear_account(&mut run, &folder);
-        if run.report.check(cleared).is_some() {
+        if run.printer.check(cleared).is_some() {
             run.receipt.accounts.remove(&folder);
         }
     }
@@ -60,21 +62,21 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         leave_desktop(&mut run, session.as_ref(), was_enabled).await;
     }
     let removed = remove_the_rest(&run, &layout, is_finished);
-    run.report.check(removed);
+    run.printer.check(removed);
     if !was_installed {
-        run.report.note("None of our files is in this home folder");
-    } else if !run.report.has_failed() {
-        run.report.step("Removed", "remove", "this user's files, records and backups");
+        run.printer.note("None of our files is in this home folder");
+    } else if !run.printer.has_failed() {
+        run.printer.step("Removed", "remove", "this user's files, records and backups");
         for folder in state::leftovers(paths).iter().filter(|_| !dry_run) {
-            run.report.note(format_args!("Left {}: it holds files that are not ours", folder.display()));
+            run.printer.note(format_args!("Left {}: it holds files that are not ours", folder.display()));
         }
     } else if !is_finished {
-        run.report.note("The program stays, so that you can run `uninstall` again");
+        run.printer.note("The program stays, so that you can run `uninstall` again");
     }
     if assets::packaged_extension().is_some() {
-        run.report.note("The system package stays. Remove it with your package manager");
+        run.printer.note("The system package stays. Remove it with your package manager");
     }
-    Ok(run.report.exit_code())
+    Ok(run.printer.exit_code())
 }
 
 fn clear_account(run: &mut Run<'_>, folder: &Path) -> Result<()> {
@@ -90,10 +92,10 @@ fn clear_account(run: &mut Run<'_>, folder: &Path) -> Result<()> {
     account::remove_backups(run, folder)
 }
 
-async fn leave_desktop(run: &mut Run<'_>, session: Option<&Session>, was_enabled: bool) {
+async fn leave_desktop(run: &mut Run<'_>, session: Option<&DesktopSession>, was_enabled: bool) {
     let Some(session) = session else {
         if was_enabled {
-            run.report.note(
+            run.printer.note(
                 "There is no session bus, so GNOME's settings still name the extension. That does no harm",
             );
         }
@@ -102,12 +104,12 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&Session>, was_enabled
     // The extension goes off first, or the panel would start the helper again.
     if gnome::is_listed(session, gnome::ENABLED).await.is_ok() {
         for key in [gnome::ENABLED, gnome::DISABLED] {
-            run.report.check(gnome::set_listed(session, key, false).await);
+            run.printer.check(gnome::set_listed(session, key, false).await);
         }
     }
     session.reload_activation().await;
     if client::stop(&session.bus).await {
-        run.report.note("Stopped the helper");
+        run.printer.note("Stopped the helper");
     }
 }
 

@@ -35,8 +35,7 @@ impl Alarm {
     pub fn new() -> io::Result<Self> {
         let fd =
             time::timerfd_create(TimerfdClockId::Realtime, TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC)?;
-        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        Ok(Self(unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }?))
+        status_process::pollable(fd, Interest::READABLE).map(Self)
     }
 
     /// Returns at `time`, or sooner if the clock is set. Never, without a time.

@@ -1,17 +1,26 @@
 //! The changes that wait for one reader, and the count of reads that are still to finish.
 
-use std::ffi::OsStr;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::Notify;
 
-use crate::Changes;
 use crate::workers::lock;
 
 /// With more changed files than this, listing the folder is cheaper.
 const MAX_NAMES: usize = 1024;
+
+/// What has happened to a reader's paths since its last read. With neither field set, a file was written.
+#[derive(Default)]
+pub struct Changes {
+    /// Anything may have changed: this is the first read, a path was replaced, or events were lost.
+    pub everything: bool,
+    /// The files of a folder that changed.
+    pub names: BTreeSet<OsString>,
+}
 
 /// Counts over all readers.
 #[derive(Default)]

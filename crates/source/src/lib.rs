@@ -4,7 +4,6 @@
 //! a [`Reader`] follow each file or folder on a worker thread, and gets the results through a [`Mailbox`].
 
 pub mod clock;
-mod exits;
 mod folder;
 mod follow;
 mod inbox;
@@ -16,18 +15,16 @@ pub mod workers;
 
 use std::sync::Arc;
 
-pub use exits::Exits;
 pub use folder::{FileChange, FolderReader};
 pub use follow::{Following, Reader, Reading, StoredReader, is_transient};
-pub use inbox::Workload;
+pub use inbox::{Changes, Workload};
 pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
-pub use optional::{Agent, Found, Optional};
-use serde::{Deserialize, Serialize};
-use status_model::{Line, Settings, Time, Update};
-use status_store::Paths;
+pub use optional::{Agent, AgentSession, AgentSpec, Optional, Plugin};
+use status_model::{Outage, ProcessId, Settings, Time, Update};
+use status_store::{Paths, Stored};
 use tokio::sync::Notify;
-pub use watcher::{Changes, Watcher, can_watch};
+pub use watcher::{Watcher, can_watch};
 
 /// One agent, or anything else that has sessions.
 pub trait Source {
@@ -38,8 +35,18 @@ pub trait Source {
     /// When it needs a wake-up although nothing has happened.
     fn due(&self) -> Option<Time>;
 
+    /// The processes whose exit matters to it. The engine watches them, and knows which are stopped.
+    fn processes(&self) -> Vec<ProcessId> {
+        Vec::new()
+    }
+
+    fn process_exited(&mut self, _process: ProcessId) {}
+
+    /// Called every 20 s while any session is busy.
+    fn tick(&mut self) {}
+
     /// Looks again at what changes without notice. The watcher has every file read again by itself.
-    fn look_again(&mut self);
+    fn look_again(&mut self) {}
 
     fn configure(&mut self, settings: &Settings);
 
@@ -57,16 +64,6 @@ pub trait Source {
     }
 }
 
-/// Why a machine's sessions are unknown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outage {
-    pub machine: Line,
-    pub code: String,
-    pub cause: Line,
-    pub fix: String,
-    pub since: Time,
-}
-
 /// What a source is built with.
 #[derive(Clone)]
 pub struct Context {
@@ -74,6 +71,28 @@ pub struct Context {
     pub watcher: Watcher,
     /// Wakes the engine.
     pub wake: Arc<Notify>,
+}
+
+impl Context {
+    /// Starts a reader whose findings go to `mailbox`.
+    pub fn follow<R: Reader, M: Send + 'static>(
+        &self,
+        reader: R,
+        mailbox: &Mailbox<M>,
+        to_message: impl Fn(R::Output) -> M + Send + 'static,
+    ) -> Following {
+        let sender = mailbox.sender();
+        Following::start(&self.watcher, reader, move |output| sender.send(to_message(output)))
+    }
+
+    /// The same for one of our stored files.
+    pub fn follow_stored<T: Stored + Send + 'static, M: Send + 'static>(
+        &self,
+        mailbox: &Mailbox<M>,
+        to_message: impl Fn(T) -> M + Send + 'static,
+    ) -> Following {
+        self.follow(StoredReader::new(&self.paths), mailbox, to_message)
+    }
 }
 
 /// A label and its text.

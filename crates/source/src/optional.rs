@@ -1,20 +1,46 @@
 //! An agent that is off until the user turns it on. While it is off, none of its files is read.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use status_model::{News, Report, Settings, Time, Update};
-use status_store::Agents;
+use status_model::{News, ProcessId, Report, Settings, Time, Update};
+use status_store::{Agents, Paths};
 
-use crate::{Context, Explanation, Fact, Following, Mailbox, Source, StoredReader};
+use crate::{Context, Explanation, Fact, Following, Mailbox, Source};
+
+/// All that the engine, `install`, `doctor` and the settings dialog know of one agent.
+pub struct AgentSpec {
+    /// Its command, and its word in `--agent` and in a row's `agent`.
+    pub name: &'static str,
+    pub label: &'static str,
+    /// What the user should know before they turn it on.
+    pub notice: &'static str,
+    /// What `doctor` says that we cannot see of it.
+    pub limit: Option<&'static str>,
+    /// If this exists, the user has the agent.
+    pub folder: fn(&Paths) -> PathBuf,
+    pub plugin: Option<Plugin>,
+    pub start: fn(&Context) -> Box<dyn Agent>,
+}
+
+/// A file of ours that runs inside the agent, and writes records to the state folder.
+pub struct Plugin {
+    pub path: fn(&Paths) -> PathBuf,
+    pub text: &'static str,
+    /// The latest major version of the agent that loads it.
+    pub loads_up_to: u32,
+    pub records_folder: fn(&Paths) -> PathBuf,
+    pub is_record: fn(&Path) -> bool,
+}
 
 /// A source with few sessions, which reports them all at each change.
-pub trait Agent: Sized {
-    const NAME: &str;
-
-    fn start(context: &Context) -> Self;
-
+pub trait Agent {
     /// Takes in what its readers have found. `None` where nothing has changed.
-    fn sessions(&mut self, settings: &Settings, now: Time) -> Option<Vec<Found>>;
+    fn sessions(&mut self, settings: &Settings, now: Time) -> Option<Vec<AgentSession>>;
+
+    fn processes(&self) -> Vec<ProcessId>;
+
+    fn process_exited(&mut self, process: ProcessId);
 
     fn due(&self) -> Option<Time> {
         None
@@ -25,30 +51,30 @@ pub trait Agent: Sized {
     }
 }
 
-pub struct Found {
+pub struct AgentSession {
     /// Unique for this agent.
     pub slot: String,
     pub report: Report,
     pub facts: Vec<Fact>,
 }
 
-pub struct Optional<A> {
+pub struct Optional {
+    spec: &'static AgentSpec,
     context: Context,
     switch: Mailbox<bool>,
     _reader: Following,
-    agent: Option<A>,
+    agent: Option<Box<dyn Agent>>,
     settings: Settings,
     /// By slot.
-    reported: BTreeMap<String, Found>,
+    reported: BTreeMap<String, AgentSession>,
 }
 
-impl<A: Agent> Optional<A> {
-    pub fn new(context: &Context) -> Self {
+impl Optional {
+    pub fn new(spec: &'static AgentSpec, context: &Context) -> Self {
         let switch = Mailbox::new(&context.wake);
-        let sender = switch.sender();
-        let deliver = move |agents: Agents| sender.send(agents.on.contains(A::NAME));
         Self {
-            _reader: Following::start(&context.watcher, StoredReader::new(&context.paths), deliver),
+            _reader: context.follow_stored(&switch, |agents: Agents| agents.on.contains(spec.name)),
+            spec,
             context: context.clone(),
             switch,
             agent: None,
@@ -58,10 +84,10 @@ impl<A: Agent> Optional<A> {
     }
 }
 
-impl<A: Agent> Source for Optional<A> {
+impl Source for Optional {
     fn updates(&mut self, now: Time) -> Vec<Update> {
         match self.switch.take().pop() {
-            Some(true) if self.agent.is_none() => self.agent = Some(A::start(&self.context)),
+            Some(true) if self.agent.is_none() => self.agent = Some((self.spec.start)(&self.context)),
             Some(false) => self.agent = None,
             _ => {}
         }
@@ -71,13 +97,13 @@ impl<A: Agent> Source for Optional<A> {
 
         let mut before = std::mem::take(&mut self.reported);
         let mut updates = Vec::new();
-        for found in sessions {
-            let slot = format!("{}/{}", A::NAME, found.slot);
-            if before.remove(&slot).is_none_or(|old| old.report != found.report) {
-                updates
-                    .push(Update { slot: slot.clone(), news: News::Report(Box::new(found.report.clone())) });
+        for session in sessions {
+            let slot = format!("{}/{}", self.spec.name, session.slot);
+            if before.remove(&slot).is_none_or(|old| old.report != session.report) {
+                let news = News::Report(Box::new(session.report.clone()));
+                updates.push(Update { slot: slot.clone(), news });
             }
-            self.reported.insert(slot, found);
+            self.reported.insert(slot, session);
         }
         updates.extend(before.into_keys().map(|slot| Update { slot, news: News::Ended }));
         updates
@@ -87,24 +113,27 @@ impl<A: Agent> Source for Optional<A> {
         self.agent.as_ref()?.due()
     }
 
-    fn look_again(&mut self) {}
+    fn processes(&self) -> Vec<ProcessId> {
+        self.agent.iter().flat_map(|agent| agent.processes()).collect()
+    }
+
+    fn process_exited(&mut self, process: ProcessId) {
+        self.agent.iter_mut().for_each(|agent| agent.process_exited(process));
+    }
 
     fn configure(&mut self, settings: &Settings) {
         self.settings = settings.clone();
     }
 
     fn explain(&self) -> Explanation {
+        let facts = |session: &AgentSession| (session.report.key.clone(), session.facts.clone());
         Explanation {
-            general: self.agent.iter().map(|_| ("agent", A::NAME.to_owned())).collect(),
-            sessions: self
-                .reported
-                .values()
-                .map(|found| (found.report.key.clone(), found.facts.clone()))
-                .collect(),
+            general: self.agent.iter().map(|_| ("agent", self.spec.name.to_owned())).collect(),
+            sessions: self.reported.values().map(facts).collect(),
         }
     }
 
     fn is_connecting(&self) -> bool {
-        self.agent.as_ref().is_some_and(A::is_connecting)
+        self.agent.as_ref().is_some_and(|agent| agent.is_connecting())
     }
 }

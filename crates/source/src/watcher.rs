@@ -1,6 +1,6 @@
 //! One inotify instance for all readers. It passes each event on to the readers that it concerns.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
@@ -27,15 +27,6 @@ const NAME_EVENTS: WatchFlags = WatchFlags::CREATE
     .union(WatchFlags::ATTRIB)
     .union(WatchFlags::DELETE_SELF)
     .union(WatchFlags::MOVE_SELF);
-
-/// What has happened to a reader's paths since its last read. With neither field set, a file was written.
-#[derive(Default)]
-pub struct Changes {
-    /// Anything may have changed: this is the first read, a path was replaced, or events were lost.
-    pub everything: bool,
-    /// The files of a folder that changed.
-    pub names: BTreeSet<OsString>,
-}
 
 pub struct Event {
     watch: i32,
@@ -83,10 +74,7 @@ pub fn can_watch() -> bool {
 
 impl Watcher {
     pub fn new() -> Self {
-        let register = |fd| {
-            // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-            unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }.map_err(|_| Errno::NOMEM)
-        };
+        let register = |fd| status_process::pollable(fd, Interest::READABLE).map_err(|_| Errno::NOMEM);
         Self::with(Some(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).and_then(register)))
     }
 

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 static TURNS: Semaphore = Semaphore::const_new(2);
 /// A job that takes longer keeps its thread and gives up its turn, so that it holds up no other.
 const TURN: Duration = Duration::from_millis(25);
-/// An idle thread wakes once, to end. That should be soon after the work, and not in the rest that follows.
+/// Keep this short: an idle thread wakes up to exit, which would count as a wake-up at rest.
 const THREAD_LIFETIME: Duration = Duration::from_millis(500);
 
 /// End it with `shutdown_background`: dropping it would wait for a job that hangs.

@@ -2,6 +2,7 @@
 
 mod agents;
 pub mod file;
+mod kept;
 mod machines;
 mod marks;
 mod paths;
@@ -9,11 +10,12 @@ pub mod receipt;
 mod stored;
 
 pub use agents::Agents;
+pub use kept::{DEBUG_LOG, ROUND, SSH_CONFIG, SSH_SHIM, check_all, kept_files_in};
 pub use machines::{FailedTry, FailureKind, Machine, Machines};
 pub use marks::{Dismissals, MarkFile, Seen};
 pub use paths::{Paths, folder_variable};
 pub use receipt::Receipt;
-pub use stored::{DEBUG_LOG, SSH_CONFIG, SSH_SHIM, Stored, check_all, kept_files_in};
+pub use stored::Stored;
 
 /// The product's name in paths and messages.
 pub const NAME: &str = "claude-code-status";

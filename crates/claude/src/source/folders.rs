@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use status_model::Time;
+use status_model::{ProcessId, Time};
 use status_process::Process;
 use status_source::{Changes, FileChange, FolderReader, Reader, Reading, is_transient, warn_once};
 use status_store::{Paths, file};
@@ -115,7 +115,7 @@ fn load_registration(path: &Path, written_at: Time) -> io::Result<Option<Registr
     }
     registration.start = registration.start.or_else(|| system::infer_start(&registration));
     // A sandbox's own registry speaks for no process outside it.
-    let named = registration.start.and_then(|start| Process::find_exactly(pid, start));
+    let named = registration.start.and_then(|start| Process::with_id(ProcessId { pid, start }));
     if file::is_in_a_sandbox(account) && named.is_some_and(|process| process.is_trusted()) {
         return Err(ErrorKind::NotFound.into());
     }

@@ -13,7 +13,7 @@ use status_source::{Context, Following, Mailbox, Watcher};
 
 use crate::state::{Sighting, Transcript};
 use crate::system::System;
-use crate::{Session, Tracker, transcript};
+use crate::{TrackedProcess, Tracker, transcript};
 use readers::{Search, Searcher, SubagentReader, TranscriptReader};
 
 enum Message {
@@ -77,7 +77,7 @@ impl Transcripts {
     }
 
     /// Call it when the session appears, and whenever its registry entry or record changes.
-    pub fn follow(&mut self, session: &Session) {
+    pub fn follow(&mut self, session: &TrackedProcess) {
         let sighting = &session.sighting;
         let expected = expected_path(session);
         let account = account_of(session).map(Path::to_owned);
@@ -172,12 +172,12 @@ impl Transcripts {
 }
 
 /// The only account in which its transcript is looked for. A record does not choose it.
-fn account_of(session: &Session) -> Option<&Path> {
+fn account_of(session: &TrackedProcess) -> Option<&Path> {
     let registered = session.sighting.registry.as_ref().map(|registry| registry.account.as_path());
     registered.or(session.origin.account.as_deref())
 }
 
-fn expected_path(session: &Session) -> Option<PathBuf> {
+fn expected_path(session: &TrackedProcess) -> Option<PathBuf> {
     let sighting = &session.sighting;
     let named = sighting.entry.as_ref().and_then(|entry| entry.context.transcript.as_deref()).map(Path::new);
     if let (Some(root), Some(path)) = (&session.origin.sandbox_root, named) {

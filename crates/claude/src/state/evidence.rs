@@ -37,8 +37,6 @@ impl Evidence<'_> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Life {
     Running,
-    /// Ctrl-Z.
-    Stopped,
     Dead,
     /// In another pid namespace, or never identified. Unknown is not dead.
     Unknown,

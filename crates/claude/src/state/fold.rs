@@ -22,16 +22,6 @@ pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
     if evidence.life == Life::Dead || matches!(evidence.role, Role::Nested | Role::Teammate) || is_vacant {
         return None;
     }
-    if evidence.life == Life::Stopped {
-        let since = evidence.last_activity();
-        return Some(Verdict::new(
-            State::Waiting,
-            Some(Reason::Suspended),
-            since,
-            Witness::Process,
-            "the process is stopped",
-        ));
-    }
     let turn = latest_turn(evidence, now);
     let by_registry = evidence.registry.and_then(|registry| by_registry(evidence, registry, turn.as_ref()));
     let verdict = by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref()));
@@ -268,7 +258,7 @@ fn compacting(evidence: &Evidence<'_>) -> Option<Time> {
 
 fn prompted(ask: &Ask, since: Time, witness: Witness, why: &'static str) -> Verdict {
     let verdict = Verdict::new(State::Blocked, Some(ask.kind.into()), since, witness, why);
-    let tool_kind = ask.tool.as_deref().map(crate::tool::kind);
+    let tool_kind = ask.tool.as_deref().map(super::tools::kind);
     Verdict { tool: ask.tool.clone(), tool_kind, detail: ask.detail.clone(), ..verdict }
 }
 

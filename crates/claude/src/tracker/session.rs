@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use status_model::{Attach, Line, News, ProcessId, Reason, Report, SessionId, Settings, Target, Time};
+use status_model::{Attach, News, ProcessId, Reason, Report, SessionId, Settings, Target, Time};
 
 use crate::AGENT;
 use crate::state::{
@@ -14,7 +14,7 @@ use crate::system::Origin;
 /// A move to the background takes under a second.
 const MOVE_MS: i64 = 5000;
 
-pub struct Session {
+pub struct TrackedProcess {
     pub slot: String,
     pub sighting: Sighting,
     pub life: Life,
@@ -40,7 +40,7 @@ pub(super) fn slot_of(identity: &Identity) -> String {
     }
 }
 
-impl Session {
+impl TrackedProcess {
     pub fn key(&self) -> String {
         let id = &self.sighting.id;
         match self.sighting.owner() {
@@ -195,10 +195,6 @@ impl Session {
             verdict.detail = evidence.transcript.and_then(|transcript| transcript.last_line.clone());
         }
         let report = Report {
-            key: self.key(),
-            id: sighting.id.clone(),
-            agent: Line::new(AGENT),
-            verdict,
             active_at: evidence.last_activity(),
             changed_at: sighting.registry.as_ref().map(|registry| registry.written_at).unwrap_or_default(),
             name: sighting.custom_title(self.transcript.as_deref()),
@@ -207,7 +203,7 @@ impl Session {
             target: self.process.map(|process| Target { process, attach: self.attach(), chat: self.chat() }),
             is_in_container: self.is_in_container,
             former_key: parked.map(|parked| parked.key()),
-            remote: None,
+            ..Report::new(self.key(), sighting.id.clone(), AGENT, verdict)
         };
         (News::Report(Box::new(report)), moving_until.or_else(|| changes_at(&evidence, now)))
     }

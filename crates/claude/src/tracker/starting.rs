@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use status_model::{Line, News, ProcessId, Reason, Report, State, Target, Time, Update, Verdict, Witness};
+use status_model::{Line, News, ProcessId, Reason, Report, State, Time, Update, Verdict, Witness};
 
 use super::session::slot_of;
 use crate::AGENT;
@@ -125,22 +125,12 @@ fn report(found: &Start, since: Time) -> Option<Report> {
     let pid = found.process.pid;
     let why = "it has a key and no registry entry, and is waiting for the keyboard";
     let verdict = Verdict::new(State::Blocked, Some(Reason::Dialog), since, Witness::Process, why);
+    let verdict =
+        Verdict { detail: Some(Line::new("Stopped at a dialog before it starts")), ..verdict.inferred() };
+    let id = format!("starting-{pid}").try_into().ok()?;
     Some(Report {
-        key: format!("starting:{pid}"),
-        id: format!("starting-{pid}").try_into().ok()?,
-        agent: Line::new(AGENT),
-        verdict: Verdict {
-            detail: Some(Line::new("Stopped at a dialog before it starts")),
-            ..verdict.inferred()
-        },
-        active_at: since,
-        changed_at: since,
-        name: None,
-        title: None,
         cwd: found.cwd.clone(),
-        target: Some(Target { process: found.process, attach: None, chat: None }),
-        is_in_container: false,
-        former_key: None,
-        remote: None,
+        target: Some(found.process.into()),
+        ..Report::new(format!("starting:{pid}"), id, AGENT, verdict)
     })
 }

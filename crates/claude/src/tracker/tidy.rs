@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use status_model::{Digest, HOUR, MINUTE, SETTLE_MS, Time};
 
-use super::{Group, Session, Tracker};
+use super::{Group, TrackedProcess, Tracker};
 use crate::state::{Entry, Life, Phase, Prompt, Record, Status, closed_at};
 use crate::system::System;
 use crate::title;
@@ -59,9 +59,9 @@ impl<S: System> Tracker<S> {
         tidying
     }
 
-    fn session_of(&self, entry: &Entry) -> Option<&Session> {
+    fn session_of(&self, entry: &Entry) -> Option<&TrackedProcess> {
         let group: Group = entry.owner.as_ref().map(|owner| owner.pid);
-        let is_its_own = |session: &&Session| match &entry.owner {
+        let is_its_own = |session: &&TrackedProcess| match &entry.owner {
             Some(owner) => session.sighting.owner() == Some(owner),
             None => session.sighting.entry.as_ref().is_some_and(|own| own.stamp == entry.stamp),
         };
@@ -89,7 +89,7 @@ impl<S: System> Tracker<S> {
 
 /// When the prompt is certain to be over. No hook reports Esc or a denial, so the command that was
 /// refused would stay in the record.
-fn over_at(prompt: &Prompt, session: &Session) -> Option<Time> {
+fn over_at(prompt: &Prompt, session: &TrackedProcess) -> Option<Time> {
     if session.transcript.as_ref().is_some_and(|transcript| closed_at(prompt, transcript).is_some()) {
         return Some(Time::default());
     }

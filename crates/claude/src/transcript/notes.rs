@@ -3,7 +3,7 @@
 use serde_json::Value;
 use status_model::{Line, SECOND, Time};
 
-use crate::state::{Ending, Failure, Note};
+use crate::state::{Ending, Failure, Note, runs_subagent};
 
 use crate::json::Fields;
 use crate::{failure, title, tool};
@@ -90,12 +90,10 @@ fn assistant(record: &Value) -> Vec<Note> {
     let mut notes = Vec::new();
     for block in blocks(record, "tool_use") {
         let (name, input) = (block.text("name").unwrap_or_default(), &block["input"]);
-        let ask = (!tool::runs_subagent(name)).then(|| tool::ask(name, input));
+        let ask = (!runs_subagent(name)).then(|| tool::ask(name, input));
         notes.push(Note::Call { id: block.line("id").unwrap_or_default(), ask });
         notes.extend((name == "ScheduleWakeup").then(|| Note::Wakeup(!input.flag("stop"))));
-        notes.extend(
-            (tool::runs_subagent(name) && input.text("name").is_some()).then_some(Note::TeammateStarted),
-        );
+        notes.extend((runs_subagent(name) && input.text("name").is_some()).then_some(Note::TeammateStarted));
     }
     if notes.is_empty() {
         let goes_on = record["message"].text("stop_reason") == Some("tool_use") || text(record).is_empty();

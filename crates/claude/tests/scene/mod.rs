@@ -91,6 +91,13 @@ impl Scene {
             vec![ProcessId { pid: parent, start: 0 }];
     }
 
+    pub fn set_stopped(&mut self, pid: Option<u32>) {
+        let stopped =
+            pid.map(|pid| (ProcessId { pid, start: 0 }, status_model::Stop::InShell)).into_iter().collect();
+        self.panel.set_stopped(&stopped);
+        self.instant.set_stopped(&stopped);
+    }
+
     pub fn set_dismissals(&mut self, dismissals: Marks) {
         self.panel.set_dismissals(dismissals.clone());
         self.instant.set_dismissals(dismissals);

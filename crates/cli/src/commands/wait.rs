@@ -92,7 +92,7 @@ async fn reach(time: Option<Instant>) {
 /// Returns once `word`, if it is a pid, can no longer become a session. A short run can end before it has a row.
 async fn exit_of(word: Option<&str>) -> u32 {
     let Some(pid) = word.and_then(|word| word.parse().ok()) else { return pending().await };
-    match Process::find(pid).map(|process| ExitNotice::new(pid, process.start)) {
+    match Process::find(pid).map(|process| ExitNotice::new(process.id())) {
         Some(Ok(Some(notice))) => notice.exited().await,
         Some(Err(_)) => pending().await,
         Some(Ok(None)) | None => {}

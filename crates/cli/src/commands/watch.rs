@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::Result;
 use status_model::Board;
 use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 
 use crate::output::{self, say, table, waybar};
 use status_engine::{Engine, Scope};
@@ -49,8 +48,7 @@ pub async fn run(paths: &Paths, json: bool, waybar: bool, scope: Scope) -> Resul
 /// Without this, `watch | head -1` would hang until the next change.
 async fn pipe_closed() {
     let stdout = io::stdout().as_fd().try_clone_to_owned().ok();
-    // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-    match stdout.and_then(|fd| unsafe { AsyncFd::register_with_interest(fd, Interest::ERROR) }.ok()) {
+    match stdout.and_then(|fd| status_process::pollable(fd, Interest::ERROR).ok()) {
         Some(stdout) => drop(stdout.ready(Interest::ERROR).await),
         // A file cannot be polled, and has no reader to lose.
         None => std::future::pending().await,

@@ -1,7 +1,5 @@
 //! Neovim's terminal: finds the buffer by its job's pid, over the socket in `NVIM`. Only numbers go into an expression.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use status_model::{Host, Line};
@@ -9,20 +7,15 @@ use status_process::Process;
 use tokio::process::Command;
 
 use crate::command::{run, stdout_of};
-use crate::pane::{Layer, Pane, Switched};
-use crate::way_back::Restore;
-use crate::{Desktop, Shortfall};
+use crate::pane::{Layer, Pane, Shown, Switched};
+use crate::trail::Bookmark;
+use crate::{Shortfall, Trail};
 
 pub(super) struct Neovim;
 
 struct Server {
     process: Process,
     address: String,
-}
-
-struct Before {
-    server: Server,
-    buffer: u32,
 }
 
 #[async_trait(?Send)]
@@ -40,34 +33,31 @@ impl Layer for Neovim {
     }
 
     /// The editor's screen is drawn by its parent, or by itself before Neovim 0.9.
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let parent = Process::find(pane.server.parent).filter(|parent| self.is_server(parent));
         Ok(vec![parent.unwrap_or_else(|| pane.server.clone())])
     }
 
-    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
-        let shown = Server::of(&panes[0])?.number("get(b:, 'terminal_job_pid', 0)").await?;
-        let client = self.clients(&panes[0]).await?.pop();
-        Ok(panes.iter().map(|pane| client.clone().filter(|_| pane.processes[0].pid == shown)).collect())
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
+        let job = Server::of(&panes[0])?.number("get(b:, 'terminal_job_pid', 0)").await?;
+        let client = self.attached_clients(&panes[0]).await?.remove(0);
+        Ok(panes.iter().map(|pane| vec![(client.clone(), (pane.processes[0].pid == job).into())]).collect())
     }
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+    async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched> {
         let server = Server::of(pane)?;
         let pid = pane.processes[0].pid;
-        let before = server.number("bufnr()").await?;
+        trail.note(&pane.server, pane.server.pid, (&server.address, server.number("bufnr()").await?));
         let has_the_job = format!("getbufvar(v:val, 'terminal_job_pid', 0) == {pid}");
         let buffer =
             server.number(&format!("get(filter(nvim_list_bufs(), \"{has_the_job}\"), 0, 0)")).await?;
         let missed = (buffer == 0 || server.show(buffer).await.is_err()).then_some(Shortfall::NoPane);
-        let restore = Arc::new(Before { server, buffer: before });
-        Ok(Switched::Attached { clients: self.clients(pane).await?, missed, restore: Some(restore) })
+        Ok(Switched::Attached { clients: self.attached_clients(pane).await?, missed })
     }
-}
 
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
-        self.server.show(self.buffer).await
+    async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
+        let (address, buffer) = serde_json::from_value(bookmark)?;
+        Server { process: server.clone(), address }.show(buffer).await
     }
 }
 

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use status_model::Host;
 use status_process::{Process, UnixSockets};
 
-use crate::pane::{Layer, Pane, Switched};
+use crate::Trail;
+use crate::pane::{Layer, Pane, Shown, Switched};
 
 pub(super) struct Podman;
 
@@ -24,7 +25,7 @@ impl Layer for Podman {
         process.name == "conmon"
     }
 
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let sockets = UnixSockets::of(&pane.server)?;
         // The first podman after a log-in starts itself again, and is then named `exe`.
         let is_podman = |process: &Process| process.name.starts_with("podman") || process.name == "exe";
@@ -33,16 +34,15 @@ impl Layer for Podman {
         Ok(Process::all().filter(is_client).collect())
     }
 
-    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
-        let mut clients = self.clients(&panes[0]).await?;
-        let only = clients.pop().filter(|_| clients.is_empty());
-        Ok(vec![only; panes.len()])
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
+        let clients = self.attached_clients(&panes[0]).await?;
+        Ok(vec![clients.into_iter().map(|client| (client, Shown::Yes)).collect(); panes.len()])
     }
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched> {
-        Ok(match self.clients(pane).await? {
+    async fn switch(&self, pane: &Pane, _: &Trail) -> Result<Switched> {
+        Ok(match self.attached_clients(pane).await? {
             clients if clients.is_empty() => Switched::Detached,
-            clients => Switched::Attached { clients, missed: None, restore: None },
+            clients => Switched::Attached { clients, missed: None },
         })
     }
 }

@@ -1,7 +1,6 @@
 //! GNU screen: selects a window by the number in its `WINDOW`.
 
 use std::ffi::OsString;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
@@ -11,9 +10,9 @@ use tokio::process::Command;
 
 use crate::background::with_variables_of;
 use crate::command::{run, stdout_of};
-use crate::pane::{Layer, Pane, Switched};
-use crate::way_back::Restore;
-use crate::{Desktop, Shortfall};
+use crate::pane::{Layer, Pane, Shown, Switched};
+use crate::trail::Bookmark;
+use crate::{Shortfall, Trail};
 
 /// With other values than the server's, a command looks for the session in the wrong folder.
 const SOCKET_VARIABLES: [&str; 2] = ["SCREENDIR", "HOME"];
@@ -21,8 +20,6 @@ const SOCKET_VARIABLES: [&str; 2] = ["SCREENDIR", "HOME"];
 pub(super) struct Screen;
 
 struct Server(Process);
-
-struct Before(Server, u32);
 
 #[async_trait(?Send)]
 impl Layer for Screen {
@@ -40,7 +37,7 @@ impl Layer for Screen {
     }
 
     /// The server holds each client's terminal open.
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let held = pane.server.open_files();
         let is_client = |process: &Process| {
             process.name.starts_with("screen") && process.pty().is_some_and(|pty| held.contains(&pty))
@@ -58,32 +55,30 @@ impl Layer for Screen {
     }
 
     /// A window's number can change after its processes have learnt it, which is too weak a proof for "seen".
-    async fn viewers(&self, _: &[Pane]) -> Result<Vec<Option<Process>>> {
-        anyhow::bail!("screen does not tell which process a window holds")
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
+        let clients = self.attached_clients(&panes[0]).await?;
+        Ok(vec![clients.into_iter().map(|client| (client, Shown::Maybe)).collect(); panes.len()])
     }
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+    async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched> {
         let server = Server(pane.server.clone());
         let window = window_of(pane)?;
-        let clients = self.clients(pane).await?;
+        let clients = self.attached_clients(pane).await?;
         if clients.is_empty() {
             return Ok(Switched::Detached);
         }
-        let before = server.current().await?;
+        trail.note(&pane.server, clients[0].pid, server.current().await?);
         let missed = server.select(window).await.err().map(|_| Shortfall::NoPane);
-        Ok(Switched::Attached { clients, missed, restore: Some(Arc::new(Before(server, before))) })
+        Ok(Switched::Attached { clients, missed })
+    }
+
+    async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
+        Server(server.clone()).select(serde_json::from_value(bookmark)?).await
     }
 }
 
 fn window_of(pane: &Pane) -> Result<u32> {
     Ok(pane.variable("WINDOW").context("the window has no number")?.parse()?)
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
-        self.0.select(self.1).await
-    }
 }
 
 impl Server {

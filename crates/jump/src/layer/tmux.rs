@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
@@ -10,10 +9,10 @@ use status_model::{Host, Settings};
 use status_process::{Process, UnixSockets};
 use tokio::process::Command;
 
-use crate::Desktop;
+use crate::Trail;
 use crate::command::{nonce, run, stdout_of};
-use crate::pane::{Layer, Pane, Switched, Tabs};
-use crate::way_back::Restore;
+use crate::pane::{Layer, Pane, Shown, Switched, Tabs};
+use crate::trail::Bookmark;
 
 pub(super) struct Tmux;
 
@@ -40,13 +39,6 @@ struct Client {
     name: String,
 }
 
-/// Where a client was.
-struct Before {
-    server: Server,
-    client: String,
-    target: String,
-}
-
 #[async_trait(?Send)]
 impl Layer for Tmux {
     fn host(&self) -> Host {
@@ -65,17 +57,9 @@ impl Layer for Tmux {
         settings.tmux
     }
 
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let (_, clients) = Server::of(pane)?.list().await?;
         Ok(clients.iter().filter_map(|client| Process::find(client.pid)).collect())
-    }
-
-    async fn onlookers(&self, pane: &Pane) -> Result<Vec<Process>> {
-        let (mut listed, clients) = Server::of(pane)?.list().await?;
-        listed.retain(|listed| listed.pid == pane.processes[0].pid);
-        let showing =
-            clients.iter().filter(|client| listed.iter().any(|listed| listed.target == client.target));
-        Ok(showing.filter_map(|client| Process::find(client.pid)).collect())
     }
 
     async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
@@ -90,18 +74,23 @@ impl Layer for Tmux {
         Ok(Some([start, ["attach", "-t", &found.target].map(OsString::from)].concat()))
     }
 
-    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
         let (listed, clients) = Server::of(&panes[0])?.list().await?;
-        let viewer = |pane: &Pane| {
-            let is_it = |listed: &&Listed| listed.pid == pane.processes[0].pid && !listed.is_covered;
-            let shows_it =
-                |client: &&Client| listed.iter().filter(is_it).any(|listed| listed.target == client.target);
-            Process::find(clients.iter().filter(shows_it).max_by_key(|client| client.activity)?.pid)
+        let showing = |pane: &Pane, client: &Client| {
+            let in_front = listed.iter().find(|listed| listed.target == client.target);
+            let shown = match in_front.filter(|listed| listed.pid == pane.processes[0].pid) {
+                Some(listed) if listed.is_covered => Shown::Maybe,
+                found => found.is_some().into(),
+            };
+            Some((Process::find(client.pid)?, shown))
         };
-        Ok(panes.iter().map(viewer).collect())
+        Ok(panes
+            .iter()
+            .map(|pane| clients.iter().filter_map(|client| showing(pane, client)).collect())
+            .collect())
     }
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+    async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched> {
         let server = Server::of(pane)?;
         let (mut listed, clients) = server.list().await?;
         listed.retain(|listed| listed.pid == pane.processes[0].pid);
@@ -116,10 +105,14 @@ impl Layer for Tmux {
             return Ok(Switched::Detached);
         };
         let target = &in_session_of(client).unwrap_or(first).target;
+        trail.note(&pane.server, client.pid, (&server.socket, &client.name, &client.target));
         server.switch(&client.name, target).await?;
-        let before = Before { server, client: client.name.clone(), target: client.target.clone() };
-        let clients = Process::find(client.pid).into_iter().collect();
-        Ok(Switched::Attached { clients, missed: None, restore: Some(Arc::new(before)) })
+        Ok(Switched::Attached { clients: Process::find(client.pid).into_iter().collect(), missed: None })
+    }
+
+    async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
+        let (socket, client, target): (PathBuf, String, String) = serde_json::from_value(bookmark)?;
+        Server { process: server.clone(), socket }.switch(&client, &target).await
     }
 
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
@@ -128,13 +121,6 @@ impl Layer for Tmux {
             Some(listed.iter().find(|listed| listed.pid == pane.processes[0].pid)?.window_name.clone())
         };
         Ok(Tabs { names: panes.iter().map(name).collect(), detached: clients.is_empty() })
-    }
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
-        self.server.switch(&self.client, &self.target).await
     }
 }
 

@@ -7,7 +7,6 @@ mod steer;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Output;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -18,9 +17,9 @@ use tokio::process::Command;
 
 use crate::background::with_variables_of;
 use crate::command::run;
-use crate::pane::{Layer, Pane, Switched, Tabs, shortfall_of};
-use crate::way_back::Restore;
-use crate::{Desktop, Shortfall};
+use crate::pane::{Layer, Pane, Shown, Switched, Tabs, shortfall_of};
+use crate::trail::Bookmark;
+use crate::{Shortfall, Trail};
 use layout::Layout;
 use steer::{Remote, Target};
 
@@ -37,12 +36,6 @@ struct Server<'a> {
 }
 
 pub(super) struct Zellij;
-
-/// The pane that the client was in.
-struct Before {
-    server: Process,
-    target: Target,
-}
 
 fn is_zellij(process: &Process) -> bool {
     // A client that we attached after an update has replaced the binary was run as `/proc/PID/exe`.
@@ -71,7 +64,7 @@ impl Layer for Zellij {
         settings.zellij
     }
 
-    async fn clients(&self, pane: &Pane) -> Result<Vec<Process>> {
+    async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         Ok(Server::of(&pane.server)?.clients())
     }
 
@@ -83,17 +76,20 @@ impl Layer for Zellij {
         Ok(Some(command))
     }
 
-    async fn viewers(&self, panes: &[Pane]) -> Result<Vec<Option<Process>>> {
+    async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
         let server = Server::of(&panes[0].server)?;
-        let mut clients = server.clients();
-        let Some(client) = clients.pop() else { return Ok(vec![None; panes.len()]) };
-        ensure!(clients.is_empty(), "zellij does not tell which of several clients is which");
-        let focused = steer::focused_panes(&server).await?;
-        let is_focused = |pane: &Pane| target(pane).is_ok_and(|target| focused == [target.pane]);
-        Ok(panes.iter().map(|pane| is_focused(pane).then(|| client.clone())).collect())
+        let clients = server.clients();
+        let focused = if clients.is_empty() { Vec::new() } else { steer::focused_panes(&server).await? };
+        let showing = |pane: &Pane| {
+            let is_focused = target(pane).is_ok_and(|target| focused.contains(&target.pane));
+            // zellij does not tell which of several clients is which.
+            let shown = if is_focused && clients.len() > 1 { Shown::Maybe } else { is_focused.into() };
+            clients.iter().map(|client| (client.clone(), shown)).collect()
+        };
+        Ok(panes.iter().map(showing).collect())
     }
 
-    async fn switch(&self, pane: &Pane) -> Result<Switched> {
+    async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched> {
         let server = Server::of(&pane.server)?;
         let clients = server.clients();
         // Actions hang on a detached session, or are forgotten at the next attach.
@@ -101,15 +97,14 @@ impl Layer for Zellij {
             return Ok(Switched::Detached);
         }
         let target = target(pane)?;
-        let mut restore = None;
         let steer = async {
             let before = steer::focused_panes(&server).await?;
             if let [before] = before[..] {
-                let cwd = folder_of(before, &pane.server);
-                restore = Some(Arc::new(Before {
-                    server: pane.server.clone(),
-                    target: Target { pane: before, cwd },
-                }) as _);
+                trail.note(
+                    &pane.server,
+                    clients[0].pid,
+                    Target { pane: before, cwd: folder_of(before, &pane.server) },
+                );
             }
             anyhow::Ok(before.contains(&target.pane) || steer::steer(&server, &target).await?)
         };
@@ -117,21 +112,27 @@ impl Layer for Zellij {
             Ok(has_landed) => (!has_landed).then_some(Shortfall::NoPane),
             Err(error) => Some(shortfall_of(&error)),
         };
-        Ok(Switched::Attached { clients, missed, restore })
+        Ok(Switched::Attached { clients, missed })
     }
 
-    async fn switch_once_attached(&self, pane: &Pane) -> Option<Result<Switched>> {
+    async fn switch_once_attached(&self, pane: &Pane, trail: &Trail) -> Option<Result<Switched>> {
         let switch = async {
             loop {
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 let server = Server::of(&pane.server)?;
                 // A client connects some time before the server counts it as attached.
                 if !server.clients().is_empty() && !steer::focused_panes(&server).await?.is_empty() {
-                    return self.switch(pane).await;
+                    return self.switch(pane, trail).await;
                 }
             }
         };
         Some(switch.await)
+    }
+
+    async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
+        let target = serde_json::from_value(bookmark)?;
+        ensure!(steer::steer(&Server::of(server)?, &target).await?, "zellij stayed in another pane");
+        Ok(())
     }
 
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
@@ -151,17 +152,6 @@ impl Layer for Zellij {
             }
         };
         Ok(Tabs { names, detached })
-    }
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
-        ensure!(
-            steer::steer(&Server::of(&self.server)?, &self.target).await?,
-            "zellij stayed in another pane"
-        );
-        Ok(())
     }
 }
 

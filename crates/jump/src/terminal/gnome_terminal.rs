@@ -1,15 +1,16 @@
 //! GNOME Terminal selects a tab by the id in its `GNOME_TERMINAL_SCREEN`, through its search provider.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
+use status_process::Process;
 use zbus::{OwnedVariant, Variant};
 
 use super::tab::{ApplicationProxy, Selector, Tab, proxy};
-use crate::way_back::Restore;
-use crate::{Desktop, Request};
+use crate::Desktop;
+use crate::Trail;
+use crate::trail::Bookmark;
 
 const SCREENS: &str = "/org/gnome/Terminal/screen/";
 const SEARCH: &str = "/org/gnome/Terminal/SearchProvider";
@@ -37,27 +38,27 @@ type ActionDescription = (bool, zbus::wire::Signature, Vec<OwnedVariant>);
 
 pub(super) struct GnomeTerminal;
 
-/// The tab that was in front in the focused window.
-struct Before {
-    bus_name: String,
-    window_path: String,
-    position: i32,
-}
-
 #[async_trait(?Send)]
 impl Selector for GnomeTerminal {
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
         let id = id_of(tab)?;
         // `ActivateResult` ignores an unknown tab in silence.
         let search: SearchProxy<'_> = tab.proxy(SEARCH).await?;
         ensure!(!search.get_result_metas(&[&id]).await?.is_empty(), "it does not know the tab");
-        let before = front_tab(tab).await.inspect_err(|error| tracing::debug!("{error:#}")).ok();
+        if let Ok(before) = front_tab(tab).await {
+            trail.note(&tab.terminal, tab.terminal.pid, before);
+        }
 
         let application: ApplicationProxy<'_> = tab.proxy("/org/gnome/Terminal").await?;
         application.activate(tab.token().await?).await?;
         search.activate_result(&id, &[], 0).await?;
-        tab.await_focus().await?;
-        Ok(before.map(|before| Arc::new(before) as _))
+        tab.shell()?.await_focus(&tab.windows[0]).await
+    }
+
+    async fn restore(&self, _: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
+        let (bus_name, path, position): (String, String, i32) = serde_json::from_value(bookmark)?;
+        let actions: ActionsProxy<'_> = proxy(desktop, &bus_name, &path).await?;
+        Ok(actions.set_state(ACTIVE_TAB, position.into(), HashMap::new()).await?)
     }
 
     async fn title(&self, tab: &Tab<'_>) -> Option<String> {
@@ -74,20 +75,12 @@ fn id_of(tab: &Tab<'_>) -> Result<String> {
         .replace('_', "-"))
 }
 
-async fn front_tab(tab: &Tab<'_>) -> Result<Before> {
+/// The tab that is in front in the focused window: that window's bus name and path, and the tab's position.
+async fn front_tab(tab: &Tab<'_>) -> Result<(String, String, i32)> {
     let window =
         tab.windows.iter().find(|window| window.focused).context("none of its windows has the focus")?;
-    let window_path = tab.desktop.ask(Request::WindowPath(window)).await?.text;
-    let actions: ActionsProxy<'_> = tab.proxy(&window_path).await?;
+    let actions: ActionsProxy<'_> = tab.proxy(&window.window_path).await?;
     let ((_, _, mut state),) = actions.describe(ACTIVE_TAB).await?;
     let position = state.pop().context("it has no active tab")?.try_into()?;
-    Ok(Before { bus_name: window.bus_name.clone(), window_path, position })
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, desktop: Option<&dyn Desktop>) -> Result<()> {
-        let actions: ActionsProxy<'_> = proxy(desktop, &self.bus_name, &self.window_path).await?;
-        Ok(actions.set_state(ACTIVE_TAB, self.position.into(), HashMap::new()).await?)
-    }
+    Ok((window.bus_name.clone(), window.window_path.clone(), position))
 }

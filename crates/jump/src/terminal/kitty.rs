@@ -1,7 +1,6 @@
 //! kitty selects a tab and a split by `KITTY_WINDOW_ID`, where the user has switched its remote control on.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
@@ -9,11 +8,12 @@ use serde::Deserialize;
 use status_process::Process;
 use tokio::process::Command;
 
-use super::tab::{Selector, Tab};
+use super::tab::{Selector, Tab, program_beside};
 use super::title::window_showing;
 use crate::Desktop;
+use crate::Trail;
 use crate::command::{run, stdout_of};
-use crate::way_back::Restore;
+use crate::trail::Bookmark;
 
 #[derive(Deserialize)]
 struct OsWindow {
@@ -49,13 +49,13 @@ struct Kitten {
     address: String,
 }
 
-struct Before(Kitten, u64);
-
 #[async_trait(?Send)]
 impl Selector for Kitty {
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
-        let kitten =
-            Kitten { program: tab.program("kitten")?, address: tab.trusted_variable("KITTY_LISTEN_ON")? };
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
+        let kitten = Kitten {
+            program: program_beside(&tab.terminal, "kitten")?,
+            address: tab.trusted_variable("KITTY_LISTEN_ON")?,
+        };
         let id: u64 = tab.variable("KITTY_WINDOW_ID")?.parse()?;
         let windows: Vec<OsWindow> = serde_json::from_str(&kitten.call(&["ls"]).await?)?;
 
@@ -69,11 +69,16 @@ impl Selector for Kitty {
         let window = window_showing(&pty, tab.terminal.pid, tab.desktop)
             .await?
             .context("no window shows its title")?;
-        tab.activate(&window).await?;
-        kitten.focus(id).await?;
+        if let Some(before) = windows.iter().find(|window| window.is_focused).and_then(OsWindow::front) {
+            trail.note(&tab.terminal, tab.terminal.pid, (&kitten.address, before.id));
+        }
+        tab.desktop.activate(window.id).await?;
+        kitten.focus(id).await
+    }
 
-        let before = windows.iter().find(|window| window.is_focused).and_then(OsWindow::front);
-        Ok(before.map(|split| Arc::new(Before(kitten, split.id)) as _))
+    async fn restore(&self, terminal: &Process, bookmark: Bookmark, _: &dyn Desktop) -> Result<()> {
+        let (address, id) = serde_json::from_value(bookmark)?;
+        Kitten { program: program_beside(terminal, "kitten")?, address }.focus(id).await
     }
 }
 
@@ -87,12 +92,5 @@ impl Kitten {
 
     async fn focus(&self, id: u64) -> Result<()> {
         self.call(&["focus-window", &format!("--match=id:{id}")]).await.map(drop)
-    }
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, _: Option<&dyn Desktop>) -> Result<()> {
-        self.0.focus(self.1).await
     }
 }

@@ -1,16 +1,17 @@
 //! Konsole selects a tab and a split over D-Bus. Its window is found by titling the tab that is in front there.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
+use status_process::Process;
 
 use super::tab::{Selector, Tab, proxy};
-use super::title::heard;
+use super::title::titled_window;
+use crate::Trail;
 use crate::command::nonce;
-use crate::way_back::Restore;
-use crate::{Desktop, Request, Window};
+use crate::trail::Bookmark;
+use crate::{Desktop, Window};
 
 /// A tab has a title format for local programs, and one for remote ones.
 const CONTEXTS: [i32; 2] = [0, 1];
@@ -41,16 +42,10 @@ trait KonsoleWindow {
 
 pub(super) struct Konsole;
 
-struct Before {
-    service: String,
-    window_path: String,
-    session: i32,
-}
-
 #[async_trait(?Send)]
 impl Selector for Konsole {
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
-        let desktop = Some(tab.desktop);
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
+        let desktop = tab.desktop;
         let service = tab.trusted_variable("KONSOLE_DBUS_SERVICE")?;
         let (session_path, window_path) =
             (tab.variable("KONSOLE_DBUS_SESSION")?, tab.variable("KONSOLE_DBUS_WINDOW")?);
@@ -67,10 +62,16 @@ impl Selector for Konsole {
             [only] => only.clone(),
             _ => window_showing(proxy(desktop, &service, &format!("/Sessions/{front}")).await?, tab).await?,
         };
-        tab.activate(&window).await?;
-        bring_forward(&konsole, wanted).await?;
-        let was_there = tab.focused.as_ref().is_some_and(|focused| focused.id == window.id);
-        Ok(was_there.then(|| Arc::new(Before { service, window_path, session: front }) as _))
+        if window.focused {
+            trail.note(&tab.terminal, tab.terminal.pid, (service, window_path, front));
+        }
+        tab.desktop.activate(window.id).await?;
+        bring_forward(&konsole, wanted).await
+    }
+
+    async fn restore(&self, _: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
+        let (service, path, session): (String, String, i32) = serde_json::from_value(bookmark)?;
+        bring_forward(&proxy(desktop, &service, &path).await?, session).await
     }
 }
 
@@ -92,7 +93,7 @@ async fn window_showing(session: SessionProxy<'static>, tab: &Tab<'_>) -> Result
     let formats =
         [session.tab_title_format(CONTEXTS[0]).await?, session.tab_title_format(CONTEXTS[1]).await?];
     let marker = nonce();
-    tab.desktop.ask(Request::ListenForTitle(&marker)).await?;
+    let watch = tab.desktop.watch_title(&marker).await?;
 
     // In a task of its own, so that the title comes back also when the jump is cancelled.
     let (finished, finish) = tokio::sync::oneshot::channel::<()>();
@@ -105,16 +106,8 @@ async fn window_showing(session: SessionProxy<'static>, tab: &Tab<'_>) -> Result
         }
         zbus::Result::Ok(())
     });
-    let window = heard(tab.terminal.pid, tab.desktop).await;
+    let window = titled_window(&*watch, tab.terminal.pid).await;
     drop(finished);
     titled.await??;
     window?.context("no window shows its title")
-}
-
-#[async_trait(?Send)]
-impl Restore for Before {
-    async fn restore(&self, desktop: Option<&dyn Desktop>) -> Result<()> {
-        let konsole: KonsoleWindowProxy<'_> = proxy(desktop, &self.service, &self.window_path).await?;
-        Ok(konsole.set_current_session(self.session).await?)
-    }
 }

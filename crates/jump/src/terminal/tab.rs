@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
@@ -10,14 +9,20 @@ use status_model::Settings;
 use status_process::Process;
 use zbus::Variant;
 
-use crate::way_back::Restore;
-use crate::{Desktop, Request, Window};
+use crate::Trail;
+use crate::trail::Bookmark;
+use crate::{Desktop, GnomeShell, Window};
 
 /// How one terminal is made to show a tab.
 #[async_trait(?Send)]
 pub(super) trait Selector: Sync {
     /// Succeeds only once the tab is in front and its window has the focus.
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>>;
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()>;
+
+    /// Goes back to the tab that [`select`](Self::select) noted.
+    async fn restore(&self, _terminal: &Process, _bookmark: Bookmark, _desktop: &dyn Desktop) -> Result<()> {
+        Ok(())
+    }
 
     /// The tab's title, where the terminal tells it.
     async fn title(&self, _tab: &Tab<'_>) -> Option<String> {
@@ -50,13 +55,18 @@ pub(super) trait Application {
 }
 
 /// A proxy for one object. With a unique `name`, no call can start a new terminal.
-pub(super) async fn proxy<'a, P>(desktop: Option<&dyn Desktop>, name: &str, path: &str) -> Result<P>
+pub(super) async fn proxy<'a, P>(desktop: &dyn Desktop, name: &str, path: &str) -> Result<P>
 where
     P: From<zbus::Proxy<'a>> + zbus::proxy::Defaults,
 {
-    let bus = desktop.and_then(Desktop::bus).context("there is no session bus")?;
+    let bus = desktop.bus().context("there is no session bus")?;
     let builder = zbus::proxy::Builder::<P>::new(bus).destination(name.to_owned()).path(path.to_owned());
     Ok(builder.cache_properties(zbus::proxy::CacheProperties::No).build().await?)
+}
+
+/// A program that is installed beside the terminal's own.
+pub(super) fn program_beside(terminal: &Process, name: &str) -> Result<PathBuf> {
+    Ok(terminal.named_program().context("it is in a sandbox")?.with_file_name(name))
 }
 
 impl Tab<'_> {
@@ -71,38 +81,21 @@ impl Tab<'_> {
         self.variable(name)
     }
 
-    /// A program that is installed beside the terminal's own.
-    pub(super) fn program(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.terminal.named_program().context("it is in a sandbox")?.with_file_name(name))
-    }
-
     pub(super) async fn proxy<'a, P: From<zbus::Proxy<'a>> + zbus::proxy::Defaults>(
         &self,
         path: &str,
     ) -> Result<P> {
-        proxy(Some(self.desktop), &self.windows[0].bus_name, path).await
+        proxy(self.desktop, &self.windows[0].bus_name, path).await
     }
 
-    pub(super) async fn activate(&self, window: &Window) -> Result<()> {
-        ensure!(
-            !self.desktop.ask(Request::Activate(window)).await?.windows.is_empty(),
-            "its window got no focus"
-        );
-        Ok(())
-    }
-
-    pub(super) async fn await_focus(&self) -> Result<()> {
-        ensure!(
-            !self.desktop.ask(Request::AwaitFocus(&self.windows[0])).await?.windows.is_empty(),
-            "it took no focus"
-        );
-        Ok(())
+    pub(super) fn shell(&self) -> Result<&dyn GnomeShell> {
+        self.desktop.gnome().context("only GNOME Shell lets it take the focus")
     }
 
     /// Lets the application take the focus. Without a token it only gets an "is ready" banner, and a key
     /// press voids the token, so this is made last.
     pub(super) async fn token(&self) -> Result<HashMap<&'static str, Variant<'static>>> {
-        let token = self.desktop.ask(Request::Token(&self.windows[0])).await?.text;
+        let token = self.shell()?.activation_token(&self.windows[0]).await?;
         Ok(["activation-token", "desktop-startup-id"].map(|key| (key, Variant::from(token.clone()))).into())
     }
 
@@ -110,8 +103,8 @@ impl Tab<'_> {
     /// the focus first: its return is the proof.
     pub(super) async fn present(&self, path: &str, action: &str, target: Variant<'_>) -> Result<()> {
         let application: ApplicationProxy<'_> = self.proxy(path).await?;
-        self.desktop.ask(Request::Unfocus(&self.windows[0])).await?;
+        self.shell()?.unfocus(&self.windows[0]).await?;
         application.activate_action(action, vec![target], self.token().await?).await?;
-        self.await_focus().await
+        self.shell()?.await_focus(&self.windows[0]).await
     }
 }

@@ -1,19 +1,16 @@
 //! Tilix selects a tab and a split by `TILIX_ID`.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use async_trait::async_trait;
 
 use super::tab::{Selector, Tab};
-use crate::way_back::Restore;
+use crate::Trail;
 
 pub(super) struct Tilix;
 
 #[async_trait(?Send)]
 impl Selector for Tilix {
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
-        tab.present("/com/gexperts/Tilix", "activate-terminal", tab.variable("TILIX_ID")?.into()).await?;
-        Ok(None)
+    async fn select(&self, tab: &Tab<'_>, _: &Trail) -> Result<()> {
+        tab.present("/com/gexperts/Tilix", "activate-terminal", tab.variable("TILIX_ID")?.into()).await
     }
 }

@@ -3,15 +3,22 @@
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Result;
+
 use crate::command::nonce;
-use crate::{Desktop, Failure, Request, Window, tty};
+use crate::pane::Shown;
+use crate::{Desktop, Watch, Window, tty};
 
 /// The user has asked for a jump, so it goes ahead even if the terminal's output has no gap.
 const JUMP_PATIENCE: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_millis(400);
+/// A terminal shows a new title, or sends a notification, within 120 ms.
+pub(super) const ANSWER_PATIENCE: Duration = Duration::from_millis(500);
+/// Shorter, since a tab in the background has the wrong label for this long.
+const FLICKER_PATIENCE: Duration = Duration::from_millis(300);
 const RESTORE_TRIES: usize = 4;
 /// A marker that must not show is spelt in these two.
-pub(crate) const INVISIBLE: [char; 2] = ['\u{200b}', '\u{2060}'];
+const INVISIBLE: [char; 2] = ['\u{200b}', '\u{2060}'];
 
 /// Gives the old title back, also when the jump is cancelled.
 struct SavedTitle<'a>(&'a Path);
@@ -33,44 +40,40 @@ impl Drop for SavedTitle<'_> {
     }
 }
 
+/// A title without the spinner that a working program puts in front, and without our marker at its end.
+pub fn steady_title(title: &str) -> &str {
+    title.trim_start_matches(|char: char| !char.is_alphanumeric()).trim_end_matches(INVISIBLE)
+}
+
 /// Only for a terminal that has a stack of titles. `terminal` is its pid.
 pub(super) async fn window_showing(
     pty: &Path,
     terminal: u32,
     desktop: &dyn Desktop,
-) -> Result<Option<Window>, Failure> {
+) -> Result<Option<Window>> {
     let marker = nonce();
-    desktop.ask(Request::ListenForTitle(&marker)).await?;
+    let watch = desktop.watch_title(&marker).await?;
     tty::await_gap(pty, JUMP_PATIENCE);
     let _saved = SavedTitle::replace(pty, &marker);
-    heard(terminal, desktop).await
+    titled_window(&*watch, terminal).await
 }
 
-pub(super) async fn heard(terminal: u32, desktop: &dyn Desktop) -> Result<Option<Window>, Failure> {
-    Ok(desktop.ask(Request::Heard).await?.windows.into_iter().find(|window| window.pid == terminal))
+pub(super) async fn titled_window(watch: &dyn Watch<Window>, terminal: u32) -> Result<Option<Window>> {
+    Ok(watch.wait(ANSWER_PATIENCE).await?.filter(|window| window.pid == terminal))
 }
 
-/// Whether `window`, which has this `title`, shows the pty. Nothing visible changes if it does.
-/// `None` where the terminal is too busy to be asked.
-pub(crate) async fn is_shown_in(
-    pty: &Path,
-    window: &Window,
-    title: &str,
-    desktop: &dyn Desktop,
-) -> Result<Option<bool>, Failure> {
-    let bits = nonce()
-        .bytes()
-        .chain(nonce().bytes())
-        .take(24)
-        .map(|digit| digit.count_ones() % 2 == 0)
-        .collect::<Vec<_>>();
-    let marker: String = bits.into_iter().map(|bit| INVISIBLE[usize::from(bit)]).collect();
-    desktop.ask(Request::ListenForTitle(&marker)).await?;
+/// Whether `window` shows the pty. Nothing visible changes if it does. A terminal can be too busy to be asked.
+pub(super) async fn is_shown_in(pty: &Path, window: &Window, desktop: &dyn Desktop) -> Result<Shown> {
+    let digits = nonce() + &nonce();
+    let marker: String = digits.bytes().take(24).map(|digit| INVISIBLE[usize::from(digit % 2)]).collect();
+    let watch = desktop.watch_title(&marker).await?;
     if !tty::await_gap(pty, PATIENCE) {
-        return Ok(None);
+        return Ok(Shown::Maybe);
     }
-    let Some(_saved) = SavedTitle::replace(pty, &(plain(title) + &marker)) else { return Ok(None) };
-    Ok(Some(desktop.ask(Request::HeardSoon).await?.windows.iter().any(|found| found.id == window.id)))
+    let Some(_saved) = SavedTitle::replace(pty, &(plain(&window.title) + &marker)) else {
+        return Ok(Shown::Maybe);
+    };
+    Ok(watch.wait(FLICKER_PATIENCE).await?.is_some_and(|found| found.id == window.id).into())
 }
 
 /// A title comes from any program, and must not end our escape sequence or begin another.

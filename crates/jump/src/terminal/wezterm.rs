@@ -1,7 +1,6 @@
 //! WezTerm selects a tab and a split by `wezterm cli`, which raises no window.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -9,11 +8,11 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::process::Command;
 
-use super::tab::{Selector, Tab};
-use super::title::{heard, plain};
+use super::tab::{Selector, Tab, program_beside};
+use super::title::{plain, titled_window};
+use crate::Trail;
 use crate::command::{nonce, run, stdout_of};
-use crate::way_back::Restore;
-use crate::{Request, tty};
+use crate::tty;
 
 #[derive(Deserialize)]
 struct Pane {
@@ -36,8 +35,9 @@ impl Drop for OldTitle<'_> {
 
 #[async_trait(?Send)]
 impl Selector for WezTerm {
-    async fn select(&self, tab: &Tab<'_>) -> Result<Option<Arc<dyn Restore>>> {
-        let (program, socket) = (tab.program("wezterm")?, tab.trusted_variable("WEZTERM_UNIX_SOCKET")?);
+    async fn select(&self, tab: &Tab<'_>, _: &Trail) -> Result<()> {
+        let (program, socket) =
+            (program_beside(&tab.terminal, "wezterm")?, tab.trusted_variable("WEZTERM_UNIX_SOCKET")?);
         let cli = async |arguments: &[&str]| {
             let mut wezterm = Command::new(&program);
             wezterm.env("WEZTERM_UNIX_SOCKET", &socket).args(["cli", "--no-auto-start"]).args(arguments);
@@ -55,13 +55,12 @@ impl Selector for WezTerm {
             [only] => only.clone(),
             _ => {
                 let marker = nonce();
-                tab.desktop.ask(Request::ListenForTitle(&marker)).await?;
+                let watch = tab.desktop.watch_title(&marker).await?;
                 let _old =
                     tty::write(pty, &format!("\x1b]2;{marker}\x07")).then(|| OldTitle(pty, &pane.title));
-                heard(tab.terminal.pid, tab.desktop).await?.context("no window shows its title")?
+                titled_window(&*watch, tab.terminal.pid).await?.context("no window shows its title")?
             }
         };
-        tab.activate(&window).await?;
-        Ok(None)
+        tab.desktop.activate(window.id).await
     }
 }

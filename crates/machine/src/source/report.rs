@@ -1,7 +1,7 @@
 //! Turns another machine's row into a report.
 
+use status_model::Outage;
 use status_model::{Host, Line, Place, Reason, Remote, Report, State, Time, Verdict, Witness};
-use status_source::Outage;
 
 use crate::protocol::Entry;
 
@@ -43,18 +43,10 @@ pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Repor
     // A plain log-in cannot be reached from there, and can from here.
     let reachable = outage.is_none() && (row.reachable || row.host == Some(Host::Ssh));
     Report {
-        key: key(machine, &row.key),
-        id: row.id.clone(),
-        agent: row.agent.clone(),
-        active_at: verdict.since,
-        verdict,
         changed_at: Time::default(),
         name: Line::visible(&row.name),
         title: row.title.clone(),
         cwd: row.cwd.chars().take(MAX_FOLDER_CHARS).collect(),
-        target: None,
-        is_in_container: false,
-        former_key: None,
         remote: Some(Remote {
             machine: Line::new(machine),
             key: row.key.clone(),
@@ -62,5 +54,6 @@ pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Repor
             project: Line::visible(&entry.project).unwrap_or_else(|| Line::new(machine)),
             place: Place { host: row.host.clone(), tab: row.tab.clone(), detached: row.detached, reachable },
         }),
+        ..Report::new(key(machine, &row.key), row.id.clone(), &row.agent, verdict)
     }
 }

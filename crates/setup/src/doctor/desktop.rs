@@ -5,10 +5,11 @@ use std::path::Path;
 
 use zbus::OwnedVariant;
 
-use super::{Finding, install_command};
+use super::install_command;
 use crate::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
-use crate::session::{Session, UNIT};
+use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, gnome};
+use status_model::Finding;
 use status_service::bus::{self, SHELL};
 use status_service::client;
 use status_store::VERSION;
@@ -30,7 +31,7 @@ trait Extensions {
     fn user_extensions_enabled(&self) -> zbus::Result<bool>;
 }
 
-pub async fn helper(layout: &Layout, session: Option<&Session>) -> Finding {
+pub async fn helper(layout: &Layout, session: Option<&DesktopSession>) -> Finding {
     let Some(session) = session else {
         return Finding::note("helper", "there is no session bus; the commands work without one");
     };
@@ -57,7 +58,7 @@ pub async fn helper(layout: &Layout, session: Option<&Session>) -> Finding {
     Finding::mended_by("helper", "helper-missing", message, install_command(""))
 }
 
-pub async fn extension(layout: &Layout, session: Option<&Session>) -> Finding {
+pub async fn extension(layout: &Layout, session: Option<&DesktopSession>) -> Finding {
     let shell = match session {
         Some(session) if bus::has_owner(&session.bus, SHELL).await => Some(session),
         _ => None,
@@ -86,7 +87,7 @@ pub async fn extension(layout: &Layout, session: Option<&Session>) -> Finding {
     })
 }
 
-async fn in_the_shell(session: &Session, folder: &Path) -> anyhow::Result<Finding> {
+async fn in_the_shell(session: &DesktopSession, folder: &Path) -> anyhow::Result<Finding> {
     let fault = |code, message: String, fix: &str| Ok(Finding::fault("extension", code, message, fix));
     let mended_by =
         |code, message: &str, command: String| Ok(Finding::mended_by("extension", code, message, command));
@@ -102,7 +103,11 @@ async fn in_the_shell(session: &Session, folder: &Path) -> anyhow::Result<Findin
         .is_some_and(|list| list.iter().any(|major| major.as_str() == version.split('.').next()));
     let turned_on = gnome::is_listed(session, gnome::ENABLED).await?
         && !gnome::is_listed(session, gnome::DISABLED).await?;
-    if state == Some(ACTIVE) {
+    let loaded = info.remove("version-name").and_then(|name| String::try_from(name).ok());
+    if state == Some(ACTIVE) && loaded.as_deref() != Some(VERSION) {
+        let message = "GNOME Shell still runs the extension of another release, which cannot jump".to_owned();
+        fault("needs-login", message, "Log out and log in again")
+    } else if state == Some(ACTIVE) {
         Ok(Finding::ok("extension", format!("it is active in GNOME Shell {version}")))
     } else if !supported {
         let message = format!(

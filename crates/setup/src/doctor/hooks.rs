@@ -10,9 +10,10 @@ use status_claude::state::Record;
 use status_claude::{Version, managed};
 use tokio::process::Command;
 
-use super::{Finding, install_command};
+use super::install_command;
 use crate::assets::SYSTEM_PREFIXES;
 use crate::settings_io::OnDisk;
+use status_model::Finding;
 use status_store::Paths;
 use status_store::Receipt;
 use status_store::{NAME, file};

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use status_source::{Changes, Reader, Reading};
 use status_store::{Paths, Receipt, Stored};
 
-use super::{Finding, hooks, sessions};
+use super::{hooks, sessions};
 use crate::settings_io;
+use status_model::Finding;
 
 pub struct Problems {
     paths: Paths,

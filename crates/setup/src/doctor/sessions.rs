@@ -7,8 +7,8 @@ use anyhow::Result;
 use status_claude::registry;
 use status_claude::state::Status;
 
-use super::Finding;
 use status_engine::{Engine, Scope};
+use status_model::Finding;
 use status_source::clock;
 use status_store::{Machines, Paths, Stored};
 

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use kdl::{KdlDocument, KdlNode, KdlValue};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// Terminals and plugins are numbered separately.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum PaneId {
     Terminal(u32),
     Plugin(u32),

@@ -24,6 +24,7 @@ pub(super) trait Remote: Sync {
     fn metadata(&self) -> impl Future<Output = Option<Layout>> + Send;
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct Target {
     pub pane: PaneId,
     pub cwd: Option<PathBuf>,

@@ -14,12 +14,12 @@ pub fn complain(message: impl Display) {
     let _ = writeln!(io::stderr(), "{}: {message}", status_store::NAME);
 }
 
-pub struct Report {
+pub struct Printer {
     pub dry_run: bool,
     failed: bool,
 }
 
-impl Report {
+impl Printer {
     pub fn new(dry_run: bool) -> Self {
         Self { dry_run, failed: false }
     }

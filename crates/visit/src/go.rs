@@ -1,0 +1,206 @@
+//! Jumps: to one session, to the next, and back.
+
+use std::sync::Arc;
+
+use status_jump::look::Shown;
+use status_jump::{Outcome, Shortfall, Trail, WayBack, Window};
+use status_model::Session;
+use status_source::{clock, workers};
+use status_store::{Dismissals, MarkFile};
+use tokio::sync::{Mutex, MutexGuard, Notify};
+
+use crate::round::{Ending, Progress, Round};
+use crate::rule::{AWAY, STAY};
+use crate::{Surroundings, front};
+
+/// A jump that has not ended after this long was killed.
+const LONGEST_JUMP_MS: u64 = 20_000;
+
+pub enum Goal {
+    /// With its key.
+    Session(String),
+    Next,
+    Back,
+}
+
+pub struct Visit {
+    pub outcome: Outcome,
+    pub session: Option<Arc<Session>>,
+    /// Only for [`Goal::Next`].
+    pub progress: Option<Progress>,
+}
+
+impl From<Outcome> for Visit {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, session: None, progress: None }
+    }
+}
+
+pub struct Visitor {
+    pub around: Surroundings,
+    /// The last jump's. It is locked while a jump is chosen, so that quick presses choose in their order.
+    trail: Mutex<Trail>,
+    /// A new jump ends the one before, which would otherwise take the focus away again later.
+    new_jump: Notify,
+}
+
+impl Visitor {
+    pub fn new(around: Surroundings) -> Self {
+        Self { around, trail: Mutex::default(), new_jump: Notify::new() }
+    }
+
+    /// `None` where there is no next session to go to.
+    pub async fn go(&self, goal: Goal) -> Option<Visit> {
+        let trail = self.trail.lock().await;
+        let wanted = match goal {
+            Goal::Back => return Some(self.back(trail).await.into()),
+            Goal::Next => None,
+            Goal::Session(key) => match self.around.board().session(&key) {
+                Some(session) => Some(session.clone()),
+                None => return Some(Outcome::nothing(Shortfall::Gone).into()),
+            },
+        };
+        let (session, progress, serial) = self.choose(wanted, trail.clone()).await?;
+        let outcome = self.jump(&session, serial, trail).await;
+        Some(Visit { outcome, session: Some(session), progress })
+    }
+
+    async fn edit_round<T: Send + 'static>(&self, change: impl Fn(&mut Round) -> T + Send + 'static) -> T {
+        let paths = self.around.paths.clone();
+        workers::run(move || Round::edit(&paths, change)).await
+    }
+
+    async fn back(&self, mut trail: MutexGuard<'_, Trail>) -> Outcome {
+        self.new_jump.notify_waiters();
+        let cut_short = std::mem::take(&mut *trail);
+        let end_round = move |round: &mut Round| {
+            round.way_back.add(&cut_short);
+            let way_back = round.way_back.clone();
+            round.begin_anew(None, WayBack::default());
+            round.serial += 1;
+            way_back
+        };
+        let (way_back, desktop) = (self.edit_round(end_round).await, self.around.desktop.clone());
+        workers::run_async(async move || way_back.go(desktop.as_deref()).await).await
+    }
+
+    /// Enters the jump in the round, and returns its session and its serial number.
+    async fn choose(
+        &self,
+        wanted: Option<Arc<Session>>,
+        last_trail: Trail,
+    ) -> Option<(Arc<Session>, Option<Progress>, u64)> {
+        let (paths, board) = (self.around.paths.clone(), self.around.board());
+        let before = workers::run(move || Round::load(&paths)).await;
+        let windows = front::windows(&self.around).await;
+        let goes_on = self.goes_on(&before, &windows).await;
+        let mut origin = None;
+        if let Some(first) = board.wanting().find(|session| session.reachable && !goes_on && wanted.is_none())
+            && front::has_keyboard(first, &windows, &self.around).await == Shown::Yes
+        {
+            origin = Some(first.key.clone());
+        }
+
+        self.edit_round(move |stored| {
+            // A copy, so that a press that leads nowhere keeps the way back.
+            let mut round = stored.clone();
+            round.way_back.add(&last_trail);
+            if !goes_on && round.serial == before.serial {
+                round.begin_anew(origin.clone(), WayBack::to(focused(&windows)));
+            }
+            let (session, progress) = match &wanted {
+                Some(session) => (session, None),
+                None => round.choose_next(&board).map(|(session, progress)| (session, Some(progress)))?,
+            };
+            round.begin_jump(session, clock::since_boot().as_millis() as u64);
+            *stored = round;
+            Some((session.clone(), progress, stored.serial))
+        })
+        .await
+    }
+
+    /// Whether the user is still where the last jump left them.
+    async fn goes_on(&self, round: &Round, windows: &[Window]) -> bool {
+        let Some(last) = &round.last else { return false };
+        let Some(ending) = last.ending else {
+            return clock::since_boot().as_millis() < u128::from(last.began_ms + LONGEST_JUMP_MS);
+        };
+        match self.around.board().session(&last.key) {
+            _ if ending.window != focused(windows).map(|window| window.id) => false,
+            Some(session) if ending.is_in_pane => {
+                front::has_keyboard(session, windows, &self.around).await != Shown::No
+            }
+            _ => true,
+        }
+    }
+
+    async fn jump(
+        &self,
+        session: &Arc<Session>,
+        serial: u64,
+        mut last_trail: MutexGuard<'_, Trail>,
+    ) -> Outcome {
+        self.new_jump.notify_waiters();
+        let superseded = self.new_jump.notified();
+        *last_trail = Trail::default();
+        let trail = last_trail.clone();
+        drop(last_trail);
+
+        let (around, goal, steps) = (self.around.clone(), session.clone(), trail.clone());
+        let work = workers::run_async(async move || {
+            let (settings, desktop) = (&around.settings(), around.desktop.as_deref());
+            match (&goal.remote, &goal.target) {
+                (Some(remote), _) => {
+                    status_machine::jump(&around.links, remote, settings, desktop, &steps).await
+                }
+                (None, Some(target)) => status_jump::jump(target, settings, desktop, &steps).await,
+                (None, None) => Outcome::nothing(Shortfall::Unreachable),
+            }
+        });
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            () = superseded => return Outcome::nothing(Shortfall::Superseded),
+        };
+
+        let has_desktop = outcome.shortfall != Some(Shortfall::NoDesktop);
+        let windows = if has_desktop { front::windows(&self.around).await } else { Vec::new() };
+        // Without a desktop, the pane is as far as any jump can get.
+        let is_in_pane = outcome.has_landed() || !has_desktop && !outcome.reached.is_empty();
+        let ending = Ending { window: focused(&windows).map(|window| window.id), is_in_pane };
+        let end_jump = move |round: &mut Round| {
+            if let Some(last) = round.last.as_mut().filter(|_| round.serial == serial) {
+                last.ending = Some(ending);
+                round.way_back.add(&trail);
+            }
+        };
+        self.edit_round(end_jump).await;
+
+        if is_in_pane && session.is_ending() && self.around.settings().dismiss_on_jump {
+            let (paths, session) = (self.around.paths.clone(), session.clone());
+            let dismissed = workers::run(move || Dismissals::add(&paths, &[session], clock::now())).await;
+            dismissed.unwrap_or_else(|error| tracing::warn!("{error:#}"));
+        }
+        if outcome.has_landed() && session.is_unseen() {
+            tokio::spawn(note_arrival(self.around.clone(), session.clone(), serial));
+        }
+        outcome
+    }
+}
+
+fn focused(windows: &[Window]) -> Option<&Window> {
+    windows.iter().find(|window| window.focused)
+}
+
+/// Marks the session as seen, unless the user was passing through or is not there to see it.
+async fn note_arrival(around: Surroundings, session: Arc<Session>, serial: u64) {
+    tokio::time::sleep(STAY).await;
+    let presence = match &around.desktop {
+        Some(desktop) => desktop.presence().await,
+        None => None,
+    };
+    let paths = around.paths.clone();
+    let has_jumped_on = workers::run(move || Round::load(&paths).serial > serial).await;
+    if !has_jumped_on && presence.is_none_or(|presence| !presence.is_covered && presence.idle < AWAY) {
+        around.note_as_seen(&session.current_episode()).await;
+    }
+}

@@ -1,0 +1,44 @@
+//! What a visit works with, in the helper or in a command.
+
+use std::sync::Arc;
+
+use status_jump::Desktop;
+use status_machine::Links;
+use status_model::{Board, Episode, Settings};
+use status_source::{clock, workers};
+use status_store::{MarkFile, Paths, Seen};
+use tokio::sync::watch;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Situation {
+    pub board: Board,
+    pub settings: Settings,
+}
+
+#[derive(Clone)]
+pub struct Surroundings {
+    pub paths: Paths,
+    pub links: Links,
+    pub desktop: Option<Arc<dyn Desktop>>,
+    pub situation: watch::Receiver<Situation>,
+}
+
+impl Surroundings {
+    pub fn board(&self) -> Board {
+        self.situation.borrow().board.clone()
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.situation.borrow().settings.clone()
+    }
+
+    /// Does nothing if the session has gone on to another episode, or the user has turned this off.
+    pub(crate) async fn note_as_seen(&self, episode: &Episode) {
+        let mut sessions = self.board().sessions;
+        sessions.retain(|session| session.current_episode() == *episode && self.settings().track_seen);
+        let paths = self.paths.clone();
+        if let Err(error) = workers::run(move || Seen::add(&paths, &sessions, clock::now())).await {
+            tracing::warn!("{error:#}");
+        }
+    }
+}
