@@ -14,6 +14,7 @@
  * @property {string} [former_reason]
  * @property {'action' | 'recovery' | 'information' | 'none'} attention
  * @property {boolean} seen
+ * @property {string} [snoozed_until]
  * @property {string} episode
  * @property {string} age_from
  * @property {string} name

@@ -26,7 +26,12 @@ const HEALTHY_MS = 2000;
 const PING_MS = 20000;
 const PATIENCE_MS = 3000;
 
-/** @typedef {{message: string, fix?: string, command?: string, machine?: string, since?: string}} Problem */
+/** @typedef {{code: string, message: string, fix?: string, command?: string} & Partial<Outage>} Problem */
+/**
+ * A machine that is out of reach, with what it had. `calls` is set once it belongs in the panel itself.
+ *
+ * @typedef {{machine: string, since: string, wanting: number, busy: number, calls: boolean}} Outage
+ */
 
 /** @type {(variant?: GLib.Variant | null) => any} */
 const unpack = variant => variant?.recursiveUnpack();
@@ -90,6 +95,17 @@ export class Helper extends EventEmitter {
     /** @returns {Problem[]} */
     get problems() {
         return unpack(this._property('Problems')) ?? [];
+    }
+
+    /** The machines that went out of reach with something going on. */
+    get missed() {
+        return /** @type {Outage[]} */ (this.problems.filter(({wanting, busy}) => wanting || busy));
+    }
+
+    /** Whether the panel has something for the user to act on. */
+    get isCalling() {
+        const attention = this.board.headline?.session.attention ?? 'none';
+        return attention !== 'none' || this.missed.some(({calls}) => calls);
     }
 
     /**

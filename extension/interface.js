@@ -26,6 +26,10 @@ export const XML = `<node>
       <arg type="a(ss)" direction="in"/>
       <arg type="b" direction="in"/>
     </method>
+    <method name="Snooze">
+      <arg type="a(ss)" direction="in"/>
+      <arg type="u" direction="in"/>
+    </method>
     <method name="Configure">
       <arg type="a{sv}" direction="in"/>
     </method>
@@ -56,10 +60,12 @@ export const XML = `<node>
     </signal>
     <property name="Headline" type="a{sv}" access="read"/>
     <property name="Others" type="u" access="read"/>
+    <property name="OutOfReach" type="as" access="read"/>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
     <property name="Version" type="s" access="read"/>
+    <property name="Wanting" type="u" access="read"/>
     <property name="Watching" type="b" access="read"/>
   </interface>
 </node>`;

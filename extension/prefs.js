@@ -65,7 +65,7 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                         settings,
                         'expiry-hours',
                         _('Expiry Time'),
-                        _('Hours before a finished, failed or stalled session becomes idle'),
+                        _('Hours before a seen or stalled session becomes idle'),
                     ),
                 ),
                 agentsGroup(),

@@ -56,7 +56,13 @@ export class Presence {
             this._report();
         };
         global.display.connectObject('notify::focus-window', focusChanged, this);
-        Main.overview.connectObject('showing', () => this._report(), 'hidden', () => this._report(), this);
+        Main.overview.connectObject(
+            'showing',
+            () => this._report(),
+            'hidden',
+            () => this._report(),
+            this,
+        );
         this._followFocus();
     }
 

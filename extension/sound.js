@@ -11,8 +11,8 @@ const QUIET_MS = 3000;
 const SAME_FAILURE_MS = 15 * 60 * 1000;
 
 export class Sound {
-    /** @type {Map<string, string> | null} each session's episode, by key */
-    _episodes = null;
+    /** @type {Map<string, Session> | null} by key */
+    _sessions = null;
     /** @type {Map<string | undefined, number>} until when each kind of failure is no news */
     _knownFailures = new Map();
     _playedAt = 0;
@@ -35,14 +35,16 @@ export class Sound {
     }
 
     _sync() {
-        const before = this._episodes;
-        this._episodes = null;
+        const before = this._sessions;
+        this._sessions = null;
         if (!this._settings.get_boolean('play-sound') || this._helper.status !== 'running') return;
         const {sessions} = this._helper.board;
-        this._episodes = new Map(sessions.map(({key, episode}) => [key, episode]));
-        const arrived = sessions.filter(
-            ({key, episode, attention}) => attention !== 'none' && before?.get(key) !== episode,
-        );
+        this._sessions = new Map(sessions.map(session => [session.key, session]));
+        const arrived = sessions.filter(({key, episode, attention}) => {
+            const earlier = before?.get(key);
+            const hasSnoozeEnded = Date.parse(earlier?.snoozed_until ?? '') <= Date.now();
+            return attention !== 'none' && (earlier?.episode !== episode || hasSnoozeEnded);
+        });
         const news = arrived.filter(session => this._isNews(session));
         // The first board, at login or unlock, holds nothing that has just happened.
         if (before) news.forEach(session => this._announce(session));

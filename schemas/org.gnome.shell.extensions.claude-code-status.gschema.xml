@@ -38,7 +38,7 @@
     <key name="expiry-hours" type="u">
       <range min="1" max="720"/>
       <default>36</default>
-      <summary>Hours before a finished, failed or stalled session becomes idle</summary>
+      <summary>Hours before a seen or stalled session becomes idle</summary>
     </key>
     <key name="zellij" type="b">
       <default>true</default>

@@ -4,7 +4,7 @@ import {readFileSync, rmSync, statSync} from 'node:fs';
 import {mkdir, rename, rm, writeFile} from 'node:fs/promises';
 import {homedir} from 'node:os';
 
-/** @typedef {{state: string, reason?: string, detail?: string, tool?: string, resets_at?: number, since: number}} Status */
+/** @typedef {{state: string, reason?: string, detail?: string, tool?: string, resets_at?: number, by_user?: boolean, since: number}} Status */
 
 const FOLDER = `${homedir()}/.local/state/claude-code-status/opencode`;
 /** A retry that is further off than this waits for a usage limit to lift. */
@@ -49,11 +49,12 @@ function statusChanged({type, next, attempt, message}) {
     } else if (type === 'retry') {
         become({state: 'busy', reason: 'retrying', detail: brief(`attempt ${attempt + 1}, ${message}`)});
     } else if (type === 'busy') {
-        if (status.state !== 'busy') wasInterrupted = false;
+        // Each step begins with this, so a turn that outlives a denial ends as finished.
+        wasInterrupted = false;
         become({state: 'busy'});
     } else if (status.state === 'busy' || status.resets_at) {
         // An error just before the end stands.
-        become({state: 'waiting', reason: wasInterrupted ? 'interrupted' : 'finished'});
+        become({state: 'waiting', reason: wasInterrupted ? 'interrupted' : 'finished', by_user: wasInterrupted});
     }
 }
 

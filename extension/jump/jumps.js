@@ -2,6 +2,7 @@
 import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
+import * as words from '../panel/words.js';
 import {Requests} from './requests.js';
 import {explain} from './shortfalls.js';
 import {Toast} from './toast.js';
@@ -52,11 +53,22 @@ export class Jumps {
     }
 
     /** @param {Record<string, import('gi://GLib').default.Variant | undefined>} outcome */
-    _messageFor({reached, shortfall, text}) {
-        if (reached)
-            return shortfall && (explain(shortfall.get_string()[0], reached.n_children() > 0) ?? text?.get_string()[0]);
+    _messageFor({reached, shortfall, text, position, count}) {
+        const lost = this._helper.missed.map(words.missed);
+        if (!reached) return [this._whyStay(lost.length > 0), ...lost].filter(Boolean).join('\n');
+        const fault =
+            shortfall && (explain(shortfall.get_string()[0], reached.n_children() > 0) ?? text?.get_string()[0]);
+        if (!position || !count || shortfall?.get_string()[0] === 'superseded') return fault;
+        // Translators: where the user is in a round of the sessions that want attention.
+        const progress = count.get_uint32() > 1 && _('%d of %d').format(position.get_uint32(), count.get_uint32());
+        return [progress, fault, ...lost].filter(Boolean).join('\n');
+    }
+
+    /** @param {boolean} isAnyMachineMissed */
+    _whyStay(isAnyMachineMissed) {
         const wanting = this._helper.board.sessions.filter(({attention}) => attention !== 'none');
         if (wanting.some(({reachable}) => !reachable)) return _('A session needs you, but it has no terminal here');
+        if (isAnyMachineMissed) return '';
         return wanting.length > 0 ? _('No other session needs you') : _('All caught up. No session needs you');
     }
 
@@ -65,10 +77,10 @@ export class Jumps {
      * @param {number} serial
      * @param {string} action
      * @param {number} id - of a window
-     * @param {string[]} words
+     * @param {string[]} values
      */
-    async _serve(_helper, serial, action, id, words) {
-        const {windows = [], text = '', failure} = await this._requests.serve(action, id, words);
+    async _serve(_helper, serial, action, id, values) {
+        const {windows = [], text = '', failure} = await this._requests.serve(action, id, values);
         const described = windows.map(window => [
             window.get_id(),
             Math.max(0, window.get_pid()),

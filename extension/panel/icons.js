@@ -12,11 +12,17 @@ export class Icons {
         this._folder = folder;
     }
 
-    /** @param {import('../board.js').Session | 'idle' | 'broken'} subject */
+    /** @param {import('../board.js').Session | 'idle' | 'broken' | 'lost'} subject */
     for(subject) {
-        const name = typeof subject === 'string' ? subject : hasFailed(subject) ? 'failed' : subject.state;
+        const name = typeof subject === 'string' ? subject : shapeOf(subject);
         const icon = this._loaded.get(name) ?? Gio.FileIcon.new(this._folder.get_child(`icons/${name}-symbolic.svg`));
         this._loaded.set(name, icon);
         return icon;
     }
+}
+
+/** @param {import('../board.js').Session} session */
+function shapeOf(session) {
+    if (hasFailed(session)) return 'failed';
+    return session.reason === 'stalled' ? 'stalled' : session.state;
 }

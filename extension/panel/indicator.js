@@ -9,6 +9,7 @@ import {Timer} from '../timer.js';
 import {Headline} from './headline.js';
 import {SessionMenu} from './menu.js';
 import {Overlay} from './overlay.js';
+import {ignoreRestingPointer} from './restingPointer.js';
 import * as words from './words.js';
 
 /**
@@ -60,7 +61,9 @@ export class Indicator {
         this.button.show();
         this.button.get_allocation_box();
         this._popup.toggle();
-        if (this._popup.isOpen) this._popup.actor.navigate_focus(null, St.DirectionType.TAB_FORWARD, false);
+        if (!this._popup.isOpen) return;
+        ignoreRestingPointer(this._popup);
+        this._popup.actor.navigate_focus(null, St.DirectionType.TAB_FORWARD, false);
     }
 
     /** Also runs when the Shell destroys the button itself, at logout. */
@@ -89,26 +92,34 @@ export class Indicator {
     _sync() {
         const {helper, settings} = this._parts;
         const {headline, sessions} = helper.board;
-        const isBroken = helper.isBroken || (!headline && helper.problems.length > 0);
+        // A machine that is merely out of reach is no fault of the set-up.
+        const hasFault = helper.problems.some(({machine, code}) => !machine || code === 'machine-imported');
+        const isBroken = helper.isBroken || (!headline && hasFault);
         this._headline.sync(this._parts, isBroken);
         this._overlay.sync(this._parts);
-        this.button.accessible_name = this._spoken(isBroken);
+        this.button.accessible_name = [this._spoken(isBroken), ...helper.missed.map(words.missed)]
+            .filter(Boolean)
+            .join('. ');
 
-        const isWanted = headline !== null && headline.session.attention !== 'none';
-        const isHidden = settings.get_boolean('hide-unless-wanted')
-            ? !isWanted
-            : settings.get_boolean('hide-when-empty') && sessions.length === 0;
-        this.button.visible = !isHidden || isBroken || this._inUse;
+        const isHidden =
+            settings.get_boolean('hide-unless-wanted') ||
+            (settings.get_boolean('hide-when-empty') && sessions.length === 0);
+        this.button.visible = !isHidden || helper.isCalling || isBroken || this._inUse;
 
         const isInView = this.button.mapped || settings.get_boolean('show-over-fullscreen');
-        const inPanel = headline && settings.get_boolean('show-age') && isInView ? [headline.session] : [];
-        this._tickWith(this._popup.isOpen ? this._menu.sync() : inPanel);
+        const inPanel = this._headline.since && isInView ? [this._headline.since] : [];
+        const inMenu = this._popup.isOpen ? this._menu.sync() : [];
+        this._tickWith([
+            ...inPanel,
+            ...inMenu.flatMap(({age_from: since, quiet_since: quiet}) => [since, quiet ?? since]),
+        ]);
     }
 
     /** @param {boolean} isBroken */
     _spoken(isBroken) {
         const {headline, sessions} = this._parts.helper.board;
         if (isBroken) return _('Claude Code Status is not working');
+        if (!headline && this._parts.helper.missed.length > 0) return '';
         if (!headline) return sessions.length > 0 ? _('No Claude Code session needs you') : _('No Claude Code session');
         const {session, others} = headline;
         const text = words.spoken(session, this._parts.settings.get_boolean('hide-details'));
@@ -118,10 +129,9 @@ export class Indicator {
     /**
      * Redraws when the next visible age changes. With none, there is no timer.
      *
-     * @param {import('../board.js').Session[]} sessions
+     * @param {string[]} times - those that the ages count from
      */
-    _tickWith(sessions) {
-        const times = sessions.flatMap(({age_from: since, quiet_since: quiet}) => (quiet ? [since, quiet] : [since]));
+    _tickWith(times) {
         const waits = times.map(
             time => words.MINUTE_MS - (Math.max(0, Date.now() - Date.parse(time)) % words.MINUTE_MS),
         );

@@ -7,6 +7,8 @@ import {Notices} from './notices.js';
 import {RowList} from './rowList.js';
 import {hasFailed, hasFinished} from './words.js';
 
+const SNOOZE_SECONDS = 15 * 60;
+
 export class SessionMenu {
     _more = new PopupMenu.PopupMenuItem('');
     _separator = new PopupMenu.PopupSeparatorMenuItem();
@@ -23,6 +25,8 @@ export class SessionMenu {
             jump: ({key}) => parts.jumps.to(key),
             toggleDismissed: ({key, reason}) => dismiss([key], reason === 'dismissed'),
             toggleSeen: ({key, episode, seen}) => this._save('Seen', [[key, episode]], seen),
+            toggleSnoozed: ({key, episode, snoozed_until: until}) =>
+                this._save('Snooze', [[key, episode]], until ? 0 : SNOOZE_SECONDS),
         });
         popup.box.add_style_class_name('claude-status-menu');
         popup.actor.connectObject(

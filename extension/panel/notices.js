@@ -5,9 +5,9 @@ import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js'
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
 import {column, dimmed, paragraph} from './labels.js';
-import {clockTime} from './words.js';
+import {clockTime, lastHeard} from './words.js';
 
-/** @typedef {{heading: string, lines: string[], command?: string, machine?: string}} Notice */
+/** @typedef {{heading: string, lines: string[], command?: string, machine?: string, had?: string}} Notice */
 
 export class Notices {
     _section = new PopupMenu.PopupMenuSection();
@@ -35,7 +35,7 @@ export class Notices {
      * @param {Notice} notice
      * @param {import('../helper.js').Helper} helper
      */
-    _add({heading, lines, command, machine}, helper) {
+    _add({heading, lines, command, machine, had}, helper) {
         const paragraphs = lines.map(text => paragraph('claude-status-small', text));
         paragraphs.forEach(actor => actor.set({opacity: dimmed()}));
         const item = new PopupMenu.PopupBaseMenuItem({
@@ -49,6 +49,8 @@ export class Notices {
         item.accessible_name = [heading, ...lines].join('. ');
         this._section.addMenuItem(item);
         if (machine) this._section.addAction(_('Connect Again'), () => helper.call('Reconnect', machine));
+        if (had)
+            this._section.addAction(_('Dismiss %s').format(machine), () => helper.call('Dismiss', [machine], false));
         if (command)
             this._section.addAction(_('Copy the Command'), () =>
                 St.Clipboard.get_default().set_text(St.ClipboardType.CLIPBOARD, command),
@@ -74,21 +76,24 @@ function noticesFor({helper, settings}, empty) {
         const lines = [_('Without it, nothing is known about your sessions.'), _('Run: %s').format(command)];
         return [{heading: _('The helper is not running'), lines, command}];
     }
-    if (problems.length > 0)
-        return problems.map(({message, fix = '', command, machine, since}) => ({
-            heading:
-                machine && since
-                    ? _('%s is out of reach since %s').format(machine, clockTime(since))
-                    : _('The set-up needs mending'),
-            machine,
-            lines: [message, fix],
-            command,
-        }));
+    if (problems.length > 0) return problems.map(noticeOf);
     if (!empty) return [];
     const lines = [_('Run “claude” in a terminal, and it shows up here.')];
     const [shortcut] = settings.get_strv('jump-shortcut');
     if (shortcut) lines.push(_('%s then takes you to the session that needs you.').format(spelled(shortcut)));
     return [{heading: _('No Claude Code session'), lines}];
+}
+
+/**
+ * @param {import('../helper.js').Problem} problem
+ * @returns {Notice}
+ */
+function noticeOf(problem) {
+    const {message, fix = '', command, machine, since} = problem;
+    if (!machine || !since) return {heading: _('The set-up needs mending'), lines: [message, fix], command};
+    const had = lastHeard(problem);
+    const heading = _('%s is out of reach since %s').format(machine, clockTime(since));
+    return {heading, lines: [...(had ? [_('It had %s.').format(had)] : []), message, fix], machine, had};
 }
 
 /** @param {string} accelerator - such as `<Super>j`, which is spelled `Super+J` */

@@ -16,8 +16,7 @@ export class Overlay {
         const monitor = Main.layoutManager.primaryMonitor;
         const isPanelHidden =
             parts.settings.get_boolean('show-over-fullscreen') && !Main.layoutManager.panelBox.visible;
-        const attention = parts.helper.board.headline?.session.attention ?? 'none';
-        if (!monitor || !isPanelHidden || attention === 'none') {
+        if (!monitor || !isPanelHidden || !parts.helper.isCalling) {
             this.destroy();
             return;
         }

@@ -11,11 +11,12 @@ import {column, dimmed, label, line, paragraph} from './labels.js';
 import * as words from './words.js';
 
 /** @typedef {import('../board.js').Session} Session */
-/** @typedef {Record<'jump' | 'toggleDismissed' | 'toggleSeen', (session: Session) => void>} Actions */
+/** @typedef {Record<'jump' | 'toggleDismissed' | 'toggleSeen' | 'toggleSnoozed', (session: Session) => void>} Actions */
 
 /** Tab and Right do not reach a button inside a menu item, so each has keys of its own. */
 const DISMISS_KEYS = [Clutter.KEY_Delete, Clutter.KEY_KP_Delete];
 const SEEN_KEYS = [Clutter.KEY_s, Clutter.KEY_S];
+const SNOOZE_KEYS = [Clutter.KEY_z, Clutter.KEY_Z];
 const INERT_OPACITY = 130;
 
 export class Row extends PopupMenu.PopupBaseMenuItem {
@@ -51,8 +52,9 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const heading = line('claude-status-row-heading', this._name, this._title, this._age);
         this._text = column('', heading, this._brief, this._whole);
         this._seenButton = this._button(actions.toggleSeen, SEEN_KEYS);
+        this._snoozeButton = this._button(actions.toggleSnoozed, SNOOZE_KEYS);
         this._dismissButton = this._button(actions.toggleDismissed, DISMISS_KEYS);
-        const buttons = line('', this._seenButton, this._dismissButton);
+        const buttons = line('', this._seenButton, this._snoozeButton, this._dismissButton);
         buttons.x_expand = false;
         [this._icon, this._text, buttons].forEach(child => this.add_child(child));
         this.connectObject('notify::active', () => this._syncButtons(), this);
@@ -102,13 +104,15 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const place = [namesAgent && words.agent(session), words.place(session, hideDetails)]
             .filter(Boolean)
             .join(' · ');
-        const isQuiet = session.seen || session.state === 'idle';
-        this._icon.set({gicon: this._icons.for(session), opacity: session.seen ? INERT_OPACITY : 255});
+        const isSnoozed = session.snoozed_until !== undefined;
+        const isSetAside = session.seen || isSnoozed;
+        const isQuiet = isSetAside || session.state === 'idle';
+        this._icon.set({gicon: this._icons.for(session), opacity: isSetAside ? INERT_OPACITY : 255});
         this._name.set({text: name, opacity: isQuiet ? dimmed() : 255});
         setClass(this._name, 'claude-status-wanted', session.attention !== 'none');
         this._title.set({text: title, opacity: isQuiet ? dimmed() : 255});
         this._age.set({text: age, opacity: dimmed()});
-        this._wanted.set({text: wanted, opacity: session.state === 'blocked' && !session.seen ? 255 : dimmed()});
+        this._wanted.set({text: wanted, opacity: session.state === 'blocked' && !isSetAside ? 255 : dimmed()});
         // Without the mark, English in a right-to-left menu would put the dot on the far side.
         const mark = this.get_text_direction() === Clutter.TextDirection.RTL ? '\u200f' : '';
         this._place.set({text: `${mark} · ${place}`, visible: place !== '', opacity: dimmed()});
@@ -117,6 +121,8 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const isDismissed = session.reason === 'dismissed';
         this._seenButton.icon_name = session.seen ? 'mail-unread-symbolic' : 'object-select-symbolic';
         this._seenButton.accessible_name = (session.seen ? _('Mark %s as unseen') : _('Mark %s as seen')).format(name);
+        this._snoozeButton.icon_name = isSnoozed ? 'edit-undo-symbolic' : 'alarm-symbolic';
+        this._snoozeButton.accessible_name = (isSnoozed ? _('End the snooze of %s') : _('Snooze %s')).format(name);
         this._dismissButton.icon_name = isDismissed ? 'edit-undo-symbolic' : 'notifications-disabled-symbolic';
         this._dismissButton.accessible_name = (isDismissed ? _('Bring back %s') : _('Dismiss %s')).format(name);
         this._syncEnabled();
@@ -171,6 +177,8 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const canSee = session !== null && (session.seen || words.isUnseen(session));
         const canDismiss = session !== null && (session.reason === 'dismissed' || words.needsUser(session));
         this._seenButton.set({reactive: canSee, opacity: canSee && this.active ? 255 : 0});
+        const canSnooze = session !== null && words.needsUser(session);
+        this._snoozeButton.set({reactive: canSnooze, opacity: canSnooze && this.active ? 255 : 0});
         this._dismissButton.set({reactive: canDismiss, opacity: canDismiss && this.active ? 255 : 0});
     }
 }

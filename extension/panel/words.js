@@ -48,6 +48,7 @@ export function age(since) {
 /** @param {Session} session */
 function stateName(session) {
     if (hasFailed(session)) return _('Failed');
+    if (session.reason === 'stalled') return _('Stalled');
     return {blocked: _('Blocked'), waiting: _('Waiting'), busy: _('Busy'), idle: _('Idle')}[session.state];
 }
 
@@ -59,6 +60,17 @@ function stateName(session) {
  * @returns {string}
  */
 export function wanted(session, hideDetails) {
+    const text = need(session, hideDetails);
+    // Translators: a time, then what the session wants.
+    return session.snoozed_until ? _('Snoozed until %s · %s').format(clockTime(session.snoozed_until), text) : text;
+}
+
+/**
+ * @param {Session} session
+ * @param {boolean} hideDetails
+ * @returns {string}
+ */
+function need(session, hideDetails) {
     const detail = hideDetails || !session.detail ? '' : isolated(withinProject(session));
     switch (session.reason) {
         case 'permission':
@@ -174,4 +186,23 @@ export function spoken(session, hideDetails) {
 /** @param {Session} session */
 export function agent(session) {
     return {'claude-code': 'Claude Code', codex: 'Codex'}[session.agent] ?? session.agent;
+}
+
+/**
+ * What a machine had when it was last heard.
+ *
+ * @param {{wanting?: number, busy?: number}} outage
+ */
+export function lastHeard({wanting = 0, busy = 0}) {
+    const parts = [
+        wanting && ngettext('%d session waiting for you', '%d sessions waiting for you', wanting).format(wanting),
+        busy && ngettext('%d session at work', '%d sessions at work', busy).format(busy),
+    ];
+    return parts.filter(Boolean).join(', ');
+}
+
+/** @param {import('../helper.js').Outage} outage */
+export function missed(outage) {
+    // Translators: a machine's name, then such as "1 session at work".
+    return _('%s is out of reach, and had %s').format(isolated(outage.machine), lastHeard(outage));
 }

@@ -12,6 +12,8 @@ export function legendRow(folder) {
         failed: _('Failed: a usage limit or an error stopped it'),
         waiting: _('Waiting: its turn is over'),
         busy: _('Busy: it is working'),
+        stalled: _('Stalled: it is busy, but has been silent for a long time'),
+        lost: _('Out of reach: a machine was lost with something going on'),
         idle: _('Idle: nothing needs you'),
         broken: _('Broken: the menu says what to mend'),
     };

@@ -66,6 +66,7 @@ def test_an_inotify_overflow_loses_nothing(user):
     watch.shows(BUSY)
 
 
+@pytest.mark.rig
 @pytest.mark.parametrize("setting", ["max_inotify_watches", "max_inotify_instances"])
 def test_without_inotify_it_polls_and_says_so(user, setting):
     watch = user.watch(*limited(setting, 0))
@@ -108,6 +109,7 @@ def test_on_a_read_only_disk_the_registry_carries_on(user):
     assert result.returncode == 1 and "cannot write" in result.stderr
 
 
+@pytest.mark.rig
 def test_a_full_disk_tears_no_record_and_leaves_no_draft(user):
     session = user.session()
     user.state.mkdir(parents=True)

@@ -16,12 +16,7 @@ from support.servers import Server, serving
 
 @pytest.fixture
 def dev(user, terminals):
-    """Its occupants note their keys where the local ones do."""
-    dev = Server(user, "dev")
-    for name in ("occupants", "typed"):
-        (dev.home / name).symlink_to(user.home / name)
-    user.run("machine", "add", "dev", "--install")
-    return dev
+    return Server(user, "dev").shares_occupants_with(user).added_by(user)
 
 
 def log_in(*command):
@@ -52,7 +47,7 @@ def test_the_tab_of_the_right_log_in(terminals, user, dev, route):
     for name in ("goal", "first", "third", "decoy"):
         terminals.activate(terminals.elsewhere)
         terminals.lands(name)
-    until(lambda: [row["seen"] for row in user.rows() if row["machine"]], [True] * 4)
+    until(lambda: next(row["seen"] for row in user.rows() if row["name"] == "decoy"))
 
 
 def test_a_zellij_pane(terminals, dev):

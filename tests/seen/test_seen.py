@@ -1,24 +1,17 @@
 """A session is seen once the user has used its pane, and never otherwise."""
 
-import time
-
 import pytest
 
 from support import claude, processes
+from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.processes import until
+from support.seen import RULE_SECONDS, keeps_showing
 from support.terminals import Terminals
-
-# The helper's pause between checks, its wait after input and the stay that it asks for, with some to spare.
-RULE_SECONDS = 3.6
 
 
 def stays_unseen(panel, case):
-    """That nothing happens has no condition to wait for, so this watches for as long as the rule can take."""
-    deadline = time.monotonic() + RULE_SECONDS
-    while time.monotonic() < deadline:
-        assert panel.indicator() == ["waiting", "goal"], case
-        time.sleep(0.1)
+    keeps_showing(panel, ["waiting", "goal"], case)
 
 
 class Scene:
@@ -125,8 +118,15 @@ def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(
     assert processes.wakeups(helper) == before
 
     panel.js("Main.sessionMode.pushMode('unlock-dialog')")
-    until(lambda: panel.bus.get("Watching"), 0)
+    panel.until(f"!{BUTTON}")
+    for _ in range(2):
+        panel.keys("a")
+        panel.js(f"rig.sleep({RULE_SECONDS * 1000})")
     assert not panel.bus.get("Sessions")[0]["seen"]
+    panel.js("Main.sessionMode.popMode('unlock-dialog')")
+    panel.shows("waiting", "goal")
+    panel.keys("a")
+    scene.is_seen()
 
 
 def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(panel, user):

@@ -136,3 +136,32 @@ def test_the_shortcut_opens_the_menu_of_a_hidden_indicator(desktop, user):
     assert "No Claude Code session" in until(desktop.menu)
     desktop.keys("Escape")
     desktop.shows()
+
+
+def test_opened_by_its_key_it_starts_on_the_first_row_wherever_the_pointer_rests(panel, user):
+    user.session("urgent", "blocked")
+    for name in ("one", "two", "three"):
+        user.session(name, "waiting")
+    panel.shows("blocked", "urgent")
+    selected = "rig.texts(global.stage.key_focus)[0]"
+    point = "const {x, y} = rig.find('three').get_transformed_extents().get_center(); await rig.moveTo(x + %d, y);"
+    panel.open_menu()
+    panel.until(f"{point % 0} return {selected}", "three")
+    panel.keys("Escape")
+    panel.until(f"{BUTTON}.menu.isOpen", False)
+    panel.open_menu_by_key()
+    assert panel.js(f"await rig.sleep(1000); return {selected}") == "urgent"
+    panel.until(f"{point % 9} return {selected}", "three")
+
+
+def test_a_row_is_snoozed_by_its_key_and_woken_by_its_button(panel, user):
+    user.session("asking", "blocked")
+    user.session("slow").show("busy", 11)
+    user.session("older").show("busy", 30).write("assistant", [{"type": "tool_use", "id": "t", "name": "Read"}])
+    panel.shows("blocked", "asking")
+    panel.open_menu_by_key()
+    panel.keys("z")
+    panel.shows("stalled", "slow", "+1")
+    assert panel.rows()[0][-1].startswith("Snoozed until ") and panel.rows()[0][-1].endswith("cargo test")
+    panel.click("End the snooze of asking")
+    panel.shows("blocked", "asking")

@@ -4,30 +4,23 @@ import pytest
 
 from support.processes import until
 from support.releases import ARCHIVES
-from support.terminals import Terminals
 
 EXTENSION = "./.local/share/gnome-shell/extensions/claude-code-status@local"
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
-def test_it_shows_jumps_dismisses_and_configures(desktop, user, archive):
+def test_it_loads_and_logs_no_error_and_the_user_is_told_to_log_in_again(desktop, user, archive):
     user.run("install")
     user.call("rm", "-r", EXTENSION)
     user.call("tar", "--extract", "--file", archive, EXTENSION)
-    terminals = Terminals(desktop.log_in())
-    terminals.window("gnome-terminal", "back")
-    terminals.tab("front")
-    terminals.window("xterm", "alone")
-    for name in ("back", "alone"):
-        terminals.activate(terminals.elsewhere)
-        terminals.lands(name)
-
+    desktop.log_in()
     user.session("asking").show("blocked", 3)
+    user.session("done").show("waiting")
     desktop.shows("blocked", "asking")
+    desktop.keys("super+j")
     desktop.open_menu()
     assert desktop.rows()[0] == ["asking", "3 min", "Wants to run: cargo test"]
     desktop.click("Dismiss asking")
     until(lambda: ("asking", "idle", "dismissed") in user.states())
-    user.session("slow").show("busy", 3)
-    desktop.setting("stall-minutes", "2")
-    until(lambda: ("slow", "busy", "stalled") in user.states())
+    assert "log out" in user.run("install").stdout.lower()
+    assert '"needs-login"' in user.run("doctor", "--json", check=False).stdout

@@ -54,6 +54,16 @@ class Server(User):
             config.write(f"Host {name or self.name}\n")
             config.writelines(f"  {option} {value}\n" for option, value in options.items())
 
+    def shares_occupants_with(self, user):
+        """Its occupants note their keys where the local ones do."""
+        for name in ("occupants", "typed"):
+            (self.home / name).symlink_to(user.home / name)
+        return self
+
+    def added_by(self, user):
+        user.run("machine", "add", self.name, "--install")
+        return self
+
     def has_our_program(self):
         self.run("install", "--no-desktop")
         return self

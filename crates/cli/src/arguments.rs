@@ -59,10 +59,17 @@ pub enum Command {
     Focus {
         /// The session [default: the one that the panel names]
         session: Option<String>,
+        #[command(flatten)]
+        jump: Jump,
     },
+    /// Go to the next session that wants attention: each once, before any twice
+    #[command(after_help = "Exit status: 0 if it landed or all is caught up, and else 1.")]
+    Next(Jump),
     /// Return to where the last round of jumps began
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
-    Back,
+    Back(Jump),
+    /// Keep a blocked or waiting session quiet for a while, and then have it call again
+    Snooze(Snooze),
     /// Mark finished or failed sessions as seen, which takes them off the panel
     Seen {
         /// The sessions
@@ -168,6 +175,25 @@ pub struct AddMachine {
     pub command: Vec<String>,
 }
 
+#[derive(Args, Clone, Copy)]
+pub struct Jump {
+    /// Print nothing when it has landed
+    #[arg(long)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct Snooze {
+    /// The session [default: the one that you are in]
+    pub session: Option<String>,
+    /// For how long, such as 30s, 5m or 1h30m, up to 30 days
+    #[arg(long = "for", value_name = "DURATION", default_value = "15m", value_parser = snooze_time)]
+    pub duration: Duration,
+    /// End the snooze now
+    #[arg(long, conflicts_with = "duration")]
+    pub undo: bool,
+}
+
 #[derive(Args)]
 pub struct Wait {
     /// The session [default: any]
@@ -175,6 +201,9 @@ pub struct Wait {
     /// The states to wait for: blocked, failed, waiting, busy or idle
     #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting", value_parser = goal)]
     pub goals: Vec<Goal>,
+    /// Count only sessions that want attention: not those that are seen or snoozed
+    #[arg(long)]
+    pub unseen: bool,
     /// Count only what begins from now on, and wait for SESSION to appear
     #[arg(long, conflicts_with = "since")]
     pub next: bool,
@@ -192,7 +221,7 @@ pub struct Wait {
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Dismiss {
-    /// The session
+    /// The session, or the name of a machine that is out of reach
     #[arg(group = "which")]
     pub session: Option<String>,
     /// Every session whose turn is over
@@ -242,9 +271,17 @@ fn time(text: &str) -> Result<Time, &'static str> {
         .ok_or("expected a time such as 2027-01-31T09:30:00Z, or epoch seconds")
 }
 
-/// A bare number is seconds.
+fn snooze_time(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
+    Some(duration(text)?).filter(|time| allowed.contains(time)).ok_or("a snooze lasts from 1 s to 30 days")
+}
+
+/// A bare number is seconds. A day is 24 hours.
 fn duration(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let with_units = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    let with_units = || {
+        let span = text.parse::<jiff::Span>().ok()?;
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+    };
     seconds.or_else(with_units).ok_or("expected a duration such as 30s, 5m or 1h30m")
 }

@@ -19,7 +19,7 @@ use status_store::Paths;
 
 use crate::arguments::Command;
 use crate::manuals;
-use crate::output::{complain, say, table};
+use crate::output::{complain_of, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let paths = &Paths::find()?;
@@ -30,8 +30,10 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Status { json, local } => status(paths, json, scope(local)).await?,
         Command::Watch { json, waybar, local } => watch::run(paths, json, waybar, scope(local)).await?,
         Command::Wait(arguments) => return wait::run(paths, arguments, started_at).await,
-        Command::Focus { session } => return focus::focus(paths, session.as_deref()).await,
-        Command::Back => return focus::back(paths).await,
+        Command::Focus { session, jump } => return focus::focus(paths, session.as_deref(), jump).await,
+        Command::Next(jump) => return focus::next(paths, jump).await,
+        Command::Back(jump) => return focus::back(paths, jump).await,
+        Command::Snooze(arguments) => marks::snooze(paths, arguments).await?,
         Command::Seen { sessions, undo } => marks::seen(paths, &sessions, undo).await?,
         Command::Dismiss(arguments) => marks::dismiss(paths, arguments).await?,
         Command::Explain { session } => explain::run(paths, session.as_deref()).await?,
@@ -63,10 +65,8 @@ fn scope(is_local: bool) -> Scope {
 
 async fn status(paths: &Paths, json: bool, scope: Scope) -> Result<()> {
     let engine = Engine::once(paths, scope).await?;
-    for outage in engine.outages() {
-        complain(format_args!("{} is out of reach: {}", outage.machine, outage.cause));
-    }
     let board = engine.board();
+    board.outages.iter().for_each(complain_of);
     let text = if json {
         serde_json::to_string(&board.to_wire())?
     } else {

@@ -30,6 +30,7 @@ In the menu:
 1 to 9         Go to that row's session
 Home, End      Select the first or the last row
 S              Mark as seen, or as unseen
+Z              Snooze for 15 minutes, or end the snooze
 Delete         Dismiss, or bring back";
 
 const FILES: &str = "\

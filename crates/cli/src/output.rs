@@ -3,8 +3,11 @@
 pub mod table;
 pub mod waybar;
 
-use status_model::{Board, HOUR, MINUTE, Reason, Row, State, Time};
+use status_model::{Board, HOUR, MINUTE, Outage, Reason, Row, State, Time};
 pub use status_setup::{complain, say};
+use status_source::clock;
+
+const LOST: char = '⊘';
 
 /// The contract's words, such as `blocked (permission)`.
 pub fn summary(row: &Row) -> String {
@@ -12,8 +15,28 @@ pub fn summary(row: &Row) -> String {
 }
 
 pub fn one_line(board: &Board) -> String {
-    let rows: Vec<_> = board.sessions.iter().map(|row| format!("{}: {}", row.name, summary(row))).collect();
+    let rows = board.sessions.iter().map(|row| format!("{}: {}", row.name, summary(row)));
+    let rows: Vec<_> = rows.chain(board.missed().map(ToString::to_string)).collect();
     if rows.is_empty() { "no sessions".to_owned() } else { rows.join(" | ") }
+}
+
+pub fn complain_of(outage: &Outage) {
+    complain(format_args!("{} is out of reach: {}", outage.machine, outage.cause));
+}
+
+/// By the user's clock, with the date if that is not today's.
+pub fn clock_time(time: Time) -> String {
+    let local = |time: Time| {
+        jiff::Timestamp::from_millisecond(time.0)
+            .unwrap_or_default()
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
+    };
+    let is_today = local(time).date() == local(clock::now()).date();
+    local(time).strftime(if is_today { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
+}
+
+fn missed_lines(board: &Board) -> impl Iterator<Item = String> {
+    board.missed().map(|outage| format!("{LOST} {outage}"))
 }
 
 fn symbol(row: &Row) -> char {
@@ -21,6 +44,7 @@ fn symbol(row: &Row) -> char {
         State::Blocked if row.is_failure() => '⊗',
         State::Blocked => '◉',
         State::Waiting => '●',
+        State::Busy if row.reason == Some(Reason::Stalled) => '⊖',
         State::Busy => '○',
         State::Idle => '◌',
     }
@@ -45,10 +69,11 @@ fn particulars(row: &Row, now: Option<Time>) -> String {
         _ => row.detail.as_ref().map(ToString::to_string),
     };
     let seen = row.seen.then(|| "seen".to_owned());
+    let snoozed = row.snoozed_until.map(|end| format!("snoozed until {}", clock_time(end.0)));
     let at_prompt =
         row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
     let shell = row.background_shell.then(|| "a shell is still running".to_owned());
-    [seen, at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)]
+    [seen, snoozed, at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

@@ -31,6 +31,7 @@ pub struct Turn {
     pub at: Time,
     /// An error's sentence, or a reply's last line.
     pub detail: Option<Line>,
+    pub is_ended_by_user: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +45,8 @@ pub struct Call {
 impl Rollout {
     pub fn read(&mut self, record: &Value, at: Time) {
         let payload = &record["payload"];
-        let turn = |ending, detail| Some(Turn { ending, at, detail });
+        let is_ended_by_user = payload["type"] == "turn_aborted" && payload["reason"] == "interrupted";
+        let turn = |ending, detail| Some(Turn { ending, at, detail, is_ended_by_user });
         match payload["type"].as_str().or(record["type"].as_str()).unwrap_or_default() {
             // A fork's file also holds that of the thread that it came from.
             "session_meta" if self.active_at == Time::default() => {

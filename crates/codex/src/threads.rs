@@ -230,7 +230,11 @@ impl Threads {
             (Activity::AtRest, Some(turn)) if started_at <= Some(turn.at) && !thread.rollout.is_scripted => {
                 let reason = turn.ending.unwrap_or(Reason::Interrupted);
                 let state = if reason.is_ending() { State::Waiting } else { State::Blocked };
-                Verdict { detail: turn.detail.clone(), ..verdict(state, Some(reason), turn.at) }
+                Verdict {
+                    detail: turn.detail.clone(),
+                    is_users_doing: turn.is_ended_by_user,
+                    ..verdict(state, Some(reason), turn.at)
+                }
             }
             (Activity::AtRest, _) => verdict(State::Idle, None, made_at(id).unwrap_or(began)),
         };

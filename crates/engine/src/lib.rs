@@ -14,7 +14,7 @@ use anyhow::Result;
 use status_claude::ClaudeCode;
 use status_jump::Desktop;
 use status_machine::{LinkOwner, Links, MachineSource};
-use status_model::{Ages, Board, Composer, News, Outage, SETTLE_MS, Settings, State, Target};
+use status_model::{Ages, Board, Composer, News, SETTLE_MS, Settings, State, Target};
 use status_source::clock::{self, Alarm, Ring};
 use status_source::{AgentSpec, Context, Explanation, Optional, Source, Watcher};
 use status_store::Paths;
@@ -109,7 +109,7 @@ impl Engine {
         for path in engine.context.watcher.hung_paths() {
             tracing::warn!("{path:?} does not answer, so what it holds is left out");
         }
-        engine.composer.compose(clock::now(), engine.ticks(), true);
+        engine.compose(true);
         Ok(engine)
     }
 
@@ -142,10 +142,6 @@ impl Engine {
         &self.links
     }
 
-    pub fn outages(&self) -> Vec<Outage> {
-        self.sources.iter().flat_map(|source| source.outages()).collect()
-    }
-
     /// For the far end of a link, which goes by the near end's settings.
     pub fn use_settings(&mut self, settings: Settings) {
         self.composer.set_settings(settings);
@@ -171,7 +167,22 @@ impl Engine {
     pub async fn advance(&mut self) -> Result<bool> {
         self.wake_up().await?;
         self.take_news();
-        Ok(self.composer.compose(clock::now(), self.ticks(), false))
+        Ok(self.compose(false))
+    }
+
+    /// Returns once the board shows what has just been stored.
+    pub async fn read_again(&mut self) {
+        self.context.watcher.outdate_all();
+        self.finish_reading().await;
+        self.compose(false);
+    }
+
+    /// Says whether the board has changed. With `at_once`, no change waits to be confirmed.
+    fn compose(&mut self, at_once: bool) -> bool {
+        let outages = self.sources.iter().flat_map(|source| source.outages()).collect();
+        let have_outages_changed = self.composer.set_outages(outages);
+        let ticks = self.started.elapsed().as_millis() as u64;
+        self.composer.compose(clock::now(), ticks, at_once) || have_outages_changed
     }
 
     async fn wake_up(&mut self) -> Result<()> {
@@ -208,11 +219,7 @@ impl Engine {
     pub async fn catch_up(&mut self) {
         self.finish_reading().await;
         self.finish_locating().await;
-        self.composer.compose(clock::now(), self.ticks(), true);
-    }
-
-    fn ticks(&self) -> u64 {
-        self.started.elapsed().as_millis() as u64
+        self.compose(true);
     }
 
     fn configure_sources(&mut self) {

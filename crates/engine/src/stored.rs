@@ -2,18 +2,20 @@
 
 use status_model::{Ages, Composer, Settings};
 use status_source::{Context, Following, Mailbox};
-use status_store::{Dismissals, Seen};
+use status_store::{Dismissals, Outbox, Seen, Snoozes};
 
 enum Contents {
     Settings(Settings),
     Dismissals(Dismissals),
     Seen(Seen),
+    Snoozes(Snoozes),
+    Outbox(Outbox),
     Ages(Ages),
 }
 
 pub(crate) struct StoredFiles {
     mailbox: Mailbox<Contents>,
-    _readers: [Following; 4],
+    _readers: [Following; 6],
 }
 
 impl StoredFiles {
@@ -23,6 +25,8 @@ impl StoredFiles {
             context.follow_stored(&mailbox, Contents::Settings),
             context.follow_stored(&mailbox, Contents::Dismissals),
             context.follow_stored(&mailbox, Contents::Seen),
+            context.follow_stored(&mailbox, Contents::Snoozes),
+            context.follow_stored(&mailbox, Contents::Outbox),
             context.follow_stored(&mailbox, Contents::Ages),
         ];
         Self { mailbox, _readers: readers }
@@ -34,8 +38,10 @@ impl StoredFiles {
         for contents in self.mailbox.take() {
             match contents {
                 Contents::Settings(settings) => composer.set_settings(settings),
-                Contents::Dismissals(dismissals) => composer.set_dismissals(dismissals.0),
-                Contents::Seen(seen) => composer.set_seen(seen.0),
+                Contents::Dismissals(file) => composer.change_marks(|marks| marks.dismissals = file.0),
+                Contents::Seen(file) => composer.change_marks(|marks| marks.seen = file.0),
+                Contents::Snoozes(file) => composer.change_marks(|marks| marks.snoozes = file.0),
+                Contents::Outbox(file) => composer.change_marks(|marks| marks.unsent = file.sessions),
                 Contents::Ages(ages) => composer.set_ages(ages),
             }
         }

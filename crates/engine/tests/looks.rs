@@ -13,7 +13,7 @@ use status_engine::{Engine, Scope};
 use status_model::{Reason, Row, State, Time};
 use status_process::Process;
 use status_source::{clock, workers};
-use status_store::{Dismissals, MarkFile, Paths, Seen};
+use status_store::{Paths, mark};
 
 const SESSIONS: usize = 3;
 
@@ -103,8 +103,8 @@ impl World {
             Change::ReplaceRegistryFolder => {
                 drop(fs::rename(self.registry(), self.paths.home.join(timestamp)))
             }
-            Change::Dismiss => Dismissals::add(&self.paths, &shown, self.now).unwrap(),
-            Change::See => Seen::add(&self.paths, &shown, self.now).unwrap(),
+            Change::Dismiss => mark(&self.paths, &shown, status_model::Marking::Dismissed, self.now).unwrap(),
+            Change::See => mark(&self.paths, &shown, status_model::Marking::Seen, self.now).unwrap(),
         }
     }
 

@@ -48,6 +48,13 @@ impl Viewer {
     pub fn pty(&self) -> Option<PathBuf> {
         self.outermost()?.pty()
     }
+
+    /// Whether its terminal is one that sshd made, with nothing in between that could hide it.
+    pub fn is_plain_log_in(&self) -> bool {
+        let lineage: Vec<_> = self.process.clone().lineage().collect();
+        let sshd = lineage.iter().position(terminal::is_sshd);
+        sshd.is_some_and(|sshd| !has_unknown_layer(&lineage[..sshd]))
+    }
 }
 
 /// Follows each viewer out through its layers, to their clients. Each server is asked once for all its panes.

@@ -46,12 +46,16 @@ pub(crate) fn reach_in(host: Option<&Host>) -> &'static str {
     TERMINALS.iter().find(|terminal| Some(terminal.name) == name.as_deref()).unwrap_or(&OTHER).reach
 }
 
+pub(crate) fn is_sshd(process: &Process) -> bool {
+    process.name.starts_with("sshd")
+}
+
 /// A guess at whether a window can be found, since only the Shell knows who owns one.
 pub(crate) fn guess_place(session: &Process) -> Place {
     let ancestors: Vec<_> =
         session.clone().lineage().skip(1).take_while(|process| !process.is_init()).collect();
     for ancestor in &ancestors {
-        if ancestor.name.starts_with("sshd") {
+        if is_sshd(ancestor) {
             return Place { host: Some(Host::Ssh), ..Place::default() };
         }
         if let Some(terminal) = known(ancestor) {

@@ -1,7 +1,7 @@
 //! Why there is no link, and whether trying again can help.
 
 use status_model::Outage;
-use status_model::{Line, Time};
+use status_model::{Counts, Line, Time};
 use status_store::{FailedTry, FailureKind, Machine, NAME};
 
 use crate::proxy;
@@ -109,6 +109,8 @@ impl Cause {
             cause: self.text.clone(),
             fix,
             since,
+            had: Counts::default(),
+            is_overdue: false,
         }
     }
 }

@@ -1,18 +1,19 @@
 //! The far end of a link: turns a board into lines, and answers the near end's questions.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use status_jump::look::{self, Shown, Viewer};
 use status_jump::{Shortfall, Trail, login};
-use status_model::{Board, Line, Session, Settings};
+use status_model::{Board, Line, ProcessId, Session, Settings, Unsent};
+use status_process::Process;
 use status_source::{clock, workers};
+use status_store::Paths;
 use tokio::time::{Instant, sleep};
 
 use crate::logins::height_of;
-use crate::protocol::{self, Answer, Entry, FromFar, MAX_SESSIONS, Question};
+use crate::protocol::{self, Answer, Entry, FarViewer, FromFar, LogIn, MAX_SESSIONS, Question};
 
 const HEIGHT_PATIENCE: Duration = Duration::from_secs(1);
 const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
@@ -21,8 +22,6 @@ const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Far {
     /// By key.
     sent: BTreeMap<String, Arc<Session>>,
-    /// Those that showed the session of the last jump.
-    terminals: Vec<PathBuf>,
 }
 
 pub fn hello() -> FromFar {
@@ -47,38 +46,38 @@ impl Far {
                 project: session.project.name.clone(),
                 start: session.target.as_ref().map(|target| target.process.start),
                 why: Line::new(session.why),
+                need: session.need,
+                marks: session.marks,
+                revision: None,
             })));
         }
         self.sent = current;
         news
     }
 
-    pub async fn answer(&mut self, question: Question, settings: &Settings) -> Answer {
+    pub async fn answer(&self, question: Question, settings: &Settings, paths: &Paths) -> Answer {
         match question {
             Question::Focus { key } => self.focus(&key, settings.clone()).await,
-            Question::Heights { unlike } => {
-                let deadline = Instant::now() + HEIGHT_PATIENCE;
-                while self.heights() == unlike && Instant::now() < deadline {
-                    sleep(HEIGHT_INTERVAL).await;
-                }
-                Answer { heights: self.heights(), ..Answer::default() }
+            Question::Viewers { keys } => {
+                Answer { viewers: self.viewers(keys, settings.clone()).await, ..Answer::default() }
+            }
+            Question::Heights { log_ins } => {
+                Answer { log_ins: once_resized(log_ins).await, ..Answer::default() }
+            }
+            Question::Mark { key, unsent } => {
+                Answer { is_marked: self.mark(&key, unsent, paths.clone()).await, ..Answer::default() }
             }
         }
     }
 
-    async fn focus(&mut self, key: &str, settings: Settings) -> Answer {
+    async fn focus(&self, key: &str, settings: Settings) -> Answer {
         let Some(target) = self.sent.get(key).and_then(|session| session.target.clone()) else {
             return Answer { shortfall: Some(Shortfall::Gone.to_string()), ..Answer::default() };
         };
         let can_attach = login::can_attach(&target);
-        let outcome;
-        (outcome, self.terminals) = workers::run_async(async move || {
+        let (outcome, viewers) = workers::run_async(async move || {
             let outcome = status_jump::jump(&target, &settings, None, &Trail::default()).await;
-            let viewers = look::outer_viewers(Viewer::of(0, &target).into_iter().collect(), &settings).await;
-            (
-                outcome,
-                viewers.iter().filter(|viewer| viewer.shown != Shown::No).filter_map(Viewer::pty).collect(),
-            )
+            (outcome, look::outer_viewers(Viewer::of(0, &target).into_iter().collect(), &settings).await)
         })
         .await;
         // The near end has the desktop, and can open a terminal.
@@ -89,11 +88,57 @@ impl Far {
             has_switched: !outcome.reached.is_empty(),
             shortfall: shortfall.map(|shortfall| shortfall.to_string()),
             can_attach,
-            heights: self.heights(),
+            log_ins: viewers
+                .iter()
+                .filter(|viewer| viewer.shown != Shown::No)
+                .filter_map(log_in_of)
+                .collect(),
+            ..Answer::default()
         }
     }
 
-    fn heights(&self) -> Vec<u16> {
-        self.terminals.iter().map(|terminal| height_of(terminal)).collect()
+    async fn viewers(&self, keys: Vec<String>, settings: Settings) -> Vec<FarViewer> {
+        let start = |(index, key)| Viewer::of(index, self.sent.get::<String>(key)?.target.as_ref()?);
+        let inner = keys.iter().enumerate().filter_map(start).collect();
+        let outer = workers::run_async(async move || look::outer_viewers(inner, &settings).await).await;
+        let describe = |viewer: Viewer| {
+            let at_most = if viewer.is_plain_log_in() { Shown::Yes } else { Shown::Maybe };
+            Some(FarViewer {
+                key: keys[viewer.index].clone(),
+                log_in: log_in_of(&viewer)?,
+                shown: viewer.shown.min(at_most),
+                is_direct: viewer.is_direct,
+            })
+        };
+        outer.into_iter().filter_map(describe).collect()
+    }
+
+    async fn mark(&self, key: &str, unsent: Unsent, paths: Paths) -> bool {
+        let is_meant =
+            |session: &&Arc<Session>| session.need.is_some_and(|need| need.episode == unsent.episode);
+        let Some(session) = self.sent.get(key).filter(is_meant).cloned() else { return true };
+        workers::run(move || status_store::receive_marks(&paths, &session, &unsent, clock::now()))
+            .await
+            .is_ok()
+    }
+}
+
+fn log_in_of(viewer: &Viewer) -> Option<LogIn> {
+    Some(measure(viewer.outermost()?.id()))
+}
+
+fn measure(process: ProcessId) -> LogIn {
+    let pty = Process::with_id(process).and_then(|process| process.pty());
+    LogIn { process, height: pty.map_or(0, |pty| height_of(&pty)) }
+}
+
+async fn once_resized(before: Vec<LogIn>) -> Vec<LogIn> {
+    let deadline = Instant::now() + HEIGHT_PATIENCE;
+    loop {
+        let now: Vec<_> = before.iter().map(|log_in| measure(log_in.process)).collect();
+        if now != before || Instant::now() >= deadline {
+            return now;
+        }
+        sleep(HEIGHT_INTERVAL).await;
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use status_model::{Outage, Settings, Time};
+use status_model::{Outage, ProcessId, Settings, Time};
 use status_source::clock;
 use status_source::workers::lock;
 use status_store::{FailureKind, Machine, Paths};
@@ -40,9 +40,22 @@ pub(crate) enum LinkCommand {
     Ask(Question, oneshot::Sender<Answer>),
 }
 
-/// The way to each machine's link, for a jump.
+/// The way to each machine's link, for a jump, a look or a mark.
 #[derive(Clone, Default)]
-pub struct Links(pub(crate) Arc<Mutex<HashMap<String, Handle>>>);
+pub struct Links {
+    /// By machine.
+    pub(crate) handles: Arc<Mutex<HashMap<String, Handle>>>,
+    /// By machine and log-in there.
+    pub(crate) pairings: Arc<Mutex<HashMap<(String, ProcessId), Pairing>>>,
+    pub(crate) pairing_turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// What is known about the way to a log-in on another machine.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pairing {
+    pub ssh: Option<ProcessId>,
+    pub failed_tries: u8,
+}
 
 #[derive(Clone)]
 pub(crate) struct Handle {
@@ -52,13 +65,13 @@ pub(crate) struct Handle {
 
 impl Links {
     pub(crate) fn is_ssh(&self, machine: &str) -> bool {
-        lock(&self.0).get(machine).is_some_and(|handle| handle.is_ssh)
+        lock(&self.handles).get(machine).is_some_and(|handle| handle.is_ssh)
     }
 
     /// `None` where the machine is out of reach.
     pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
         let (sender, answer) = oneshot::channel();
-        lock(&self.0).get(machine)?.commands.send(LinkCommand::Ask(question, sender)).ok()?;
+        lock(&self.handles).get(machine)?.commands.send(LinkCommand::Ask(question, sender)).ok()?;
         timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
     }
 }

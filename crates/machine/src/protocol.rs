@@ -3,11 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use status_model::{Line, Reason, Row, Settings, Time, ToolKind};
+use status_jump::look::Shown;
+use status_model::{
+    Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, Time, ToolKind, Unsent,
+};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 /// It changes only when older releases can no longer follow.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const MAX_LINE_BYTES: u64 = 64 * 1024;
 pub const MAX_SESSIONS: usize = 256;
 const MAX_KEY_BYTES: usize = 200;
@@ -44,6 +47,11 @@ pub struct Entry {
     /// Of its process, in clock ticks since boot.
     pub start: Option<u64>,
     pub why: Line,
+    pub need: Option<Need>,
+    #[serde(default)]
+    pub marks: EpisodeMarks,
+    /// Of `marks` as that machine has them, by its own clock. The near end works it out.
+    pub revision: Option<Digest>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,10 +71,14 @@ pub enum FromNear {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
-    /// Switches to the session's pane, and tells the heights of the terminals that show it.
+    /// Switches to the session's pane, and tells the log-ins that show it.
     Focus { key: String },
-    /// Tells the same terminals' heights, once they differ from these or after a second.
-    Heights { unlike: Vec<u16> },
+    /// Tells the log-ins that show these sessions, or would after a switch of panes. Nothing is moved.
+    Viewers { keys: Vec<String> },
+    /// Tells these log-ins' heights, once any has another or after a second.
+    Heights { log_ins: Vec<LogIn> },
+    /// Stores these marks. The session's new row is sent before the answer.
+    Mark { key: String, unsent: Unsent },
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -75,14 +87,42 @@ pub struct Answer {
     pub has_switched: bool,
     pub shortfall: Option<String>,
     pub can_attach: bool,
+    pub log_ins: Vec<LogIn>,
+    pub viewers: Vec<FarViewer>,
+    /// The marks are stored, or their episode is over.
+    pub is_marked: bool,
+}
+
+/// A terminal at the far end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogIn {
+    /// The outermost on it.
+    pub process: ProcessId,
     /// In pixels.
-    pub heights: Vec<u16>,
+    pub height: u16,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FarViewer {
+    pub key: String,
+    pub log_in: LogIn,
+    pub shown: Shown,
+    pub is_direct: bool,
 }
 
 pub fn to_line(message: &impl Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(message).unwrap_or_default();
     line.push(b'\n');
     line
+}
+
+/// What a session of another machine is called here.
+pub fn key_here(machine: &str, key_there: &str) -> String {
+    format!("{machine}:{key_there}")
+}
+
+pub fn key_there<'a>(machine: &str, key_here: &'a str) -> Option<&'a str> {
+    key_here.strip_prefix(machine)?.strip_prefix(':')
 }
 
 /// Safe as a word in any shell.

@@ -1,20 +1,23 @@
 //! The sessions of all added machines, as one source.
 
+mod missed;
 mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use status_model::{Line, News, Outage, SECOND, Settings, Time, Update};
+use status_model::{Counts, Line, News, Outage, SECOND, Settings, Time, Update};
 use status_source::workers::{Task, lock};
 use status_source::{Context, Explanation, Following, Mailbox, Source, clock};
-use status_store::{FailureKind, Machine, Machines};
+use status_store::{FailureKind, Heard, Machine, Machines, Outbox};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
 use crate::cause::Cause;
 use crate::link::{Event, Handle, Link, LinkCommand, Links};
-use crate::protocol::Entry;
+use crate::outbox::send_marks;
+use crate::protocol::{Entry, key_here};
 use crate::relay::{self, Listener};
+use missed::Missed;
 
 /// How long a command waits for its machines.
 const CONNECT_MS: i64 = 5 * SECOND;
@@ -29,6 +32,8 @@ pub enum LinkOwner {
 
 enum Message {
     List(Machines),
+    Heard(Heard),
+    Outbox(Outbox),
     Event(String, Event),
     /// Of a link that we made, with the `asked_at` that it was made for.
     OwnEvent(String, Time, Event),
@@ -41,13 +46,14 @@ struct Known {
     /// By their keys there.
     entries: BTreeMap<String, Entry>,
     outage: Option<Outage>,
+    sending_marks: Option<Task>,
 }
 
 pub struct MachineSource {
     context: Context,
     owner: LinkOwner,
     mailbox: Mailbox<Message>,
-    _list_reader: Following,
+    _readers: [Following; 3],
     list: Machines,
     has_list: bool,
     /// Those that the user has asked for while we ran. An earlier wish may be days old.
@@ -55,6 +61,9 @@ pub struct MachineSource {
     settings: watch::Sender<Settings>,
     /// Those that have been heard of, by name.
     known: BTreeMap<String, Known>,
+    missed: Missed,
+    outages: Vec<Outage>,
+    has_marks_to_send: bool,
     links: Links,
     running: BTreeMap<String, (Machine, Task)>,
     makes_own_links: bool,
@@ -70,7 +79,11 @@ impl MachineSource {
     pub fn new(context: &Context, owner: LinkOwner, links: Links) -> Self {
         let mailbox = Mailbox::new(&context.wake);
         Self {
-            _list_reader: context.follow_stored(&mailbox, Message::List),
+            _readers: [
+                context.follow_stored(&mailbox, Message::List),
+                context.follow_stored(&mailbox, Message::Heard),
+                context.follow_stored(&mailbox, Message::Outbox),
+            ],
             context: context.clone(),
             owner,
             mailbox,
@@ -79,6 +92,9 @@ impl MachineSource {
             asked_for: BTreeSet::new(),
             settings: watch::Sender::default(),
             known: BTreeMap::new(),
+            missed: Missed::default(),
+            outages: Vec::new(),
+            has_marks_to_send: false,
             links,
             running: BTreeMap::new(),
             makes_own_links: owner == LinkOwner::Helper,
@@ -110,7 +126,7 @@ impl MachineSource {
         self.running.retain(|name, (machine, _)| {
             self.list.machines.get(name).is_some_and(|listed| listed.asked_at == machine.asked_at)
         });
-        lock(&self.links.0).retain(|name, _| self.running.contains_key(name));
+        lock(&self.links.handles).retain(|name, _| self.running.contains_key(name));
         if self.list.machines.is_empty() {
             self.listener = None;
             return;
@@ -141,7 +157,7 @@ impl MachineSource {
 
     fn start_link(&mut self, name: String, machine: Machine) {
         let (sender, commands) = mpsc::unbounded_channel();
-        lock(&self.links.0)
+        lock(&self.links.handles)
             .insert(name.clone(), Handle { commands: sender, is_ssh: machine.command.is_empty() });
         let link = Link {
             paths: self.context.paths.clone(),
@@ -180,6 +196,7 @@ impl MachineSource {
                 changed.extend(std::mem::take(&mut known).entries.into_keys());
                 known.entries = entries.into_iter().map(|entry| (entry.row.key.clone(), entry)).collect();
                 changed.extend(known.entries.keys().cloned());
+                known.sending_marks = self.has_marks_to_send.then(|| self.start_sending_marks(&name));
             }
         }
         for key in changed {
@@ -190,6 +207,39 @@ impl MachineSource {
         if !is_removed {
             self.known.insert(name, known);
         }
+    }
+
+    fn start_sending_marks(&self, name: &str) -> Task {
+        let (paths, links, name) = (self.context.paths.clone(), self.links.clone(), name.to_owned());
+        Task::spawn(async move { send_marks(&paths, &links, &name).await })
+    }
+
+    fn take_outbox(&mut self, outbox: &Outbox) {
+        self.has_marks_to_send = !outbox.sessions.is_empty();
+        let mut all = std::mem::take(&mut self.known);
+        for (name, known) in &mut all {
+            known.sending_marks = self.has_marks_to_send.then(|| self.start_sending_marks(name));
+        }
+        self.known = all;
+    }
+
+    fn not_yet_heard(&self, name: &str, gives_up_at: Time) -> Outage {
+        let cause = Cause::new(FailureKind::Network, "it has not answered yet");
+        cause.outage(name, &self.list.machines[name], gives_up_at + -CONNECT_MS)
+    }
+
+    fn assess_outages(&mut self, now: Time) {
+        let mut outages = Vec::new();
+        for known in self.known.values() {
+            let rows = known.entries.values().map(|entry| &entry.row);
+            let counts = (!known.entries.is_empty()).then(|| Counts::of(rows));
+            outages.extend(known.outage.clone().map(|outage| (outage, counts)));
+        }
+        // What a machine had before a restart is missed from the first moment.
+        for name in self.unheard().filter(|name| self.missed.had_anything(name)) {
+            outages.extend(self.gives_up_at.map(|at| (self.not_yet_heard(name, at), None)));
+        }
+        self.outages = self.missed.assess(outages, now);
     }
 
     fn welcome(&mut self, command: mpsc::Sender<relay::Message>) {
@@ -216,6 +266,8 @@ impl Source for MachineSource {
                     self.take_list(list);
                     self.follow_list(&mut updates);
                 }
+                Message::Heard(heard) => self.missed.heard = heard,
+                Message::Outbox(outbox) => self.take_outbox(&outbox),
                 Message::NoHelper => {
                     self.makes_own_links = true;
                     self.follow_list(&mut updates);
@@ -231,23 +283,23 @@ impl Source for MachineSource {
         }
         if let Some(at) = self.gives_up_at.take_if(|at| *at <= now) {
             for name in self.unheard().cloned().collect::<Vec<_>>() {
-                let cause = Cause::new(FailureKind::Network, "it has not answered yet");
-                let outage = cause.outage(&name, &self.list.machines[&name], at + -CONNECT_MS);
+                let outage = self.not_yet_heard(&name, at);
                 self.receive(name, Event::Lost(outage), &mut updates);
             }
         }
         if self.gives_up_at.is_some() && self.unheard().next().is_none() {
             self.gives_up_at = None;
         }
+        self.assess_outages(now);
         updates
     }
 
     fn due(&self) -> Option<Time> {
-        self.gives_up_at
+        self.gives_up_at.into_iter().chain(self.missed.due).min()
     }
 
     fn look_again(&mut self) {
-        for handle in lock(&self.links.0).values() {
+        for handle in lock(&self.links.handles).values() {
             let _ = handle.commands.send(LinkCommand::Refresh);
         }
     }
@@ -263,14 +315,14 @@ impl Source for MachineSource {
             explanation.general.push(("machine", format!("{name}: {link}")));
             for (key, entry) in &known.entries {
                 let facts = vec![("machine", format!("{name}: {link}")), ("there", entry.why.to_string())];
-                explanation.sessions.push((report::key(name, key), facts));
+                explanation.sessions.push((key_here(name, key), facts));
             }
         }
         explanation
     }
 
     fn outages(&self) -> Vec<Outage> {
-        self.known.values().filter_map(|known| known.outage.clone()).collect()
+        self.outages.clone()
     }
 
     fn is_connecting(&self) -> bool {

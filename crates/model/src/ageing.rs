@@ -1,6 +1,7 @@
 //! What time and a dismissal do to a verdict. Time can add `stalled` or `expired`, and nothing else.
 
-use crate::{Marks, Reason, Report, Settings, State, Time, Verdict, Witness};
+use crate::attention::assess;
+use crate::{EpisodeMarks, Reason, Report, Settings, State, Time, Verdict, Witness};
 
 pub(crate) struct Aged {
     /// `None` once a session whose process cannot be seen has been silent for too long.
@@ -9,7 +10,7 @@ pub(crate) struct Aged {
     pub changes_at: Option<Time>,
 }
 
-pub(crate) fn age(report: &Report, dismissals: &Marks, settings: &Settings, now: Time) -> Aged {
+pub(crate) fn age(report: &Report, marks: &EpisodeMarks, settings: &Settings, now: Time) -> Aged {
     // Nothing tells us when such a process exits, so its row must not stay for ever.
     let is_out_of_sight = report.target.is_none() && report.remote.is_none();
     let forgotten_at = is_out_of_sight.then_some(report.active_at + settings.forget_ms());
@@ -18,19 +19,23 @@ pub(crate) fn age(report: &Report, dismissals: &Marks, settings: &Settings, now:
     }
 
     let mut verdict = report.verdict.clone();
-    if let Some(dismissal) = dismissals.covering(report).filter(|_| verdict.state.needs_user()) {
+    if let Some(dismissed_at) = marks.dismissed_at.filter(|_| verdict.state.needs_user()) {
         verdict = verdict.into_idle(Some(Reason::Dismissed), "the user dismissed it");
-        verdict.since = dismissal.at;
+        verdict.since = dismissed_at;
     }
 
     if report.remote.is_some() {
         return Aged { verdict: Some(verdict), changes_at: None };
     }
-    let expires_at = if verdict.is_ending() || verdict.is_failure() {
-        Some(verdict.since + settings.expiry_ms())
+    let counts_from = if verdict.is_ending() || verdict.is_failure() {
+        let is_unread = settings.track_seen && !assess(&verdict, marks, settings, now).seen;
+        (!is_unread || is_out_of_sight).then_some(verdict.since)
     } else {
-        (verdict.state == State::Busy || is_out_of_sight).then_some(report.active_at + settings.expiry_ms())
+        (verdict.state == State::Busy || is_out_of_sight).then_some(report.active_at)
     };
+    // The user can do nothing before a limit resets, and has asked not to be called before a snooze ends.
+    let not_before = verdict.resets_at.max(marks.snoozed_until).unwrap_or_default();
+    let expires_at = counts_from.map(|from| from.max(not_before) + settings.expiry_ms());
     if let Some(since) = expires_at.filter(|at| *at <= now) {
         let why = "nothing has happened for longer than the expiry time";
         let expired = verdict.into_idle(Some(Reason::Expired), why).inferred();

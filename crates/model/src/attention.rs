@@ -1,68 +1,38 @@
-//! Whether a session still wants the user, given what they have already looked at.
+//! Whether a session still wants the user, given what they have already done about it.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
-use crate::{Attention, Report, State, Time, Verdict};
-
-/// The oldest marks make way.
-const MAX_MARKS: usize = 512;
-
-/// The user has seen, or dismissed, one episode of a session.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mark {
-    pub episode: Time,
-    pub at: Time,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Marks {
-    /// By key.
-    pub sessions: BTreeMap<String, Mark>,
-}
-
-impl Marks {
-    pub fn add(&mut self, key: &str, mark: Mark) {
-        self.sessions.insert(key.to_owned(), mark);
-        if self.sessions.len() > MAX_MARKS {
-            let others = self.sessions.iter().filter(|(other, _)| *other != key);
-            let oldest = others.min_by_key(|(_, mark)| mark.at).map(|(key, _)| key.clone());
-            self.sessions.remove(&oldest.unwrap_or_default());
-        }
-    }
-
-    /// The mark on the session's present episode. Whatever it asks next is another episode.
-    pub(crate) fn covering(&self, report: &Report) -> Option<Mark> {
-        let keys = [Some(&report.key), report.former_key.as_ref()];
-        let mut marks = keys.into_iter().filter_map(|key| self.sessions.get(key?));
-        marks.find(|mark| mark.episode == report.verdict.episode).copied()
-    }
-}
+use crate::{Attention, EpisodeMarks, Settings, State, Time, Verdict};
 
 pub(crate) struct Assessment {
     pub attention: Attention,
     pub seen: bool,
+    pub snoozed_until: Option<Time>,
     /// When time alone will change it.
     pub changes_at: Option<Time>,
 }
 
-pub(crate) fn assess(verdict: &Verdict, seen: Option<Mark>, now: Time) -> Assessment {
+pub(crate) fn assess(verdict: &Verdict, marks: &EpisodeMarks, settings: &Settings, now: Time) -> Assessment {
+    let quiet = Assessment { attention: Attention::None, seen: false, snoozed_until: None, changes_at: None };
     let attention = match verdict.state {
         State::Blocked if verdict.is_failure() => Attention::Recovery,
         State::Blocked => Attention::Action,
         State::Waiting => Attention::Information,
-        State::Busy | State::Idle => Attention::None,
+        State::Busy | State::Idle => return quiet,
     };
-    let unseen = Assessment { attention, seen: false, changes_at: None };
-    let Some(mark) = seen.filter(|_| matches!(attention, Attention::Recovery | Attention::Information))
-    else {
-        return unseen;
-    };
-    // A usage limit that was seen before its reset is news again after it: the user can now go on.
-    let resets_at = verdict.resets_at.filter(|resets_at| mark.at < *resets_at);
-    if resets_at.is_some_and(|resets_at| resets_at <= now) {
-        return unseen;
+    if let Some(end) = marks.snoozed_until.filter(|end| *end > now) {
+        return Assessment { snoozed_until: Some(end), changes_at: Some(end), ..quiet };
     }
-    Assessment { attention: Attention::None, seen: true, changes_at: resets_at }
+
+    let calling = Assessment { attention, ..quiet };
+    let is_seen_from_start = verdict.is_users_doing
+        && settings.track_seen
+        && !marks.is_marked_unseen
+        && marks.snoozed_until.is_none();
+    let seen_at = marks.counted_look().or(is_seen_from_start.then_some(verdict.since));
+    let Some(seen_at) = seen_at.filter(|_| attention != Attention::Action) else { return calling };
+    // A usage limit that was seen before its reset is news again after it: the user can now go on.
+    let resets_at = verdict.resets_at.filter(|resets_at| seen_at < *resets_at);
+    if resets_at.is_some_and(|resets_at| resets_at <= now) {
+        return calling;
+    }
+    Assessment { seen: true, changes_at: resets_at, ..quiet }
 }

@@ -4,7 +4,10 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Attention, Headline, Line, Project, Remote, Row, State, Target, Time, wire};
+use crate::{
+    Attention, EpisodeMarks, Headline, Line, Marking, Need, Outage, Project, Reason, Remote, Row, State,
+    Target, Time, wire,
+};
 
 /// A row, and what it takes to act on it.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +17,8 @@ pub struct Session {
     pub target: Option<Target>,
     pub former_key: Option<String>,
     pub remote: Option<Remote>,
+    pub need: Option<Need>,
+    pub marks: EpisodeMarks,
     /// The rule that decided its state.
     pub why: &'static str,
 }
@@ -22,8 +27,15 @@ pub struct Session {
 pub type Episode = (String, Time);
 
 impl Session {
-    pub fn is_marked_unseen(&self) -> bool {
-        false
+    /// The need that `marking` would go to. `None` where it does not apply.
+    pub fn need_for(&self, marking: Marking) -> Option<Need> {
+        let is_open = self.marks.dismissed_at.is_none() && self.reason != Some(Reason::Expired);
+        self.need.filter(|need| match marking {
+            Marking::Seen => is_open && !need.is_prompt,
+            Marking::Unseen => !need.is_prompt,
+            Marking::Dismissed | Marking::SnoozedUntil(_) => is_open,
+            Marking::BroughtBack | Marking::Woken => true,
+        })
     }
 
     pub fn current_episode(&self) -> Episode {
@@ -58,6 +70,7 @@ impl Deref for Session {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Board {
     pub sessions: Vec<Arc<Session>>,
+    pub outages: Vec<Outage>,
 }
 
 impl Board {
@@ -83,9 +96,19 @@ impl Board {
         self.sessions.iter().filter(|session| session.wants_attention())
     }
 
-    /// The one that the panel names: the first that wants attention, or else the first busy one.
+    /// The one that the panel names: the first that wants attention, or else a stalled one, or else a busy one.
     pub fn headline_session(&self) -> Option<&Arc<Session>> {
-        self.wanting().next().or_else(|| self.sessions.iter().find(|session| session.state == State::Busy))
+        let busy = self.sessions.iter().filter(|session| session.state == State::Busy);
+        self.wanting().next().or_else(|| busy.min_by_key(|session| session.reason != Some(Reason::Stalled)))
+    }
+
+    /// The machines that went out of reach with something going on.
+    pub fn missed(&self) -> impl Iterator<Item = &Outage> {
+        self.outages.iter().filter(|outage| outage.is_missed())
+    }
+
+    pub fn out_of_reach(&self) -> Vec<Line> {
+        self.outages.iter().map(|outage| outage.machine.clone()).collect()
     }
 
     pub fn headline(&self) -> Option<Headline> {
@@ -100,6 +123,8 @@ impl Board {
         wire::Board {
             version: wire::VERSION,
             others: self.others(),
+            wanting: self.wanting().count() as u32,
+            out_of_reach: self.out_of_reach(),
             headline: self.headline(),
             sessions: self.sessions.iter().map(|session| session.row.clone()).collect(),
         }

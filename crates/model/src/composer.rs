@@ -8,8 +8,8 @@ use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
-    Ages, Board, Host, Line, Marks, News, Place, ProcessId, Project, Reason, Report, Row, Session, Settings,
-    State, Stop, Time, Update, Verdict, Witness, ageing, attention, names,
+    Ages, AllMarks, Board, EpisodeMarks, Host, Line, News, Outage, Place, ProcessId, Project, Reason, Report,
+    Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names,
 };
 
 #[derive(Default)]
@@ -19,8 +19,7 @@ pub struct Composer {
     outdated: BTreeSet<String>,
     routes: Routes,
     settings: Settings,
-    dismissals: Marks,
-    seen: Marks,
+    marks: AllMarks,
     ages: Ages,
     stopped: BTreeMap<ProcessId, Stop>,
     board: Board,
@@ -95,14 +94,14 @@ impl Composer {
         self.outdate_all();
     }
 
-    pub fn set_dismissals(&mut self, dismissals: Marks) {
-        self.dismissals = dismissals;
+    pub fn change_marks(&mut self, change: impl FnOnce(&mut AllMarks)) {
+        change(&mut self.marks);
         self.outdate_all();
     }
 
-    pub fn set_seen(&mut self, seen: Marks) {
-        self.seen = seen;
-        self.outdate_all();
+    /// Says whether that changed the board.
+    pub fn set_outages(&mut self, outages: Vec<Outage>) -> bool {
+        std::mem::replace(&mut self.board.outages, outages) != self.board.outages
     }
 
     pub fn set_stopped(&mut self, stopped: &BTreeMap<ProcessId, Stop>) {
@@ -186,18 +185,12 @@ impl Composer {
         let is_remote = slot.report.as_ref().is_some_and(|report| report.remote.is_some());
         let mut report = slot.report.clone().filter(|report| self.routes.is_best(name, report));
         if let Some(report) = &mut report
-            && report.target.as_ref().is_some_and(|target| self.stopped.contains_key(&target.process))
+            && let Some(stop) = report.target.as_ref().and_then(|target| self.stopped.get(&target.process))
         {
-            let why = "the process is stopped";
-            report.verdict = Verdict::new(
-                State::Waiting,
-                Some(Reason::Suspended),
-                report.active_at,
-                Witness::Process,
-                why,
-            );
+            report.verdict = report.verdict.suspended(*stop, report.active_at);
         }
-        let aged = report.as_ref().map(|report| ageing::age(report, &self.dismissals, &self.settings, now));
+        let aged =
+            report.as_ref().map(|report| ageing::age(report, &self.marks.on(report), &self.settings, now));
         slot.changes_at = aged.as_ref().and_then(|aged| aged.changes_at);
         let verdict = aged.and_then(|aged| aged.verdict);
         let next = report.zip(verdict).map(|(report, verdict)| Candidate { report, verdict });
@@ -206,9 +199,10 @@ impl Composer {
         }
 
         let shown = slot.settler.shown.as_ref()?;
-        let assessment = attention::assess(&shown.verdict, self.seen.covering(&shown.report), now);
+        let marks = self.marks.on(&shown.report);
+        let assessment = attention::assess(&shown.verdict, &marks, &self.settings, now);
         slot.changes_at = slot.changes_at.into_iter().chain(assessment.changes_at).min();
-        let session = session(shown, slot, &assessment);
+        let session = session(shown, slot, marks, &assessment);
         Some(Unnamed { appearance: session.name.appearance(), session })
     }
 
@@ -234,7 +228,12 @@ impl Composer {
     }
 }
 
-fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -> Session {
+fn session(
+    shown: &Candidate,
+    slot: &Slot,
+    marks: EpisodeMarks,
+    assessment: &attention::Assessment,
+) -> Session {
     let Candidate { report, verdict } = shown;
     // Until the disk and the multiplexer have answered, the folder's name and the process must do.
     let mut project = slot.project.clone().unwrap_or_else(|| Project::named_after(Path::new(&report.cwd)));
@@ -255,6 +254,8 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
         State::Busy => report.active_at,
         _ => report.verdict.since.min(verdict.since),
     };
+    let former_reason =
+        report.remote.as_ref().and_then(|remote| remote.former_reason).or(report.verdict.reason);
     let name = report.name.clone().unwrap_or_else(|| project.name.clone());
     let row = Row {
         key: report.key.clone(),
@@ -262,9 +263,10 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
         agent: report.agent.clone(),
         state: verdict.state,
         reason: verdict.reason,
-        former_reason: report.verdict.reason.filter(|_| was_set_aside),
+        former_reason: former_reason.filter(|_| was_set_aside),
         attention: assessment.attention,
         seen: assessment.seen,
+        snoozed_until: assessment.snoozed_until.map(Timestamp),
         // A busy session needs nothing, and its evidence is dated anew at each step.
         episode: Timestamp(if report.verdict.state.needs_user() { verdict.episode } else { verdict.since }),
         since: Timestamp(verdict.since),
@@ -295,6 +297,8 @@ fn session(shown: &Candidate, slot: &Slot, assessment: &attention::Assessment) -
         target: report.target.clone(),
         former_key: report.former_key.clone(),
         remote: report.remote.clone(),
+        need: report.remote.as_ref().map_or(report.verdict.need(), |remote| remote.need),
+        marks,
         why: verdict.why,
     }
 }

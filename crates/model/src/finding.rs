@@ -1,9 +1,9 @@
 //! What `doctor` finds, and what the panel shows of that.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::wire::Timestamp;
-use crate::{Line, Time};
+use crate::{Counts, Line, Outage};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,29 +25,29 @@ pub struct Finding {
     pub fix: Option<String>,
     /// The fix, where one command does it.
     command: Option<String>,
-    /// For a machine that is out of reach.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    machine: Option<Line>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    since: Option<Timestamp>,
+    #[serde(flatten)]
+    outage: Option<OutageFields>,
 }
 
-/// Why a machine's sessions are unknown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outage {
-    pub machine: Line,
-    pub code: String,
-    pub cause: Line,
-    pub fix: String,
-    pub since: Time,
+/// What the finding for a machine that is out of reach has beyond the others.
+#[derive(Clone, PartialEq, Serialize)]
+struct OutageFields {
+    machine: Line,
+    since: Timestamp,
+    #[serde(flatten)]
+    had: Counts,
+    calls: bool,
 }
 
 impl From<Outage> for Finding {
-    fn from(Outage { machine, code, cause, fix, since }: Outage) -> Self {
+    fn from(outage: Outage) -> Self {
+        let calls = outage.calls();
+        let Outage { machine, code, cause, fix, since, had, .. } = outage;
         let fault = Self::fault("machine", "", format!("{machine} is out of reach: {cause}"), fix);
         // A stopped machine that waits for the user needs no mending.
         let level = if code == "machine-waiting" { Level::Note } else { Level::Fault };
-        Self { level, code: Some(code), machine: Some(machine), since: Some(Timestamp(since)), ..fault }
+        let outage = Some(OutageFields { machine, since: Timestamp(since), had, calls });
+        Self { level, code: Some(code), outage, ..fault }
     }
 }
 
@@ -60,8 +60,7 @@ impl Finding {
             message: message.into().replace(char::is_control, " "),
             fix: None,
             command: None,
-            machine: None,
-            since: None,
+            outage: None,
         }
     }
 

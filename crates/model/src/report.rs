@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Line, Place, SessionId, Time, Verdict};
+use crate::{Digest, EpisodeMarks, Line, Need, Place, Reason, SessionId, Time, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Update {
@@ -56,6 +56,12 @@ pub struct Remote {
     pub start: Option<u64>,
     pub project: Line,
     pub place: Place,
+    /// Why it needed the user, if it has expired there.
+    pub former_reason: Option<Reason>,
+    /// These three are as last heard, so that a mark can be made while the link is down.
+    pub need: Option<Need>,
+    pub marks: EpisodeMarks,
+    pub revision: Digest,
 }
 
 impl Report {
@@ -107,14 +113,6 @@ impl From<ProcessId> for Target {
     fn from(process: ProcessId) -> Self {
         Self { process, attach: None, chat: None }
     }
-}
-
-/// How a process came to be stopped.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
-    /// A shell has taken its terminal back, as after Ctrl-Z.
-    InShell,
-    Otherwise,
 }
 
 /// The command that shows a background session in a terminal.

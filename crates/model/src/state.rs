@@ -95,6 +95,14 @@ pub enum ToolKind {
     Other,
 }
 
+/// How a process came to be stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// A shell has taken its terminal back, as after Ctrl-Z.
+    InShell,
+    Otherwise,
+}
+
 impl State {
     pub fn needs_user(self) -> bool {
         matches!(self, Self::Blocked | Self::Waiting)
@@ -108,6 +116,10 @@ impl Reason {
 
     pub fn is_prompt(self) -> bool {
         matches!(self, Self::Permission | Self::Question | Self::Plan | Self::Dialog)
+    }
+
+    pub fn is_blocking(self) -> bool {
+        self.is_prompt() || self.is_failure()
     }
 
     /// The turn is over without a failure.

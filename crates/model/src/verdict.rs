@@ -1,6 +1,8 @@
 //! A session's state, with its reason, age and origin.
 
-use crate::{Confidence, Line, Reason, State, Time, ToolKind, Witness};
+use serde::{Deserialize, Serialize};
+
+use crate::{Confidence, Line, Reason, State, Stop, Time, ToolKind, Witness};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -20,8 +22,19 @@ pub struct Verdict {
     pub confidence: Confidence,
     /// Tells one need of the user from the next. Unlike `since`, a menu or a rename never moves it.
     pub episode: Time,
+    /// The user ended the turn, or stopped the process, and so has nothing to read.
+    pub is_users_doing: bool,
     /// The rule that decided, for `explain`.
     pub why: &'static str,
+}
+
+/// What a blocked or waiting session has for the user, whatever they have done about it. Marks go to this.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub episode: Time,
+    /// It takes an answer, so a look does not settle it.
+    pub is_prompt: bool,
+    pub is_users_doing: bool,
 }
 
 impl Verdict {
@@ -45,6 +58,7 @@ impl Verdict {
             witness,
             confidence: Confidence::Explicit,
             episode: since,
+            is_users_doing: false,
             why,
         }
     }
@@ -60,6 +74,23 @@ impl Verdict {
             background_shell: self.background_shell,
             confidence: self.confidence,
             ..Self::new(State::Idle, reason, self.since, self.witness, why)
+        }
+    }
+
+    pub fn need(&self) -> Option<Need> {
+        let is_prompt = self.state == State::Blocked && !self.is_failure();
+        let need = Need { episode: self.episode, is_prompt, is_users_doing: self.is_users_doing };
+        self.state.needs_user().then_some(need)
+    }
+
+    /// What this becomes while the process is stopped. What was unread stays so, and keeps its marks.
+    pub(crate) fn suspended(&self, stop: Stop, active_at: Time) -> Self {
+        let why = "the process is stopped";
+        let need = self.need();
+        Self {
+            episode: need.map_or(active_at, |need| need.episode),
+            is_users_doing: need.map_or(stop == Stop::InShell, |need| need.is_users_doing),
+            ..Self::new(State::Waiting, Some(Reason::Suspended), active_at, Witness::Process, why)
         }
     }
 

@@ -13,6 +13,8 @@ pub const VERSION: u32 = 1;
 pub struct Board {
     pub version: u32,
     pub others: u32,
+    pub wanting: u32,
+    pub out_of_reach: Vec<Line>,
     pub headline: Option<Headline>,
     pub sessions: Vec<Row>,
 }
@@ -35,6 +37,7 @@ pub struct Row {
     pub former_reason: Option<Reason>,
     pub attention: Attention,
     pub seen: bool,
+    pub snoozed_until: Option<Timestamp>,
     pub episode: Timestamp,
     pub since: Timestamp,
     pub age_from: Timestamp,

@@ -49,10 +49,8 @@ fn composed(reports: &[Report]) -> Composer {
 
 fn see(composer: &mut Composer, reports: &[Report]) {
     let mut seen = Marks::default();
-    reports
-        .iter()
-        .for_each(|report| seen.add(&report.key, Mark { episode: report.verdict.episode, at: START }));
-    composer.set_seen(seen);
+    reports.iter().for_each(|report| seen.add(&report.key, Mark::new(report.verdict.episode, START)));
+    composer.change_marks(|marks| marks.seen = seen);
 }
 
 fn headline(composer: &mut Composer, later: i64) -> Option<(String, u32)> {
@@ -143,6 +141,84 @@ proptest! {
             composer.compose(START + MINUTE, ticks, false);
             let shown = &composer.board().sessions[0];
             prop_assert_eq!((shown.state, shown.since.0), (steady.0, START));
+        }
+    }
+}
+
+fn snooze(composer: &mut Composer, report: &Report, end: i64) {
+    composer
+        .change_marks(|marks| marks.snoozes.add(&report.key, Mark::new(report.verdict.episode, START + end)));
+}
+
+fn wanting(composer: &mut Composer, later: i64) -> usize {
+    composer.compose(START + later, 0, true);
+    composer.board().wanting().count()
+}
+
+#[test]
+fn a_snooze_ends_by_the_wall_clock_however_that_jumps_and_its_session_is_then_unseen() {
+    for kind in &KINDS[..3] {
+        let reports = [report("a", *kind, 0, "api")];
+        let mut composer = composed(&reports);
+        see(&mut composer, &reports);
+        snooze(&mut composer, &reports[0], HOUR);
+        for later in [MINUTE, -24 * HOUR, HOUR - 1] {
+            composer.outdate_all();
+            assert_eq!(wanting(&mut composer, later), 0);
+            assert_eq!(composer.changes_at(), Some(START + HOUR));
+            assert_eq!(composer.board().sessions[0].state, kind.0);
+        }
+        assert_eq!(wanting(&mut composer, 100 * HOUR), 1, "{kind:?}");
+    }
+}
+
+#[test]
+fn the_expiry_time_counts_from_a_reset_and_from_the_end_of_a_snooze() {
+    let week = 7 * 24 * HOUR;
+    let mut limit = report("limit", KINDS[1], 0, "api");
+    limit.verdict.resets_at = Some(START + week);
+    let snoozed = report("snoozed", KINDS[2], 0, "web");
+    let mut composer = composed(&[limit, snoozed.clone()]);
+    snooze(&mut composer, &snoozed, week);
+    composer.set_settings(Settings { track_seen: false, ..Settings::default() });
+    assert_eq!(wanting(&mut composer, week + 36 * HOUR - 1), 2);
+    assert_eq!(wanting(&mut composer, week + 36 * HOUR), 0);
+}
+
+#[test]
+fn ctrl_z_is_seen_only_with_nothing_unread_and_another_stop_never() {
+    let (finished, busy) = (KINDS[2], KINDS[3]);
+    for (kind, is_read, stop, calls) in [
+        (busy, false, Stop::InShell, 0),
+        (busy, false, Stop::Otherwise, 1),
+        (finished, false, Stop::InShell, 1),
+        (finished, true, Stop::InShell, 0),
+    ] {
+        let reports = [report("a", kind, 0, "api")];
+        let mut composer = composed(&reports);
+        see(&mut composer, &reports[..usize::from(is_read)]);
+        composer.set_stopped(&[(ProcessId { pid: 1, start: 1 }, stop)].into());
+        assert_eq!(wanting(&mut composer, MINUTE), calls, "{kind:?} {is_read} {stop:?}");
+        assert_eq!(composer.board().sessions[0].reason, Some(Reason::Suspended));
+    }
+}
+
+#[test]
+fn where_both_ends_have_changed_an_episode_the_one_that_calls_wins() {
+    let base = EpisodeMarks::default().after(Marking::Seen, START);
+    let by_quietness = [
+        Marking::Unseen,
+        Marking::SnoozedUntil(START + HOUR),
+        Marking::SnoozedUntil(START + 2 * HOUR),
+        Marking::Seen,
+        Marking::Dismissed,
+    ]
+    .map(|marking| base.after(marking, START + MINUTE));
+    for (ours, marks) in by_quietness.into_iter().enumerate() {
+        let unsent = Unsent { episode: START, base: base.revision(), marks };
+        assert_eq!(unsent.merged_with(base, base.revision()), marks);
+        for (theirs, marks) in by_quietness.into_iter().enumerate() {
+            assert_eq!(unsent.merged_with(marks, marks.revision()), by_quietness[ours.min(theirs)]);
         }
     }
 }

@@ -62,6 +62,8 @@ struct Record {
     detail: Option<String>,
     tool: Option<Line>,
     resets_at: Option<Time>,
+    #[serde(default)]
+    by_user: bool,
     since: Time,
     active_at: Time,
 }
@@ -156,6 +158,7 @@ impl Record {
             detail: self.detail.as_deref().and_then(Line::with_both_ends),
             tool: self.tool.clone(),
             tool_kind,
+            is_users_doing: self.by_user,
             resets_at: self.resets_at.and_then(|at| Time::plausible(at.0)),
             ..Verdict::new(self.state, self.reason, since, Witness::Hook, "the plugin says so")
         };

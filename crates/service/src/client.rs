@@ -24,6 +24,7 @@ trait Helper {
     fn focus(&self, key: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
     fn focus_next(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
     fn back(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    fn in_front(&self, key: &str) -> zbus::Result<bool>;
     #[zbus(property(emits_changed_signal = "false"))]
     fn version(&self) -> zbus::Result<String>;
 }
@@ -39,14 +40,21 @@ pub struct Answer {
     pub reached: Vec<String>,
     pub shortfall: Option<String>,
     pub text: String,
+    /// These three are `FocusNext`'s alone.
+    pub key: Option<String>,
+    pub position: Option<u32>,
+    pub count: Option<u32>,
 }
 
 impl From<Visit> for Answer {
-    fn from(Visit { outcome, .. }: Visit) -> Self {
+    fn from(Visit { outcome, session, progress }: Visit) -> Self {
         Self {
             reached: outcome.reached.iter().map(|reached| reached.word().to_owned()).collect(),
             shortfall: outcome.shortfall.map(|shortfall| shortfall.to_string()),
             text: outcome.to_string(),
+            key: progress.and(session).map(|session| session.key.clone()),
+            position: progress.map(|progress| progress.position),
+            count: progress.map(|progress| progress.count),
         }
     }
 }
@@ -62,12 +70,28 @@ pub async fn go(goal: &Goal) -> Result<Option<Answer>> {
         Goal::Back => helper.back().await?,
     };
     let Some(reached) = fields.remove("reached") else { return Ok(None) };
+    let [position, count] = ["position", "count"].map(|name| u32::try_from(fields.remove(name)?).ok());
     let mut text = |name| String::try_from(fields.remove(name)?).ok();
     Ok(Some(Answer {
         reached: reached.try_into()?,
         shortfall: text("shortfall"),
         text: text("text").unwrap_or_default(),
+        key: text("key"),
+        position,
+        count,
     }))
+}
+
+/// The first of these sessions whose pane has the keyboard. It fails where there is no helper.
+pub async fn first_in_front<'a>(keys: impl IntoIterator<Item = &'a str>) -> Result<Option<&'a str>> {
+    let bus = bus::connect(JUMP_TIMEOUT).await?;
+    let helper: HelperProxy<'_> = bus::proxy(&bus).await?;
+    for key in keys {
+        if helper.in_front(key).await? {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether there was one to stop. It has nothing to save.

@@ -44,7 +44,8 @@ pub async fn run(
 
         let mut problems: Vec<_> = faults.iter().map(fields_of).collect();
         problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
-        problems.extend(engine.outages().into_iter().map(|outage| fields_of(&Finding::from(outage))));
+        problems
+            .extend(engine.board().outages.iter().map(|outage| fields_of(&Finding::from(outage.clone()))));
         if problems != published.problems {
             changed.insert("Problems", problems.clone().into());
             published.problems = problems;

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use status_jump::{Activity, Window};
-use status_model::{Board, Session, Settings};
+use status_model::{Board, Marking, SECOND, Session, Settings};
 use status_source::workers::lock;
 use status_source::{clock, workers};
-use status_store::{Dismissals, Machines, MarkFile, Paths, Seen, Stored};
+use status_store::{Heard, Machines, Paths, Stored};
 use status_visit::{Goal, Visitor};
 use tokio::sync::Notify;
 use zbus::object_server::SignalEmitter;
@@ -17,7 +17,7 @@ use zbus::{OwnedVariant, Variant, fdo};
 
 use crate::bus::{Fields, fields_of};
 use crate::client::Answer;
-use crate::published::Published;
+use crate::published::{Published, out_of_reach};
 use crate::shell::{Reply, Shell};
 
 /// The fields of a [`Window`], in their order.
@@ -60,11 +60,17 @@ impl Interface {
         fields_of(&self.visitor.go(goal).await.map(Answer::from))
     }
 
-    async fn mark<File: MarkFile>(&self, sessions: Vec<Arc<Session>>, undo: bool) -> fdo::Result<()> {
-        self.write(move |paths| {
-            if undo { File::undo(paths, &sessions) } else { File::add(paths, &sessions, clock::now()) }
-        })
-        .await
+    async fn mark(&self, is_meant: impl Fn(&Session) -> bool, marking: Marking) -> fdo::Result<()> {
+        let mut sessions = self.board().sessions;
+        sessions.retain(|session| is_meant(session));
+        self.write(move |paths| status_store::mark(paths, &sessions, marking, clock::now())).await
+    }
+
+    /// Each episode is a key and that row's `episode`, so that a newer one is left alone.
+    async fn mark_episodes(&self, episodes: &[(String, String)], marking: Marking) -> fdo::Result<()> {
+        let is_meant =
+            |session: &Session| episodes.contains(&(session.key.clone(), session.episode.0.to_string()));
+        self.mark(is_meant, marking).await
     }
 }
 
@@ -91,6 +97,16 @@ impl Interface {
     #[zbus(property)]
     fn others(&self) -> u32 {
         self.board().others()
+    }
+
+    #[zbus(property)]
+    fn wanting(&self) -> u32 {
+        self.board().wanting().count() as u32
+    }
+
+    #[zbus(property)]
+    fn out_of_reach(&self) -> Vec<String> {
+        out_of_reach(&self.board())
     }
 
     #[zbus(property)]
@@ -131,17 +147,26 @@ impl Interface {
         status_visit::is_in_front(&session, &self.visitor.around).await
     }
 
+    /// A key can also be the name of a machine that is out of reach.
     async fn dismiss(&self, keys: Vec<String>, undo: bool) -> fdo::Result<()> {
-        let mut sessions = self.board().sessions;
-        sessions.retain(|session| keys.contains(&session.key));
-        self.mark::<Dismissals>(sessions, undo).await
+        for machine in out_of_reach(&self.board()).into_iter().filter(|machine| keys.contains(machine)) {
+            self.write(move |paths| Heard::set_dismissed(paths, &machine, !undo)).await?;
+        }
+        let marking = if undo { Marking::BroughtBack } else { Marking::Dismissed };
+        self.mark(|session| keys.contains(&session.key), marking).await
     }
 
-    /// Each episode is a key and that row's `episode`, so that a newer one is left alone.
     async fn seen(&self, episodes: Vec<(String, String)>, undo: bool) -> fdo::Result<()> {
-        let mut sessions = self.board().sessions;
-        sessions.retain(|session| episodes.contains(&(session.key.clone(), session.episode.0.to_string())));
-        self.mark::<Seen>(sessions, undo).await
+        self.mark_episodes(&episodes, if undo { Marking::Unseen } else { Marking::Seen }).await
+    }
+
+    async fn snooze(&self, episodes: Vec<(String, String)>, seconds: u32) -> fdo::Result<()> {
+        let until = clock::now() + i64::from(seconds) * SECOND;
+        self.mark_episodes(
+            &episodes,
+            if seconds == 0 { Marking::Woken } else { Marking::SnoozedUntil(until) },
+        )
+        .await
     }
 
     /// Keys that this release does not know are ignored, and those not given keep their value.

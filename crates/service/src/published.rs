@@ -39,8 +39,14 @@ impl Published {
         BTreeMap::from([
             ("Headline", fields_of(&board.headline()).into()),
             ("Others", board.others().into()),
+            ("OutOfReach", out_of_reach(board).into()),
+            ("Wanting", (board.wanting().count() as u32).into()),
             ("Revisions", self.revisions().into()),
             ("Sessions", self.sessions().into()),
         ])
     }
+}
+
+pub(crate) fn out_of_reach(board: &Board) -> Vec<String> {
+    board.out_of_reach().iter().map(ToString::to_string).collect()
 }

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use status_claude::settings_file::SettingsFile;
-use status_model::{Ages, Settings};
+use status_model::{Ages, EpisodeMarks, Marking, Marks, Settings, Unsent};
 use status_store::receipt::{AccountReceipt, Undo};
-use status_store::{Agents, Dismissals, Machine, Machines, NAME, Paths, Receipt, Seen, Stored, file};
+use status_store::{Agents, Dismissals, Machine, Machines, NAME, Outbox, Paths, Receipt, Seen, Stored, file};
 
 use crate::assets::Layout;
 use crate::known_editors;
@@ -55,11 +55,17 @@ fn import(paths: &Paths) -> io::Result<()> {
     }
     let _lock = lock?;
     write(&draft, read::<Settings>(paths)?)?;
-    write(&draft, read::<Dismissals>(paths)?)?;
-    write(&draft, read::<Seen>(paths)?)?;
+    let machines = machines(paths)?;
+    let (mut dismissals, mut seen) = (read::<Dismissals>(paths)?, read::<Seen>(paths)?);
+    let mut outbox = Outbox::default();
+    move_remote_marks(&mut seen.0, Marking::Seen, &machines, &mut outbox);
+    move_remote_marks(&mut dismissals.0, Marking::Dismissed, &machines, &mut outbox);
+    write(&draft, dismissals)?;
+    write(&draft, seen)?;
+    write(&draft, outbox)?;
     write(&draft, read::<Ages>(paths)?)?;
     write(&draft, read::<Agents>(paths)?)?;
-    write(&draft, machines(paths)?)?;
+    write(&draft, machines)?;
     write(&draft, receipt)?;
     fs::rename(draft, paths.kept())
 }
@@ -97,6 +103,22 @@ fn machines(paths: &Paths) -> io::Result<Machines> {
         }
     }
     Ok(imported)
+}
+
+/// Version 0.2.0 kept the marks on another machine's sessions here. They now belong to that machine.
+fn move_remote_marks(marks: &mut Marks, marking: Marking, machines: &Machines, outbox: &mut Outbox) {
+    let is_remote = |key: &str| machines.machines.keys().any(|name| key.starts_with(&format!("{name}:")));
+    for (key, mark) in marks.sessions.extract_if(.., |key, _| is_remote(key)) {
+        let unmarked = EpisodeMarks::default();
+        let first = Unsent { episode: mark.episode, base: unmarked.revision(), marks: unmarked };
+        let unsent = outbox.sessions.entry(key).or_insert(first);
+        if unsent.episode < mark.episode {
+            *unsent = first;
+        }
+        if unsent.episode == mark.episode {
+            unsent.marks = unsent.marks.after(marking, mark.at);
+        }
+    }
 }
 
 /// Without its list of files and its data folders: ours are known by name, and the desktop says where.

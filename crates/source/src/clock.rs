@@ -18,6 +18,11 @@ pub fn since_boot() -> Duration {
     time::clock_gettime(ClockId::Boottime).try_into().unwrap_or_default()
 }
 
+/// How long the machine has been suspended since it booted.
+pub fn time_asleep() -> Duration {
+    since_boot().saturating_sub(time::clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default())
+}
+
 pub fn booted_at() -> Time {
     now() + -(since_boot().as_millis() as i64)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use status_model::{Ages, Settings};
 
 use crate::file::{self, Format};
-use crate::{Agents, Dismissals, Machines, Paths, Receipt, Seen, Stored};
+use crate::{Agents, Dismissals, Heard, Machines, Outbox, Paths, Receipt, Seen, Snoozes, Stored};
 
 /// The round of jumps, whose format is the crate `visit`'s.
 pub const ROUND: &str = "round.json";
@@ -48,6 +48,9 @@ stored! {
     Settings: "settings.json", version 1;
     Dismissals: "dismissals.json", version 1;
     Seen: "seen.json", version 1;
+    Snoozes: "snoozes.json", version 1;
+    Outbox: "outbox.json", version 1;
+    Heard: "heard.json", version 1;
     Ages: "ages.json", version 1;
     Agents: "agents.json", version 1;
     Machines: "machines.json", version 1;

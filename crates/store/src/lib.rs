@@ -2,6 +2,7 @@
 
 mod agents;
 pub mod file;
+mod heard;
 mod kept;
 mod machines;
 mod marks;
@@ -10,9 +11,10 @@ pub mod receipt;
 mod stored;
 
 pub use agents::Agents;
+pub use heard::{Heard, LastHeard};
 pub use kept::{DEBUG_LOG, ROUND, SSH_CONFIG, SSH_SHIM, check_all, kept_files_in};
 pub use machines::{FailedTry, FailureKind, Machine, Machines};
-pub use marks::{Dismissals, MarkFile, Seen};
+pub use marks::{Dismissals, Outbox, Seen, Snoozes, mark, receive_marks};
 pub use paths::{Paths, folder_variable};
 pub use receipt::Receipt;
 pub use stored::Stored;

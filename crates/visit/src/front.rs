@@ -1,5 +1,6 @@
 //! Which session has the keyboard.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use status_jump::Window;
@@ -11,9 +12,17 @@ use crate::Surroundings;
 
 /// The outermost viewers of these sessions. Run it on a thread that may block.
 pub(crate) async fn viewers_of(sessions: &[Arc<Session>], around: &Surroundings) -> Vec<Viewer> {
-    let targets =
-        sessions.iter().enumerate().filter_map(|(index, session)| Some((index, session.target.as_ref()?)));
-    let viewers = targets.filter_map(|(index, target)| Viewer::of(index, target)).collect();
+    let mut viewers = Vec::new();
+    let mut by_machine = BTreeMap::<&str, Vec<_>>::new();
+    for (index, session) in sessions.iter().enumerate() {
+        viewers.extend(session.target.as_ref().and_then(|target| Viewer::of(index, target)));
+        if let Some(remote) = &session.remote {
+            by_machine.entry(&remote.machine).or_default().push((index, remote.key.clone()));
+        }
+    }
+    for (machine, sessions) in by_machine {
+        viewers.extend(status_machine::viewers(&around.links, machine, &sessions).await);
+    }
     look::outer_viewers(viewers, &around.settings()).await
 }
 
@@ -21,8 +30,11 @@ pub(crate) async fn viewers_of(sessions: &[Arc<Session>], around: &Surroundings)
 pub(crate) async fn has_keyboard(session: &Arc<Session>, windows: &[Window], around: &Surroundings) -> Shown {
     let (session, windows, around) = (session.clone(), windows.to_vec(), around.clone());
     workers::run_async(async move || {
-        let mut surest = Shown::No;
-        for viewer in viewers_of(&[session], &around).await {
+        let viewers = viewers_of(std::slice::from_ref(&session), &around).await;
+        // Its machine may only have been slow to answer.
+        let mut surest =
+            if session.remote.is_some() && viewers.is_empty() { Shown::Maybe } else { Shown::No };
+        for viewer in viewers {
             let shown = match around.desktop.as_deref().filter(|_| !windows.is_empty()) {
                 Some(desktop) => {
                     look::has_keyboard(&viewer, &windows, &around.settings(), desktop, || true).await

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use status_jump::look::Shown;
 use status_jump::{Outcome, Shortfall, Trail, WayBack, Window};
-use status_model::Session;
+use status_model::{Marking, Session};
 use status_source::{clock, workers};
-use status_store::{Dismissals, MarkFile};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use crate::round::{Ending, Progress, Round};
@@ -176,8 +175,7 @@ impl Visitor {
         self.edit_round(end_jump).await;
 
         if is_in_pane && session.is_ending() && self.around.settings().dismiss_on_jump {
-            let (paths, session) = (self.around.paths.clone(), session.clone());
-            let dismissed = workers::run(move || Dismissals::add(&paths, &[session], clock::now())).await;
+            let dismissed = self.around.mark(vec![session.clone()], Marking::Dismissed).await;
             dismissed.unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }
         if outcome.has_landed() && session.is_unseen() {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use status_jump::Desktop;
 use status_machine::Links;
-use status_model::{Board, Episode, Settings};
+use status_model::{Board, Episode, Marking, Session, Settings};
 use status_source::{clock, workers};
-use status_store::{MarkFile, Paths, Seen};
+use status_store::Paths;
 use tokio::sync::watch;
 
 #[derive(Clone, Default, PartialEq)]
@@ -32,12 +32,19 @@ impl Surroundings {
         self.situation.borrow().settings.clone()
     }
 
+    /// On another thread, so that a slow disk holds nothing up.
+    pub async fn mark(&self, sessions: Vec<Arc<Session>>, marking: Marking) -> anyhow::Result<()> {
+        let paths = self.paths.clone();
+        workers::run(move || status_store::mark(&paths, &sessions, marking, clock::now())).await
+    }
+
     /// Does nothing if the session has gone on to another episode, or the user has turned this off.
     pub(crate) async fn note_as_seen(&self, episode: &Episode) {
         let mut sessions = self.board().sessions;
-        sessions.retain(|session| session.current_episode() == *episode && self.settings().track_seen);
-        let paths = self.paths.clone();
-        if let Err(error) = workers::run(move || Seen::add(&paths, &sessions, clock::now())).await {
+        sessions.retain(|session| session.current_episode() == *episode && session.is_unseen());
+        if self.settings().track_seen
+            && let Err(error) = self.mark(sessions, Marking::Seen).await
+        {
             tracing::warn!("{error:#}");
         }
     }

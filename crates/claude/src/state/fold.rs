@@ -273,7 +273,11 @@ fn over(evidence: &Evidence<'_>, ending: &Ending, turn: &Turn) -> Verdict {
         Ending::Finished if will_wake_itself(evidence) => verdict(State::Waiting, "")
             .into_idle(Some(Reason::Scheduled), "a schedule began the turn, and another wake-up is pending"),
         Ending::Finished => verdict(State::Waiting, "the turn is over"),
-        Ending::Interrupted => verdict(State::Waiting, "the turn was interrupted"),
+        // Only the transcript says that the user did it. From hooks we merely conclude that the turn is over.
+        Ending::Interrupted => Verdict {
+            is_users_doing: turn.witness == Witness::Transcript,
+            ..verdict(State::Waiting, "the turn was interrupted")
+        },
         Ending::Rejected => verdict(State::Waiting, "a hook rejected the message"),
     };
     unless_scripted(verdict, evidence)

@@ -99,8 +99,8 @@ impl Scene {
     }
 
     pub fn set_dismissals(&mut self, dismissals: Marks) {
-        self.panel.set_dismissals(dismissals.clone());
-        self.instant.set_dismissals(dismissals);
+        self.panel.change_marks(|marks| marks.dismissals = dismissals.clone());
+        self.instant.change_marks(|marks| marks.dismissals = dismissals);
     }
 
     pub fn hook(&mut self, pid: u32, payload: &Value, entrypoint: Option<&str>) {

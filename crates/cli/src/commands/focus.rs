@@ -1,19 +1,21 @@
-//! `focus` and `back`. The helper jumps where there is one, because only it can ask the Shell.
+//! `focus`, `next` and `back`. The helper jumps where there is one, because only it can ask the Shell.
 
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use status_engine::{Engine, Scope};
 use status_jump::Shortfall;
+use status_model::Board;
 use status_service::client::{self, Answer};
 use status_store::Paths;
 use status_visit::{Goal, Situation, Surroundings, Visitor};
 use tokio::sync::watch;
 
 use super::select;
+use crate::arguments::Jump;
 use crate::output::say;
 
-pub async fn focus(paths: &Paths, word: Option<&str>) -> Result<ExitCode> {
+pub async fn focus(paths: &Paths, word: Option<&str>, jump: Jump) -> Result<ExitCode> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let board = engine.board();
     let session = match word {
@@ -21,15 +23,48 @@ pub async fn focus(paths: &Paths, word: Option<&str>) -> Result<ExitCode> {
         None => board.headline_session().or(board.sessions.first()).context("no session is running")?,
     };
     let answer = go(&engine, Goal::Session(session.key.clone())).await.context("nothing was tried")?;
-    say(format!("{}: {}", session.name, answer.text))?;
-    Ok(exit_code(&answer))
+    report(&answer, &format!("{}: {}", session.name, answer.text), jump)?;
+    Ok(exit_code(!answer.reached.is_empty()))
 }
 
-pub async fn back(paths: &Paths) -> Result<ExitCode> {
+pub async fn next(paths: &Paths, jump: Jump) -> Result<ExitCode> {
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
+    let board = engine.board();
+    let Some(answer) = go(&engine, Goal::Next).await else { return stay(board) };
+    let session = answer.key.as_deref().and_then(|key| board.session(key));
+    let name = session.map_or("A new session", |session| &session.name);
+    let (position, count) = (answer.position.unwrap_or(1), answer.count.unwrap_or(1));
+    report(&answer, &format!("{name}, {position} of {count}: {}", answer.text), jump)?;
+    Ok(exit_code(answer.shortfall.is_none()))
+}
+
+/// Says why there is no session to go to.
+fn stay(board: &Board) -> Result<ExitCode> {
+    let unreachable = board.wanting().filter(|session| !session.reachable);
+    let mut obstacles: Vec<_> = unreachable
+        .map(|session| format!("{} needs you, but it has no terminal here", session.name))
+        .collect();
+    obstacles.extend(board.missed().map(ToString::to_string));
+    say(match board.wanting().next() {
+        _ if !obstacles.is_empty() => obstacles.join("\n"),
+        Some(_) => "No other session needs you".to_owned(),
+        None => "All caught up. No session needs you".to_owned(),
+    })?;
+    Ok(exit_code(obstacles.is_empty()))
+}
+
+pub async fn back(paths: &Paths, jump: Jump) -> Result<ExitCode> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let answer = go(&engine, Goal::Back).await.context("nothing was tried")?;
-    say(&answer.text)?;
-    Ok(exit_code(&answer))
+    report(&answer, &answer.text, jump)?;
+    Ok(exit_code(!answer.reached.is_empty()))
+}
+
+fn report(answer: &Answer, text: &str, jump: Jump) -> Result<()> {
+    if !jump.quiet || answer.shortfall.is_some() {
+        say(text)?;
+    }
+    Ok(())
 }
 
 async fn go(engine: &Engine, goal: Goal) -> Option<Answer> {
@@ -49,6 +84,6 @@ async fn go(engine: &Engine, goal: Goal) -> Option<Answer> {
     Visitor::new(around).go(goal).await.map(Answer::from)
 }
 
-fn exit_code(answer: &Answer) -> ExitCode {
-    if answer.reached.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+fn exit_code(is_success: bool) -> ExitCode {
+    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

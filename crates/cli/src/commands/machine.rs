@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use status_engine::{Engine, Scope};
-use status_machine::{bootstrap, check_name, command_line, logins, try_once};
+use status_machine::{bootstrap, check_name, command_line, logins, protocol, try_once};
 use status_source::clock;
-use status_store::{Machine, Machines, NAME, Paths, Stored};
+use status_store::{Heard, Machine, Machines, NAME, Outbox, Paths, Stored};
 
 use crate::arguments::{AddMachine, MachineCommand};
 use crate::output::{complain, say};
@@ -57,7 +57,7 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
 async fn list(paths: &Paths, json: bool) -> Result<()> {
     let machines = Machines::load(paths)?.machines;
     let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let outages = engine.outages();
+    let outages = &engine.board().outages;
     let mut listed = Vec::new();
     for (name, machine) in &machines {
         let outage = outages.iter().find(|outage| *outage.machine == *name);
@@ -92,6 +92,8 @@ async fn list(paths: &Paths, json: bool) -> Result<()> {
 fn remove(paths: &Paths, name: &str) -> Result<()> {
     ensure!(Machines::load(paths)?.machines.contains_key(name), "no machine is called {name:?}");
     Machines::edit(paths, |list| drop(list.machines.remove(name)))?;
+    Heard::edit(paths, |heard| heard.machines.retain(|other, _| other != name))?;
+    Outbox::edit(paths, |outbox| outbox.sessions.retain(|key, _| protocol::key_there(name, key).is_none()))?;
     Ok(say(format_args!(
         "Removed {name}. To remove the program and its hooks too, run this there: ~/.local/bin/{NAME} uninstall"
     ))?)

@@ -1,32 +1,33 @@
-//! `seen` and `dismiss`. Each marks the episode that a session shows now.
+//! `seen`, `dismiss` and `snooze`. Each marks the episode that a session has now.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use status_engine::{Engine, Scope};
-use status_model::{Attention, Reason, Session};
+use status_model::{Marking, Session};
 use status_source::clock;
-use status_store::{Dismissals, MarkFile, Paths, Seen};
+use status_store::{Heard, Paths};
 
 use super::select;
-use crate::arguments::Dismiss;
-use crate::output::say;
+use crate::arguments::{Dismiss, Snooze};
+use crate::output::{clock_time, say, summary};
 
 pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let sessions = words.iter().map(|word| select::one(engine.board(), word)).collect::<Result<Vec<_>>>()?;
-    if undo {
-        Seen::undo(paths, &sessions)?;
-    } else {
-        Seen::add(paths, &sessions, clock::now())?;
-    }
+    let marking = if undo { Marking::Unseen } else { Marking::Seen };
+    mark(&engine, &sessions, marking).await?;
     for session in sessions {
         let name = &session.name;
-        say(match session.attention {
-            Attention::Action => format!("{name} has a prompt open, and wants you until that is answered"),
-            Attention::None if !session.seen => format!("{name} is {}, with nothing to see", session.state),
-            _ if undo => format!("Marked {name} as unseen"),
-            _ => format!("Marked {name} as seen"),
+        say(match (session.need_for(marking), session.snoozed_until) {
+            (_, Some(end)) => format!("{name} is snoozed, and will call again at {}", clock_time(end.0)),
+            (Some(_), _) if undo => format!("Marked {name} as unseen"),
+            (Some(_), _) => format!("Marked {name} as seen"),
+            _ if session.wants_attention() => {
+                format!("{name} has a prompt open, and wants you until that is answered")
+            }
+            _ => format!("{name} is {}, with nothing to see", session.state),
         })?;
     }
     Ok(())
@@ -36,29 +37,67 @@ pub async fn dismiss(paths: &Paths, arguments: Dismiss) -> Result<()> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let board = engine.board();
     let sessions: Vec<&Arc<Session>> = match &arguments.session {
+        Some(word) if select::means_lost_machine(board, word) => {
+            Heard::set_dismissed(paths, word, !arguments.undo)?;
+            let done = if arguments.undo { "Brought back" } else { "Dismissed" };
+            return Ok(say(format_args!("{done} {word}, which is out of reach"))?);
+        }
         Some(word) => vec![select::one(board, word)?],
         None if arguments.failed => board.sessions.iter().filter(|row| row.is_failure()).collect(),
         None => board.sessions.iter().filter(|row| row.is_ending()).collect(),
     };
-    for row in &sessions {
-        let is_dismissed = row.reason == Some(Reason::Dismissed);
-        ensure!(is_dismissed || !arguments.undo, "{} is not dismissed", row.name);
+    for session in &sessions {
+        let is_dismissed = session.marks.dismissed_at.is_some();
+        ensure!(is_dismissed || !arguments.undo, "{} is not dismissed", session.name);
         ensure!(
-            is_dismissed || row.state.needs_user(),
+            is_dismissed || session.need_for(Marking::Dismissed).is_some(),
             "{} is {}: only a blocked or waiting session can be dismissed",
-            row.name,
-            row.state
+            session.name,
+            session.state
         );
     }
     let names = sessions.iter().map(|row| &*row.name).collect::<Vec<_>>().join(", ");
     if sessions.is_empty() {
         say("Nothing to dismiss")?;
     } else if arguments.undo {
-        Dismissals::undo(paths, &sessions)?;
+        mark(&engine, &sessions, Marking::BroughtBack).await?;
         say(format!("Brought back {names}"))?;
     } else {
-        Dismissals::add(paths, &sessions, clock::now())?;
+        mark(&engine, &sessions, Marking::Dismissed).await?;
         say(format!("Dismissed {names}"))?;
+    }
+    Ok(())
+}
+
+pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<()> {
+    let engine = Engine::once(paths, Scope::COMMAND).await?;
+    let session = match &arguments.session {
+        Some(word) => select::one(engine.board(), word)?,
+        None => select::where_the_user_is(engine.board()).await?,
+    };
+    let name = &session.name;
+    if arguments.undo {
+        ensure!(session.marks.snoozed_until > Some(clock::now()), "{name} is not snoozed");
+        mark(&engine, &[session], Marking::Woken).await?;
+        return Ok(say(format_args!("Ended the snooze of {name}"))?);
+    }
+    let end = clock::now() + arguments.duration.as_millis() as i64;
+    ensure!(
+        session.need_for(Marking::SnoozedUntil(end)).is_some(),
+        "{name} is {}: only a blocked or waiting session can be snoozed",
+        summary(session)
+    );
+    mark(&engine, &[session], Marking::SnoozedUntil(end)).await?;
+    Ok(say(format_args!("Snoozed {name} until {}", clock_time(end)))?)
+}
+
+/// Where the helper has the links, it sends the marks on.
+async fn mark(engine: &Engine, sessions: &[&Arc<Session>], marking: Marking) -> Result<()> {
+    let paths = &engine.context().paths;
+    status_store::mark(paths, sessions, marking, clock::now())?;
+    let machines: BTreeSet<_> = sessions.iter().filter_map(|session| session.machine.as_ref()).collect();
+    for machine in machines {
+        status_machine::send_marks(paths, engine.links(), machine).await;
     }
     Ok(())
 }

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use status_model::{Board, Session};
+use anyhow::{Context, Result, bail};
+use status_model::{Board, Session, Target};
+use status_process::Process;
+use status_service::client;
 
 use crate::output::summary;
 
@@ -12,9 +14,36 @@ use crate::output::summary;
 pub fn one<'a>(board: &'a Board, word: &str) -> Result<&'a Arc<Session>> {
     match one_or_none(board, word)? {
         Some(session) => Ok(session),
-        None if board.sessions.is_empty() => bail!("no session matches {word:?}: none is running"),
-        None => bail!("no session matches {word:?}. These are running:{}", list(&board.sessions)),
+        None if board.sessions.is_empty() && board.outages.is_empty() => {
+            bail!("no session matches {word:?}: none is running")
+        }
+        None => {
+            let outages: String = board.outages.iter().map(|outage| format!("\n  {outage}")).collect();
+            bail!("no session matches {word:?}. These are running:{}{outages}", list(&board.sessions))
+        }
     }
+}
+
+/// A session of that name comes first.
+pub fn means_lost_machine(board: &Board, word: &str) -> bool {
+    let is_a_session = board.sessions.iter().any(|session| *session.name == *word);
+    !is_a_session && board.outages.iter().any(|outage| *outage.machine == *word)
+}
+
+/// The session that has started this command, or else the one that has the keyboard.
+pub async fn where_the_user_is(board: &Board) -> Result<&Arc<Session>> {
+    let runs_in = |process: Process| {
+        let is_its = |target: &Target| target.process == process.id();
+        board.sessions.iter().find(|session| session.target.as_ref().is_some_and(is_its))
+    };
+    if let Some(session) = Process::find(std::process::id()).and_then(|own| own.lineage().find_map(runs_in)) {
+        return Ok(session);
+    }
+    let keys = board.sessions.iter().map(|session| session.key.as_str());
+    let key = client::first_in_front(keys).await.ok().flatten();
+    key.and_then(|key| board.session(key)).with_context(|| {
+        format!("you are in no session that we know of, so name one:{}", list(&board.sessions))
+    })
 }
 
 pub fn one_or_none<'a>(board: &'a Board, word: &str) -> Result<Option<&'a Arc<Session>>> {

@@ -47,7 +47,11 @@ pub async fn run(paths: &Paths) -> Result<()> {
             }
             Some(FromNear::Settings(settings)) => engine.use_settings(settings),
             Some(FromNear::Ask { serial, question }) => {
-                let answer = far.answer(question, engine.settings()).await;
+                let answer = far.answer(question, engine.settings(), paths).await;
+                if answer.is_marked {
+                    engine.read_again().await;
+                    outgoing = far.news(engine.board());
+                }
                 outgoing.push(FromFar::Answer { serial, answer });
             }
             Some(FromNear::Unknown) => {}

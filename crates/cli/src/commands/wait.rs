@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use status_engine::{Engine, Scope};
-use status_model::{Reason, Row, Session, Time};
+use status_model::{Board, Reason, Row, Session, Time};
 use status_process::{ExitNotice, Process};
 use status_store::Paths;
 use tokio::time::{Instant, sleep_until};
 
 use super::select;
 use crate::arguments::Wait;
-use crate::output::{complain, say, table};
+use crate::output::{complain, complain_of, say, table};
 
 const ENDED: u8 = 3;
 /// As timeout(1) has it.
@@ -27,21 +27,25 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
     let since = arguments.since.or(arguments.next.then_some(started_at));
     let is_met = |row: &&Arc<Session>| {
         arguments.goals.iter().any(|goal| goal.is_met_by(row))
+            && (row.wants_attention() || !arguments.unseen)
             && since.is_none_or(|since| began_at(row) >= since)
     };
     let mut engine = Engine::watching(paths, Scope::COMMAND).await?;
-    let mut chosen = match &arguments.session {
-        Some(word) if since.is_none() => Some(select::one(engine.board(), word)?.clone()),
-        _ => None,
-    };
+    let mut chosen: Option<Arc<Session>> = None;
+    let mut told_of = Vec::new();
     let exited = exit_of(arguments.session.as_deref());
     tokio::pin!(exited);
     let mut arrives_by = None;
 
     loop {
         let board = engine.board();
+        board.outages.iter().filter(|outage| !told_of.contains(&outage.machine)).for_each(complain_of);
+        told_of = board.out_of_reach();
         let current = match (&chosen, &arguments.session) {
             (Some(chosen), _) => board.sessions.iter().find(|session| session.has_had_key(&chosen.key)),
+            (None, Some(word)) if since.is_none() && !may_be_out_of_reach(board, word) => {
+                Some(select::one(board, word)?)
+            }
             (None, Some(word)) => select::one_or_none(board, word)?,
             (None, None) => board.sessions.iter().find(is_met),
         };
@@ -66,6 +70,10 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
             pid = &mut exited, if chosen.is_none() => return Ok(ended(&format!("process {pid}"))),
         }
     }
+}
+
+fn may_be_out_of_reach(board: &Board, word: &str) -> bool {
+    board.outages.iter().any(|outage| outage.is_missed() || word.starts_with(&format!("{}:", outage.machine)))
 }
 
 /// The earlier of two dates, since each can run ahead. A menu that is opened and closed moves `since`, and begins

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use status_model::{Board, Row, State};
 use unicode_width::UnicodeWidthStr;
 
-use super::{age, particulars, summary, symbol};
+use super::{age, missed_lines, particulars, summary, symbol};
 use status_source::clock;
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
@@ -55,7 +55,9 @@ pub fn row(row: &Row) -> String {
 
 pub fn board(board: &Board, look: Look) -> String {
     if board.sessions.is_empty() {
-        return "No Claude Code session is running.".to_owned();
+        let whereabouts = if board.outages.is_empty() { "" } else { " within reach" };
+        let empty = format!("No Claude Code session is running{whereabouts}.");
+        return [empty].into_iter().chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
     }
     let has_several_agents = board.sessions.iter().any(|row| row.agent != board.sessions[0].agent);
     let rows = board.sessions.iter().map(|row| {
@@ -90,6 +92,7 @@ pub fn board(board: &Board, look: Look) -> String {
         let below = cells[in_line..].iter().filter(|cell| !is_heading && !cell.is_empty());
         text.extend(below.map(|cell| cut(&format!("{INDENT}{cell}"), columns)));
     }
+    text.extend(missed_lines(board));
     text.join("\n")
 }
 
@@ -101,7 +104,7 @@ fn pad(cell: &str, width: usize) -> String {
 /// As an SGR parameter.
 fn colour_of(row: &Row) -> &'static str {
     match row.state {
-        _ if row.seen => "2",
+        _ if row.seen || row.snoozed_until.is_some() => "2",
         State::Blocked => "1;33",
         State::Waiting => "1",
         State::Busy => "0",

@@ -3,29 +3,39 @@
 use serde::Serialize;
 use status_model::{Board, Row, State};
 
-use super::{particulars, summary, symbol};
+use super::{LOST, missed_lines, particulars, summary, symbol};
 
 #[derive(Serialize)]
 pub struct Module {
     text: String,
     tooltip: String,
-    /// The state, for `format-icons`.
-    alt: State,
-    /// The state, for the style sheet.
-    class: State,
+    /// The state or `lost`, for `format-icons`.
+    alt: String,
+    /// The same, for the style sheet.
+    class: String,
 }
 
 pub fn module(board: &Board) -> Module {
+    let lost: Vec<_> =
+        board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
+    let lost = (!lost.is_empty()).then(|| format!("{LOST} {}", lost.join(", ")));
     let headline =
         board.headline().and_then(|headline| Some((board.session(&headline.key)?, headline.others)));
-    let state = headline.map_or(State::Idle, |(row, _)| row.state);
-    let text = match headline {
-        None => "◌".to_owned(),
-        Some((row, 0)) => format!("{} {}", symbol(row), row.name),
-        Some((row, others)) => format!("{} {} +{others}", symbol(row), row.name),
+    let named = match headline {
+        None => None,
+        Some((row, 0)) => Some(format!("{} {}", symbol(row), row.name)),
+        Some((row, others)) => Some(format!("{} {} +{others}", symbol(row), row.name)),
     };
-    let tooltip = board.sessions.iter().map(|row| tooltip_line(row)).collect::<Vec<_>>().join("\n");
-    Module { text: escape(&text), tooltip: escape(&tooltip), alt: state, class: state }
+    let class = match headline {
+        _ if lost.is_some() && board.wanting().next().is_none() => "lost".to_owned(),
+        Some((row, _)) => row.state.to_string(),
+        None => State::Idle.to_string(),
+    };
+    let parts: Vec<_> = named.into_iter().chain(lost).collect();
+    let text = if parts.is_empty() { "◌".to_owned() } else { parts.join(" ") };
+    let lines: Vec<_> =
+        board.sessions.iter().map(|row| tooltip_line(row)).chain(missed_lines(board)).collect();
+    Module { text: escape(&text), tooltip: escape(&lines.join("\n")), alt: class.clone(), class }
 }
 
 fn tooltip_line(row: &Row) -> String {

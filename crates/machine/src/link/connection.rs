@@ -1,11 +1,11 @@
 //! One run of a link's child, within the limits that a stranger is held to.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use status_model::{SECOND, Time};
+use status_model::{Counts, Row, SECOND, Time};
 use status_source::{clock, workers};
-use status_store::{FailureKind, Machine, Paths, VERSION};
+use status_store::{FailureKind, Heard, LastHeard, Machine, Paths, Stored, VERSION};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{Event, Link, LinkCommand};
 use crate::cause::Cause;
-use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS};
+use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS, Question};
 use crate::{proxy, transport};
 
 /// Longer than ssh's own time limit for reaching a machine through a jump host.
@@ -36,7 +36,9 @@ pub(super) struct Connection {
     window: (Instant, u32),
     /// What turns a time of that machine into ours.
     shift: i64,
-    keys: BTreeSet<String>,
+    /// By key.
+    rows: BTreeMap<String, Row>,
+    stored_counts: Option<Counts>,
     has_said_hello: bool,
 }
 
@@ -63,10 +65,12 @@ impl Connection {
         if !may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
             return Err(Cause::waiting(None));
         }
-        let (paths, name, machine) = (paths.clone(), name.to_owned(), machine.clone());
+        let (own_paths, own_name, machine) = (paths.clone(), name.to_owned(), machine.clone());
         let script = transport::our_program("serve --stdio");
         let start = move || {
-            anyhow::Ok(transport::command(&paths, &name, &machine, &script, may_run_any_proxy)?.spawn()?)
+            anyhow::Ok(
+                transport::command(&own_paths, &own_name, &machine, &script, may_run_any_proxy)?.spawn()?,
+            )
         };
         let cannot_start = |error| {
             Cause::new(FailureKind::Program, &format!("the link's command cannot be started: {error:#}"))
@@ -85,14 +89,31 @@ impl Connection {
             line: Vec::new(),
             window: (Instant::now(), 0),
             shift: 0,
-            keys: BTreeSet::new(),
+            rows: BTreeMap::new(),
+            stored_counts: None,
             has_said_hello: false,
         };
         let no_log_in = |_| Cause::new(FailureKind::LogIn, "the log-in did not finish in 25 s");
         timeout(LOG_IN_TIMEOUT, connection.hear_hello()).await.map_err(no_log_in)??;
         let no_sessions = |_| Cause::new(FailureKind::Network, "it does not answer");
         let entries = timeout(LOG_IN_TIMEOUT, connection.hear_sessions()).await.map_err(no_sessions)??;
+        connection.store_counts(paths, name).await;
         Ok((connection, entries))
+    }
+
+    /// Notes what would be missed if the link were lost now.
+    async fn store_counts(&mut self, paths: &Paths, name: &str) {
+        let counts = Counts::of(self.rows.values());
+        if self.stored_counts.replace(counts) == Some(counts) {
+            return;
+        }
+        let (paths, name) = (paths.clone(), name.to_owned());
+        let store = move |heard: &mut Heard| {
+            heard.machines.insert(name.clone(), LastHeard { counts, is_dismissed: false });
+        };
+        if let Err(error) = workers::run(move || Heard::edit(&paths, store)).await {
+            tracing::debug!("{error:#}");
+        }
     }
 
     /// Start-up files can print anything first. Nothing is sent meanwhile: a shell might run it.
@@ -153,6 +174,7 @@ impl Connection {
                         }
                         Ok(_) => {}
                     }
+                    self.store_counts(&link.paths, &link.name).await;
                     continue;
                 }
                 () = sleep_until(wake_at) => match pong_by {
@@ -162,7 +184,10 @@ impl Connection {
                 Ok(()) = link.settings.changed() => FromNear::Settings(link.settings.borrow().clone()),
                 Some(command) = link.commands.recv() => match command {
                     LinkCommand::Refresh => FromNear::Refresh,
-                    LinkCommand::Ask(question, asker) => {
+                    LinkCommand::Ask(mut question, asker) => {
+                        if let Question::Mark { unsent, .. } = &mut question {
+                            unsent.marks = unsent.marks.shifted(self.shift.saturating_neg());
+                        }
                         last_serial = last_serial.wrapping_add(1);
                         questions.retain(|_, asker| !asker.is_closed());
                         questions.insert(last_serial, asker);
@@ -217,17 +242,19 @@ impl Connection {
         let mut message = protocol::parse(line).map_err(garbage)?;
         match &mut message {
             FromFar::Session(entry) => {
+                entry.revision = Some(entry.marks.revision());
+                entry.marks = entry.marks.shifted(self.shift);
                 let row = &mut entry.row;
                 let optional = row.resets_at.iter_mut().chain(&mut row.quiet_since);
                 for time in [&mut row.since, &mut row.age_from].into_iter().chain(optional) {
                     time.0 = Time::plausible((time.0 + self.shift).0).unwrap_or_else(clock::now);
                 }
-                self.keys.insert(row.key.clone());
+                self.rows.insert(row.key.clone(), row.clone());
             }
-            FromFar::Gone { key } => drop(self.keys.remove(key)),
+            FromFar::Gone { key } => drop(self.rows.remove(key)),
             _ => {}
         }
-        if self.keys.len() > MAX_SESSIONS {
+        if self.rows.len() > MAX_SESSIONS {
             return Err(garbage("more than 256 sessions"));
         }
         Ok(message)

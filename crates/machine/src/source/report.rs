@@ -1,20 +1,22 @@
 //! Turns another machine's row into a report.
 
-use status_model::Outage;
-use status_model::{Host, Line, Place, Reason, Remote, Report, State, Time, Verdict, Witness};
+use status_model::{Host, Line, Outage, Place, Reason, Remote, Report, State, Time, Verdict, Witness};
 
-use crate::protocol::Entry;
+use crate::protocol::{Entry, key_here};
 
 const MAX_FOLDER_CHARS: usize = 1024;
 
-pub(super) fn key(machine: &str, key_there: &str) -> String {
-    format!("{machine}:{key_there}")
-}
-
 pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Report {
     let row = &entry.row;
+    // The marks are applied here again, with those that are still on their way.
+    let is_dismissed = row.reason == Some(Reason::Dismissed);
+    let (state, reason) = match row.former_reason.filter(|_| is_dismissed) {
+        Some(former) if former.is_blocking() => (State::Blocked, Some(former)),
+        Some(former) => (State::Waiting, Some(former)),
+        None => (row.state, row.reason),
+    };
     // Whoever reads a reason takes it for one of its state's.
-    let fits = |reason: &Reason| (reason.is_prompt() || reason.is_failure()) == (row.state == State::Blocked);
+    let reason = reason.filter(|reason| reason.is_blocking() == (state == State::Blocked));
     let verdict = match outage {
         Some(outage) => {
             let why = "its machine is out of reach";
@@ -31,13 +33,8 @@ pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Repor
             background_shell: row.background_shell,
             confidence: row.confidence,
             episode: row.episode.0,
-            ..Verdict::new(
-                row.state,
-                row.reason.filter(fits),
-                row.age_from.0,
-                row.source,
-                "its machine says so",
-            )
+            is_users_doing: entry.need.is_some_and(|need| need.is_users_doing),
+            ..Verdict::new(state, reason, row.age_from.0, row.source, "its machine says so")
         },
     };
     // A plain log-in cannot be reached from there, and can from here.
@@ -53,7 +50,11 @@ pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Repor
             start: entry.start,
             project: Line::visible(&entry.project).unwrap_or_else(|| Line::new(machine)),
             place: Place { host: row.host.clone(), tab: row.tab.clone(), detached: row.detached, reachable },
+            former_reason: row.former_reason,
+            need: entry.need,
+            marks: entry.marks,
+            revision: entry.revision.unwrap_or_else(|| entry.marks.revision()),
         }),
-        ..Report::new(key(machine, &row.key), row.id.clone(), &row.agent, verdict)
+        ..Report::new(key_here(machine, &row.key), row.id.clone(), &row.agent, verdict)
     }
 }

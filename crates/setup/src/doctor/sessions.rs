@@ -68,7 +68,7 @@ pub fn inotify(available: bool) -> Finding {
 
 pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let outages = engine.outages();
+    let outages = &engine.board().outages;
     let mut findings = Vec::new();
     for name in Machines::read(paths).unwrap_or_default().machines.into_keys() {
         let outage = outages.iter().find(|outage| *outage.machine == name).cloned();

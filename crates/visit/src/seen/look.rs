@@ -29,7 +29,7 @@ pub(super) struct Unseen {
 
 impl Unseen {
     pub fn new(session: &Arc<Session>, now: Duration) -> Self {
-        Self { session: session.clone(), noticed_at: now, is_held: session.is_marked_unseen() }
+        Self { session: session.clone(), noticed_at: now, is_held: session.marks.is_marked_unseen }
     }
 }
 

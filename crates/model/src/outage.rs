@@ -1,0 +1,64 @@
+//! A machine that is out of reach, and what was going on there.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Line, Row, State, Time};
+
+/// Why a machine's sessions are unknown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outage {
+    pub machine: Line,
+    pub code: String,
+    pub cause: Line,
+    pub fix: String,
+    pub since: Time,
+    /// What was there when it was last heard. Nothing, once the user has dismissed the machine.
+    pub had: Counts,
+    /// The link has had its time to come back.
+    pub is_overdue: bool,
+}
+
+impl Outage {
+    /// While any machine is missed, nothing may say that all is caught up.
+    pub fn is_missed(&self) -> bool {
+        self.had != Counts::default()
+    }
+
+    /// Whether it shows in a panel or a bar itself.
+    pub fn calls(&self) -> bool {
+        self.is_missed() && self.is_overdue
+    }
+}
+
+impl fmt::Display for Outage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is out of reach", self.machine)?;
+        match self.had {
+            Counts { wanting: 0, busy: 0 } => Ok(()),
+            Counts { wanting, busy: 0 } => write!(f, ", and had {wanting} waiting for you"),
+            Counts { wanting: 0, busy } => write!(f, ", and had {busy} at work"),
+            Counts { wanting, busy } => write!(f, ", and had {wanting} waiting for you and {busy} at work"),
+        }
+    }
+}
+
+/// The sessions of one machine that the user must not lose sight of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    /// With those that are snoozed, since they will call again.
+    pub wanting: u32,
+    pub busy: u32,
+}
+
+impl Counts {
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
+        let mut counts = Self::default();
+        for row in rows {
+            counts.wanting += u32::from(row.wants_attention() || row.snoozed_until.is_some());
+            counts.busy += u32::from(row.state == State::Busy);
+        }
+        counts
+    }
+}
