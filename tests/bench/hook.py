@@ -12,7 +12,6 @@ user = User()
 user.run("install")
 session = user.session()
 ours = json.loads(user.settings.read_text())["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
-FIRST_RELEASE = "/mnt/with/claude-code-status hook"
 BASELINE = "/mnt/tests/bench/baseline-hook"
 ENV = {**user.env, "CLAUDE_PID": str(os.getpid())}
 
@@ -38,7 +37,6 @@ def compare(title, reference, payloads, rounds):
     commands = {
         reference: like_ours(reference),
         "ours": ours,
-        "0.1.0": like_ours(FIRST_RELEASE),
         "bash and jq": like_ours(BASELINE),
     }
     times = {name: [] for name in commands}

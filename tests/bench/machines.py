@@ -1,4 +1,4 @@
-"""What links cost: the delay of a change, the wake-ups at rest, and one change among many machines."""
+"""What links cost: the delay of a change, and the wake-ups and memory at rest."""
 
 import statistics
 import time
@@ -30,10 +30,6 @@ def delay(session):
     return statistics.median(waits)
 
 
-def rename(index):
-    far.register(name=f"title {index}", nameSource="auto")
-
-
 def wakeups():
     return sum(map(processes.wakeups, [bench.pid, *processes.children(bench.pid)]))
 
@@ -45,13 +41,9 @@ machines = {}
 grow(1, 15)
 far = next(iter(machines.values()))[0]
 print(f"a remote change to the signal, beyond a local one: {delay(far) - delay(bench.sessions[0]):.1f} ms")
-one = bench.cpu_per_change(rename, 40)
 grow(10, 1)
-print(f"10 machines with 24 sessions in all: {more_memory()} kB more in the helper")
-grow(10, 15)
 before = wakeups()
 time.sleep(70)
-print(f"10 machines of 15 at rest: {(wakeups() - before) * 60 / 70:.0f} wake-ups a minute, {more_memory()} kB more")
-bench.stop_listening()
-grow(50, 15)
-print(f"one change, 50 machines against one: {bench.cpu_per_change(rename, 40) / one:.1f}× ({one:.2f} ms)")
+print(
+    f"10 machines with 24 sessions in all, at rest: {(wakeups() - before) * 60 / 70:.0f} wake-ups a minute, {more_memory()} kB more"
+)

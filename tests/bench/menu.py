@@ -29,31 +29,13 @@ def opening(menu):
     return costs[0], statistics.median(costs)
 
 
-def changing(session):
-    desktop.js(f"{BUTTON}.menu.open()")
-    time.sleep(1)
-    costs = []
-    for index in range(40):
-        before = cpu_ms()
-        session.register(name=f"title {index}", nameSource="auto")
-        time.sleep(0.15)
-        costs.append(cpu_ms() - before)
-    desktop.js(f"{BUTTON}.menu.close()")
-    return statistics.median(costs)
-
-
 processes.adopt_orphans()
 user = User()
 desktop = Desktop(user, "bench")
 user.run("install")
 desktop.log_in()
-sessions, changes = [], []
-for count in (15, 150):
-    sessions += [user.session(f"p{index}", "waiting") for index in range(len(sessions), count)]
-    desktop.shows("waiting", "p0", f"+{count - 1}")
-    (first, ours), (_, calendar) = opening(f"{BUTTON}.menu"), opening("Main.panel.statusArea.dateMenu.menu")
-    print(
-        f"opening, {count} sessions: {ours / calendar:.2f}× the calendar's {calendar:.0f} ms; the first time {first:.0f} ms"
-    )
-    changes.append(changing(sessions[3]))
-print(f"one row changes, 150 sessions against 15: {changes[1] / changes[0]:.2f}× ({changes[0]:.1f} ms)")
+for index in range(15):
+    user.session(f"p{index}", "waiting")
+desktop.shows("waiting", "p0", "+14")
+(first, ours), (_, calendar) = opening(f"{BUTTON}.menu"), opening("Main.panel.statusArea.dateMenu.menu")
+print(f"opening: {ours / calendar:.2f}× the calendar's {calendar:.0f} ms; the first time {first:.0f} ms")

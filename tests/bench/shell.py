@@ -40,18 +40,12 @@ def panel():
         waits.append(desktop.until("drawn") - began * 1000)
     print(f"change to the panel's label: median {statistics.median(waits):.0f} ms, worst of 100 {max(waits):.0f} ms")
 
-    for count in (15, 150):
-        sessions += [user.session(f"p{index}", "busy") for index in range(len(sessions), count)]
-        desktop.shows("busy", "p0", f"+{count - 1}")
-        desktop.js("costs.length = 0")
-        for index in range(100):
-            sessions[0].register(name=f"name {index}", nameSource="user")
-            time.sleep(0.1)
-        costs = desktop.js("costs")
-        print(
-            f"the Shell's main loop per change, {count} sessions: median {statistics.median(costs):.2f} ms, worst {max(costs):.2f} ms"
-        )
-        sessions[0].register(nameSource="auto")
+    desktop.js("costs.length = 0")
+    for index in range(100):
+        sessions[0].register(name=f"name {index}", nameSource="user")
+        time.sleep(0.1)
+    costs = desktop.js("costs")
+    print(f"the Shell's main loop per change: median {statistics.median(costs):.2f} ms, worst {max(costs):.2f} ms")
     user.leave()
 
 

@@ -1,4 +1,4 @@
-"""What the engine costs while sessions work, beside version 0.1.0, and in a crowded account."""
+"""What the engine costs while sessions work, and in a crowded account."""
 
 import json
 import os
@@ -10,7 +10,6 @@ from support import processes
 from support.bench import Bench
 from support.user import User
 
-FIRST_RELEASE = "/mnt/with/claude-code-status"
 SOURCE = '    let value = compute("input", 42);\n' * 40
 
 
@@ -24,8 +23,8 @@ def append(session, index):
         session.write("user", [result], toolUseResult={"file": {"content": SOURCE}})
 
 
-def at_work(binary, seconds=20):
-    bench = Bench(15, binary)
+def at_work(seconds=20):
+    bench = Bench(15)
     for session in bench.sessions:
         session.show("busy").hook("UserPromptSubmit")
         for index in range(100):
@@ -45,17 +44,6 @@ def at_work(binary, seconds=20):
     cpu, read, written, signals = (after - earlier for after, earlier in zip(totals(), before, strict=True))
     bench.user.leave()
     print(f"{cpu / seconds / 10:.2f}% of a core, {read / written:.2f} bytes read for each appended, {signals} signals")
-    return cpu
-
-
-def one_change():
-    costs = {}
-    for count in (15, 150):
-        bench = Bench(count)
-        bench.stop_listening()
-        costs[count] = bench.cpu_per_change(bench.rename, 200)
-        bench.user.leave()
-    print(f"one change, 150 sessions against 15: {costs[150] / costs[15]:.2f}× ({costs[15]:.2f} ms)")
 
 
 def median_ms(work):
@@ -89,8 +77,5 @@ def crowded_account():
 
 
 processes.adopt_orphans()
-print("15 busy sessions, in version 0.1.0 and now:")
-first, now = at_work(FIRST_RELEASE), at_work(None)
-print(f"CPU against version 0.1.0: {now / first:.3f}×")
-one_change()
+at_work()
 crowded_account()

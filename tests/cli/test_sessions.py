@@ -68,6 +68,7 @@ def test_ctrl_z_shows_as_suspended_with_no_file_changing(user):
 def test_a_stall_and_an_expiry_come_by_themselves(user):
     user.session("slow").show("busy", 10 - 0.04)
     user.session("old").show("waiting", 36 * 60 - 0.04)
+    user.run("seen", "old")
     user.watch().shows(("slow", "busy", "stalled"), ("old", "idle", "expired"), seconds=10)
 
 

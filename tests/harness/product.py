@@ -26,14 +26,18 @@ def start(session, without):
         folder = session.config_dir + "/sessions"
         os.makedirs(folder, 0o700, exist_ok=True)
         watch = ["unshare", "-m", "sh", "-c", 'mount -n -t tmpfs none "$0" && exec "$@"', folder, *watch]
+    follow(session, watch, env)
+
+
+def follow(recording, watch, env):
     lines = subprocess.Popen(watch, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True).stdout
 
-    def follow():
+    def note_rows():
         for line in lines:
-            session.rows = json.loads(line)["sessions"]
-            session.emit("product", sessions=session.rows)
+            recording.rows = json.loads(line)["sessions"]
+            recording.emit("product", sessions=recording.rows)
 
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=note_rows, daemon=True).start()
 
 
 def shown(rows):

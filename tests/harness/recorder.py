@@ -4,19 +4,16 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import sys
 import threading
 import time
-import traceback
 from pathlib import Path
 
 import mock_api
 import product
 import watchers
+from recording import HERE, HOME, PROJECT, RAW, Recording, write
 
-HOME, RAW, HERE = "/home/user", "/home/raw", "/home/harness"
-PROJECT = HOME + "/project"
 KEY = "sk-ant-dummy-00000000000000000000"
 REGISTRATION = Path(__file__).with_name("events.json")
 EVENTS = os.environ.get("HOOK_EVENTS", "").split() or [
@@ -29,22 +26,12 @@ def hook(command=LOG, **extra):
     return {"hooks": [{"type": "command", "command": command, **extra}]}
 
 
-def write(path, data, mode=0o644):
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path + ".new", "w") as f:
-        f.write(data if isinstance(data, str) else json.dumps(data, indent=1))
-    os.chmod(path + ".new", mode)
-    os.rename(path + ".new", path)
-
-
-class Session:
+class Session(Recording):
     """Scenarios edit .script, .settings, .config and .env, then call start() and send keys."""
 
     def __init__(self):
-        self.out = Path(RAW, "events.jsonl").open("w", buffering=1)  # noqa: SIM115
-        self.lock, self.tmux_lock = threading.Lock(), threading.Lock()
-        self.script, self.screen, self.state, self.pid, self.ctl = {}, "", None, None, None
-        self.alive, self.rows = True, []
+        super().__init__()
+        self.script, self.screen, self.state, self.pid, self.alive = {}, "", None, None, True
         self.config_dir = HOME + "/.claude"
         self.settings = {"hooks": {e: [hook()] for e in EVENTS}, "permissions": {"allow": ["Bash(./allowed.sh:*)"]}}
         self.config = {
@@ -67,24 +54,6 @@ class Session:
             "DISABLE_ERROR_REPORTING": "1",
         }
 
-    def emit(self, kind, **data):
-        with self.lock:
-            self.out.write(json.dumps({"at": time.time(), "kind": kind, **data}) + "\n")
-
-    def tmux(self, command):
-        with self.tmux_lock:
-            self.ctl.stdin.write(command + "\n")
-            self.ctl.stdin.flush()
-            lines = None
-            for line in self.ctl.stdout:
-                if re.match(r"%begin \d+ \d+ 1", line):
-                    lines = []
-                elif lines is not None and re.match(r"%(end|error) \d+ \d+ 1", line):
-                    return "".join(lines)
-                elif lines is not None:
-                    lines.append(line)
-            return ""
-
     def setup(self):
         write(self.config_dir + "/settings.json", self.settings)
         write(self.env.get("CLAUDE_CONFIG_DIR", HOME) + "/.claude.json", self.config)
@@ -101,18 +70,7 @@ class Session:
         mock_api.serve(self.script, lambda label, status, _body: self.emit("api", request=label, status=status))
         if os.path.exists(product.BIN):
             product.start(self, os.environ["WITHOUT"])
-        base = ["tmux", "-u", "-S", "/home/tmux.sock", "-f", "/dev/null"]
-        subprocess.run(
-            base + ["new", "-d", "-x", "120", "-y", "50", "-c", PROJECT, "PS1='$ ' PATH=/home/bin:$PATH bash --norc"],
-            check=True,
-        )
-        self.ctl = subprocess.Popen(
-            base + ["-C", "attach", "-f", "no-output,ignore-size"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
+        self.start_tmux("PS1='$ ' PATH=/home/bin:$PATH bash --norc")
         for target in (watchers.watch_screen, watchers.watch_files):
             threading.Thread(target=target, args=[self], daemon=True).start()
 
@@ -190,12 +148,4 @@ class Session:
 if __name__ == "__main__":
     import scenarios
 
-    session, code = Session(), 0
-    try:
-        scenarios.ALL[sys.argv[1]](session)
-    except Exception:
-        traceback.print_exc()
-        code = 1
-    session.emit("end", ok=not code)
-    sys.stderr.flush()
-    os._exit(code)  # leaving the PID namespace ends everything the scenario started
+    Session().play(scenarios.ALL[sys.argv[1]])

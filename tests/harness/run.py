@@ -8,9 +8,6 @@ root or unprivileged user namespaces. Build nothing meanwhile: busy cores distor
 
 import argparse
 import fnmatch
-import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -19,35 +16,23 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+import box  # noqa: E402
 import judge  # noqa: E402
 import scenarios  # noqa: E402
 import traces  # noqa: E402
 
-ENTER = """set -e; ip link set lo up
-mount --bind "$2" "$1/dist"; mount --rbind "$1" /home; cd /home
-for folder in /tmp /run /root; do mount -n -t tmpfs none $folder; done
-/usr/bin/python3 /home/harness/recorder.py "$3"; exit $?"""
 STARTING = threading.Lock()
 
 
 def record(name, options, scratch):
     with STARTING:
         time.sleep(1.5)  # start-ups side by side distort the timing
-    box = scratch / name
-    for folder in ("raw", "dist", "user", "product"):
-        (box / folder).mkdir(parents=True)
-    shutil.copytree(Path(__file__).parent, box / "harness")
-    if options.product:
-        shutil.copy(options.product, box / "product/claude-code-status")
     claude = options.claude.resolve()
-    env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8", "HOME": "/home/user"}
-    env.update(CLAUDE_BIN=f"/home/dist/{claude.name}", WITHOUT=options.without, HOOK_EVENTS=options.events)
-    isolate = ["unshare", *(["-r"] if os.geteuid() else []), "-n", "-p", "-m", "-f", "--mount-proc", "--kill-child"]
-    command = [*isolate, "bash", "-c", ENTER, "-", box, claude.parent, name]
-    result = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    env = {"CLAUDE_BIN": f"/home/dist/{claude.name}", "WITHOUT": options.without, "HOOK_EVENTS": options.events}
+    result = box.run(scratch / name, claude.parent, "dist", options.product, env, "recorder", name)
     trace = options.out / f"{name}.jsonl"
-    if (box / "raw/events.jsonl").exists():
-        traces.build(box / "raw", trace)
+    if (scratch / name / "raw/events.jsonl").exists():
+        traces.build(scratch / name / "raw", trace)
     faults = judge.faults(trace) if options.product or result.returncode else []
     print(f"{name:36}{', '.join(faults) or 'ok'}\n{result.stderr if faults else ''}", end="", flush=True)
     return not faults

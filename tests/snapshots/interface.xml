@@ -21,6 +21,10 @@
       <arg name="episodes" type="a(ss)" direction="in"/>
       <arg name="undo" type="b" direction="in"/>
     </method>
+    <method name="Snooze">
+      <arg name="episodes" type="a(ss)" direction="in"/>
+      <arg name="seconds" type="u" direction="in"/>
+    </method>
     <method name="Configure">
       <arg name="settings" type="a{sv}" direction="in"/>
     </method>
@@ -30,13 +34,14 @@
     <method name="Refresh">
     </method>
     <method name="UserActive">
+      <arg name="is_input" type="b" direction="in"/>
     </method>
     <method name="ShellHello">
-      <arg name="actions" type="as" direction="in"/>
+      <arg name="is_on" type="b" direction="in"/>
     </method>
     <method name="ShellReply">
       <arg name="serial" type="u" direction="in"/>
-      <arg name="windows" type="a(tusb)" direction="in"/>
+      <arg name="windows" type="a(tusbsss)" direction="in"/>
       <arg name="text" type="s" direction="in"/>
     </method>
     <method name="ShellFail">
@@ -51,11 +56,13 @@
     </signal>
     <property name="Headline" type="a{sv}" access="read"/>
     <property name="Others" type="u" access="read"/>
+    <property name="OutOfReach" type="as" access="read"/>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
     <property name="Version" type="s" access="read">
       <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
     </property>
-    <property name="Watching" type="u" access="read"/>
+    <property name="Wanting" type="u" access="read"/>
+    <property name="Watching" type="b" access="read"/>
   </interface>

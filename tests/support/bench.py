@@ -12,21 +12,15 @@ from support.user import User
 
 
 class Bench:
-    def __init__(self, count, binary=None):
+    def __init__(self, count):
         self.user, self.signals = User(), queue.Queue()
-        self.user.binary = binary or self.user.binary
         self.bus = Bus(self.user)
         self.user.run("install")
         self.sessions = [self.user.session(f"p{index}", "waiting").hook("Stop") for index in range(count)]
         until(lambda: len(self.bus.get("Sessions")), count)
         self.pid = self.bus.helper_pid()
-        self.is_listening = True
-        self.bus.on_message(lambda _body: self.is_listening and self.signals.put(time.perf_counter()))
+        self.bus.on_message(lambda _body: self.signals.put(time.perf_counter()))
         time.sleep(2)
-
-    def stop_listening(self):
-        """Python takes long to read a large board, and would compete with the helper."""
-        self.is_listening = False
 
     def millis_to_signal(self, change):
         while not self.signals.empty():
@@ -49,6 +43,3 @@ class Bench:
             change(index)
             time.sleep(0.05)
         return (self.cpu_ms() - before) / count
-
-    def rename(self, index):
-        self.sessions[0].register(name=f"title {index}", nameSource="auto")

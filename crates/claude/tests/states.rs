@@ -323,9 +323,9 @@ fn silence_stalls_and_then_expires_but_never_finishes() {
 }
 
 #[test]
-fn finished_and_failed_turns_expire() {
-    Session::working().stop().wait(36 * HOUR - 1).is("waiting/finished").wait(1).is("idle/expired");
-    Session::working().hook("StopFailure", json!({})).wait(36 * HOUR).is("idle/expired");
+fn nothing_unread_expires() {
+    Session::working().stop().wait(1000 * HOUR).is("waiting/finished");
+    Session::working().hook("StopFailure", json!({})).wait(1000 * HOUR).is("blocked/error");
 }
 
 #[test]

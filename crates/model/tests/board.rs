@@ -222,3 +222,14 @@ fn where_both_ends_have_changed_an_episode_the_one_that_calls_wins() {
         }
     }
 }
+
+#[test]
+fn a_turn_that_is_seen_expires_on_time_and_one_that_is_not_never() {
+    let reports = [report("read", KINDS[2], 0, "api"), report("unread", KINDS[2], 0, "web")];
+    let mut composer = composed(&reports);
+    see(&mut composer, &reports[..1]);
+    for (later, reason) in [(36 * HOUR - 1, Reason::Finished), (36 * HOUR, Reason::Expired)] {
+        assert_eq!(wanting(&mut composer, later), 1);
+        assert_eq!(composer.board().session("read").unwrap().reason, Some(reason));
+    }
+}

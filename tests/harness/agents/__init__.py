@@ -1,0 +1,1 @@
+"""The harness for Codex and opencode. ../run_agents.py starts it."""
