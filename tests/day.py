@@ -7,6 +7,7 @@ from support import claude, processes
 from support.desktop import BUTTON, Desktop
 from support.multiplexers import Tmux
 from support.processes import until
+from support.seen import READING_MS
 from support.terminals import Terminals
 from support.user import User
 
@@ -61,6 +62,7 @@ for number, (project, title, _) in enumerate(SESSIONS, 1):
         desktop.shows("waiting", "docs", "+2", seconds=60)
         for _ in range(2):
             terminals.answer_to(lambda: desktop.keys("super+j"))
+            desktop.js(f"rig.sleep({READING_MS})")
         terminals.press("super+alt+j", "elsewhere")
         desktop.shows("waiting", "search")
 desktop.shows("blocked", "billing-api", "+2", seconds=60)

@@ -3,6 +3,7 @@
 from support import processes
 from support.desktop import BUTTON, UUID, Desktop
 from support.multiplexers import Tmux, Zellij
+from support.neighbour import Neighbour
 from support.processes import until
 from support.user import User
 
@@ -84,10 +85,40 @@ def menus(desktop):
             set_look(desktop, "interface", "text-scaling-factor", "1.0")
 
 
+def set_aside(desktop):
+    """A snoozed row, a stall and a lost machine, in the menu and then each in the panel."""
+    user = desktop.user
+    dev = Neighbour(user)
+    dev.session("far", "blocked"), dev.session("other", "busy")
+    dev.add()
+    desktop.shows("blocked", "far")
+    dev.go_down(has_link=True)
+    tmux = Tmux(user).attach()
+    for index in (0, 2, 10):
+        start(user, tmux, None, index + 15 * (index == 2))
+    user.run("snooze", "billing-api")
+    until(lambda: any(problem.get("calls") for problem in desktop.bus.get("Problems")), seconds=90)
+    for theme, scheme in THEMES.items():
+        set_look(desktop, "interface", "color-scheme", scheme)
+        set_look(desktop, "interface", "text-scaling-factor", "1.25" if theme == "light" else "1.0")
+        desktop.open_menu_by_key()
+        desktop.js("rig.sleep(500)")
+        desktop.shot(f"set-aside-{theme}.png", menu_area(desktop))
+        desktop.keys("Escape")
+    user.run("seen", "web-17")
+    desktop.shows("lost", "dev")
+    desktop.keys("super+j")
+    until(desktop.toast)
+    desktop.shot("panel-lost.png", [0, 0, 1440, 160])
+    user.run("dismiss", "dev")
+    desktop.shows("stalled", "data-pipeline")
+    desktop.shot("panel-stalled.png", [940, 0, 500, 50])
+
+
 def icons(desktop):
     desktop.js(f"""
         const {{dir}} = Main.extensionManager.lookup('{UUID}');
-        for (const name of ['blocked', 'failed', 'waiting', 'busy', 'idle', 'broken']) {{
+        for (const name of ['blocked', 'failed', 'waiting', 'busy', 'stalled', 'idle', 'lost', 'broken']) {{
             const gicon = new Gio.FileIcon({{file: dir.resolve_relative_path(`icons/${{name}}-symbolic.svg`)}});
             const child = new St.Icon({{gicon, style_class: 'system-status-icon'}});
             Main.panel._leftBox.add_child(new St.Bin({{style_class: 'panel-button', child}}));
@@ -96,7 +127,7 @@ def icons(desktop):
     for theme, scheme in THEMES.items():
         set_look(desktop, "interface", "color-scheme", scheme)
         height = desktop.js("Main.panel.height")
-        desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, height * 12, height])
+        desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, height * 15, height])
 
 
 def settings(desktop):
@@ -125,7 +156,15 @@ def right_to_left(desktop):
 
 
 processes.adopt_orphans()
-for scene, scale in [(menus, 1), (icons, 1), (icons, 2), (settings, 1), (broken, 1), (right_to_left, 1)]:
+for scene, scale in [
+    (menus, 1),
+    (set_aside, 1),
+    (icons, 1),
+    (icons, 2),
+    (settings, 1),
+    (broken, 1),
+    (right_to_left, 1),
+]:
     user = User()
     desktop = Desktop(user, "screenshots")
     user.call("gsettings", "set", "org.gnome.desktop.interface", "scaling-factor", str(scale))

@@ -7,7 +7,7 @@ from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.processes import until
 from support.seen import RULE_SECONDS, keeps_showing
-from support.terminals import Terminals
+from support.terminals import HAS_A_MARKER, Terminals
 
 
 def stays_unseen(panel, case):
@@ -78,9 +78,6 @@ def test_the_rule(panel, terminal, layer):
     stays_unseen(panel, "hovering, and typing in another window")
     scene.terminals.activate(scene.window)
     stays_unseen(panel, "raised by a program after the user has left")
-    panel.keys("super")
-    panel.js("rig.moveTo(600, 300)")
-    stays_unseen(panel, "the overview")
     scene.leave_window()
     panel.keys("a")
     scene.terminals.activate(scene.window)
@@ -89,6 +86,12 @@ def test_the_rule(panel, terminal, layer):
     stays_unseen(panel, "coming back and leaving at once")
     panel.keys("alt+Tab")
     scene.is_seen()
+
+    panel.keys("super")
+    panel.until("Main.overview.visible")
+    scene.finish()
+    panel.js("rig.moveTo(600, 300)")
+    stays_unseen(panel, "under the overview")
 
 
 def test_a_multiplexer_in_a_background_tab_and_a_mark_by_hand(panel, user):
@@ -141,11 +144,13 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
     terminals.session("second").show("idle")
     panel.keys("ctrl+shift+Left")
     until(terminals.who_gets_keys, "goal")
+    session = terminals.session("goal").show("idle")
+    panel.shows("idle")
+    panel.until(HAS_A_MARKER, False)
     title, pid = panel.js(f"[{window}.title, {window}.get_pid()]")
     panel.js(
         f"globalThis.titles = []; {window}.connect('notify::title', window => titles.push(window.title)); return 1"
     )
-    session = terminals.session("goal")
     tmux("split-window", "-d", "-h", "-t", goal.pane, f"while :; do {burst}; sleep 0.05; done")
 
     for _ in range(3):

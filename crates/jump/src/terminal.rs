@@ -140,6 +140,11 @@ impl<'a> TerminalTab<'a> {
             Some(pty) => pty,
         };
         let _titles = TITLES.lock().await;
+        // The marker is added to the window's title, and another tab's may have been in front until now.
+        let windows = self.tab.desktop.windows().await?;
+        let Some(window) = windows.iter().find(|now| now.id == window.id && now.focused) else {
+            return Ok(Shown::No);
+        };
         let own_title = match self.kind.selector {
             Some(selector) => selector.title(&self.tab).await,
             None => None,

@@ -88,14 +88,15 @@ impl Rule {
             return;
         }
         let was_away = self.last_input.replace(at).is_none_or(|last| at - last >= AWAY);
-        let Some(stay) = &mut self.stay else { return };
+        // Each look dates the last input a little differently, so an old one can come here again.
+        let Some(stay) = self.stay.as_mut().filter(|stay| at >= stay.since) else { return };
         if was_away {
-            stay.since = stay.since.max(at);
+            stay.since = at;
         }
         if at >= stay.since + STAY {
             self.read.push((stay.episode.clone(), at + LOCK_DELAY));
         }
-        stay.input_at.get_or_insert(at.max(stay.since));
+        stay.input_at.get_or_insert(at);
     }
 
     fn look(&mut self, front: Front, last_input: Duration, now: Duration) -> Vec<Episode> {

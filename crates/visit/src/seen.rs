@@ -133,10 +133,11 @@ impl Watcher {
         let read = self.reads.take_used();
         self.writes.take_used();
         let Some(desktop) = self.around.desktop.clone() else { return };
+        let asked_at = clock::since_boot();
         let Some(presence) = desktop.presence().await else {
             return self.hear(Activity::Locked, clock::since_boot());
         };
-        let last_input = clock::since_boot().saturating_sub(presence.idle);
+        let last_input = asked_at.saturating_sub(presence.idle);
         let front = if presence.is_covered {
             Front::Covered
         } else if presence.idle >= AWAY {

@@ -182,6 +182,16 @@ fn what_was_read_is_seen_and_nothing_else() {
     }
 }
 
+#[test]
+fn an_old_input_that_a_later_look_dates_anew_is_no_new_one() {
+    let at = Duration::from_millis;
+    let mut rule = Rule::default();
+    for (last_input, now) in [(1000, 9000), (1003, 9500), (1005, 20_000)] {
+        let front = Front::Pane(("a".to_owned(), Default::default()), at(8000));
+        assert_eq!(rule.step(Event::Look { front, last_input: at(last_input) }, at(now)), []);
+    }
+}
+
 fn happenings() -> impl Strategy<Value = Vec<Happening>> {
     let place = || select(vec![Pane(0), Pane(1), Browser, Overview]);
     let happening = prop_oneof![
