@@ -89,7 +89,7 @@ export class Helper extends EventEmitter {
 
     /** Whether any session is unseen, so that the helper wants to know what the user does. */
     get watching() {
-        return this._property('Watching')?.get_boolean() ?? false;
+        return Boolean(this._property('Watching')?.get_uint32());
     }
 
     /** @returns {Problem[]} */

@@ -66,6 +66,6 @@ export const XML = `<node>
     <property name="Sessions" type="aa{sv}" access="read"/>
     <property name="Version" type="s" access="read"/>
     <property name="Wanting" type="u" access="read"/>
-    <property name="Watching" type="b" access="read"/>
+    <property name="Watching" type="u" access="read"/>
   </interface>
 </node>`;

@@ -38,6 +38,8 @@ export class MachinesGroup {
 
     /** @param {string[]} words - a `machine` command to run before the list is read again */
     async _change(...words) {
+        // GTK warns if an entry is made insensitive while it has the focus.
+        if (words.length > 0) this.widget.get_root()?.set_focus(null);
         this.widget.sensitive = words.length === 0;
         const rows = [];
         try {

@@ -98,10 +98,18 @@ def test_after_the_upgrade_forged_marks_settings_and_agents_count_for_nothing(us
     session = user.session("api", "blocked")
     episode = session.entry["statusUpdatedAt"]
     forge(user, "dismissals.json", sessions={session.key: {"episode": episode, "at": episode}})
+    forge(user, "snoozes.json", sessions={session.key: {"episode": episode, "at": 2 * episode}})
     forge(user, "settings.json", tmux=False)
     forge(user, "agents.json", on=["codex"])
     explained = user.run("explain").stdout
     assert "blocked (permission)" in explained and '"tmux":true' in explained and "codex" not in explained
+    assert user.board()["wanting"] == 1
+
+
+def test_a_forged_record_can_make_a_false_row_and_cannot_outweigh_the_registry(user):
+    user.session("made-up").hook("Stop")
+    user.session("registered", "blocked").hook("SessionEnd")
+    assert user.states() == [("registered", "blocked", "permission"), ("made-up", "waiting", "finished")]
 
 
 def test_a_damaged_old_file_is_named_and_stops_nothing(user):

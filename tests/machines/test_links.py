@@ -169,7 +169,7 @@ def stream(user, name, *lines, then="cat >/dev/null"):
     return user.run("machine", "add", name, "--", "sh", "-c", f"cat {user.home / name}; {then}", check=False)
 
 
-def hello(minutes_ahead=0, protocol=1):
+def hello(minutes_ahead=0, protocol=2):
     return {"type": "hello", "protocol": protocol, "release": "9.0.0", "now": millis(-minutes_ahead)}
 
 
@@ -182,7 +182,8 @@ def test_a_skewed_clock_and_a_later_release(user):
     stream(user, "fast", hello(60), {"type": "a new line"}, session, {"type": "ready"})
     [far] = [row for row in user.rows() if row["machine"]]
     assert (far["state"], far["reason"]) == ("blocked", None) and iso(millis(5.1)) < far["since"] < iso(millis(4))
-    assert "this one must be upgraded" in stream(user, "future", hello(protocol=2)).stderr
+    assert "this one must be upgraded" in stream(user, "future", hello(protocol=3)).stderr
+    assert "machine add past --install" in stream(user, "past", hello(protocol=1)).stderr
 
 
 def test_a_hostile_stream_costs_the_others_nothing(user, bus):

@@ -54,10 +54,13 @@ def test_the_shortcut_goes_to_the_headline_and_skips_the_pane_that_you_are_in(pa
     second.show("waiting")
     panel.shows("waiting", "first", "+1")
     terminals.press("super+j", "first")
+    panel.shows("waiting", "second")
     asks.show("blocked")
     panel.shows("blocked", "asks")
-    for name in ("asks", "second", "asks"):
+    for name in ("asks", "second"):
         terminals.press("super+j", name)
+    until(lambda: panel.bus.get("Wanting"), 1)
+    terminals.press("super+j", "asks")
     panel.keys("super+j")
     until(panel.toast, "No other session needs you")
 

@@ -64,5 +64,5 @@
       <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
     </property>
     <property name="Wanting" type="u" access="read"/>
-    <property name="Watching" type="b" access="read"/>
+    <property name="Watching" type="u" access="read"/>
   </interface>

@@ -84,7 +84,7 @@ pub async fn run(
                 let next = engine.ages_to_store();
                 ages.send_if_modified(|old| std::mem::replace(old, next) != *old);
             }
-            _ = watching.changed() => changed.extend([("Watching", (*watching.borrow()).into())]),
+            _ = watching.changed() => changed.extend([("Watching", u32::from(*watching.borrow()).into())]),
             _ = faults.changed() => {}
             () = refresh.notified() => engine.refresh(),
             () = bus.closed() => return Ok(()),

@@ -120,8 +120,8 @@ impl Interface {
     }
 
     #[zbus(property)]
-    fn watching(&self) -> bool {
-        *self.shell.watching().borrow()
+    fn watching(&self) -> u32 {
+        u32::from(*self.shell.watching().borrow())
     }
 
     #[zbus(property(emits_changed_signal = "const"))]
