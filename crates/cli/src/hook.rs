@@ -14,8 +14,6 @@ use debug_log::DebugLog;
 
 /// The hook gives up after this long, whatever it is waiting for.
 const DEADLINE_SECONDS: u32 = 2;
-/// A pipe's capacity.
-const INPUT_BUFFER: usize = 64 * 1024;
 
 pub fn run() {
     // Taken first, since it orders this event among those whose hooks run beside it.
@@ -23,7 +21,8 @@ pub fn run() {
     never_fail();
     let Ok(paths) = Paths::find() else { return };
 
-    let mut input = BufReader::with_capacity(INPUT_BUFFER, DebugLog::new(io::stdin(), &paths));
+    // The buffer is small on purpose: it is zeroed first, and each page of it costs a fault.
+    let mut input = BufReader::new(DebugLog::new(io::stdin(), &paths));
     let payload = status_claude::hook::read(&mut input, |name| {
         std::env::var_os(name)
             .filter(|value| !value.is_empty())
