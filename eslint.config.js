@@ -16,7 +16,7 @@ export default [
     },
     {
         files: ['editor/*.js'],
-        languageOptions: {sourceType: 'commonjs', globals: {process: 'readonly'}},
+        languageOptions: {sourceType: 'commonjs', globals: {clearTimeout: 'readonly', process: 'readonly'}},
     },
     {
         files: ['crates/opencode/*.js', 'tests/agents/*.mjs', 'tests/harness/agents/*.js'],

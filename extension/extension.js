@@ -20,11 +20,15 @@ export default class ClaudeCodeStatus extends Extension {
         this._sound = new Sound(this._helper, this._settings);
         this._addIndicator();
         this._positionChanged = this._settings.connect('changed::panel-position', () => this._addIndicator());
-        this._shortcuts = new Shortcuts(this._settings, {
-            'menu-shortcut': () => this._indicator?.toggleMenu(),
-            'jump-shortcut': () => this._jumps?.toNext(),
-            'back-shortcut': () => this._jumps?.back(),
-        });
+        this._shortcuts = new Shortcuts(
+            this._settings,
+            {
+                'menu-shortcut': () => this._indicator?.toggleMenu(),
+                'jump-shortcut': () => this._jumps?.toNext(),
+                'back-shortcut': () => this._jumps?.back(),
+            },
+            this._helper,
+        );
     }
 
     disable() {

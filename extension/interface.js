@@ -43,6 +43,9 @@ export const XML = `<node>
     <method name="ShellHello">
       <arg type="b" direction="in"/>
     </method>
+    <method name="ShellShortcutsTaken">
+      <arg type="as" direction="in"/>
+    </method>
     <method name="ShellReply">
       <arg type="u" direction="in"/>
       <arg type="a(tusbsss)" direction="in"/>
@@ -64,6 +67,7 @@ export const XML = `<node>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellTakenShortcuts" type="as" access="read"/>
     <property name="Version" type="s" access="read"/>
     <property name="Wanting" type="u" access="read"/>
     <property name="Watching" type="u" access="read"/>

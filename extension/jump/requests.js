@@ -46,11 +46,7 @@ export class Requests {
         unfocus: window => {
             if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now());
         },
-        'listen-for-notification': (window, [wanted]) => {
-            const target = (/** @type {any} */ notification) =>
-                notification.id === wanted ? String(notification._defaultActionTarget?.unpack() ?? '') : undefined;
-            this._listen(watchNotifications(window, wanted ? target : ({id}) => id));
-        },
+        'listen-for-notification': (window, [wanted]) => this._listen(watchNotifications(window, wanted)),
     };
 
     /** @param {import('../presence.js').Presence} presence */

@@ -20,6 +20,16 @@ export function explain(shortfall, partly) {
             return _('Its multiplexer does not answer');
         case 'no-pane':
             return _('The session’s pane was not found');
+        case 'no-socket':
+            return _('Its multiplexer’s socket file was removed. “claude-code-status doctor” names the cure');
+        case 'covered':
+            return _('A tmux popup is open over the session. Close it to get there');
+        case 'copy-mode':
+            return _('The pane is in copy mode or shows a list. Leave that to see the session');
+        case 'frozen':
+            return _('The session’s terminal does not respond');
+        case 'place-gone':
+            return _('The place where you began has been closed');
         case 'unknown-layer':
             return _('The session is inside a program that cannot be steered, and may not be in view');
         case 'several-clients':

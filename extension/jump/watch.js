@@ -110,28 +110,28 @@ export function watchTitles(windows, marker) {
 }
 
 /**
- * Answers with what `read` finds in the application's next notification, which is never shown.
- * One in which it finds nothing is left alone. On X11, the Shell adds a banner that the window
+ * Answers with the id of the application's next notification, which is never shown. With `wanted`, only the one
+ * with that id is taken, and it is activated as a click would. On X11, the Shell adds a banner that the window
  * "is ready", a moment before or after. That is not shown either.
  *
  * @param {Window} window
- * @param {(notification: any) => string | undefined} read
+ * @param {string} [wanted]
  */
-export function watchNotifications(window, read) {
+export function watchNotifications(window, wanted) {
     const application = window.get_gtk_application_id();
     const watch = new Watch();
     let isAnswered = false;
     const swallow = async (/** @type {unknown} */ _source, /** @type {any} */ notification) => {
         if (!notification.forFeedback) {
-            const text = read(notification);
-            if (text === undefined || isAnswered) return;
+            if (isAnswered || (wanted && notification.id !== wanted)) return;
             isAnswered = true;
-            watch.tell({text});
+            watch.tell({text: notification.id});
         }
         notification.acknowledged = true;
         // Its source is still in the middle of adding it.
         await Promise.resolve();
-        notification.destroy();
+        if (wanted && !notification.forFeedback) notification.activate();
+        else notification.destroy();
     };
     const follow = (/** @type {any} */ source) => {
         if (source.policy.id === application) watch.on(source, 'notification-added', swallow);

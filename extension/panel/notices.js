@@ -11,10 +11,12 @@ import {clockTime, lastHeard} from './words.js';
 
 export class Notices {
     _section = new PopupMenu.PopupMenuSection();
+    _separator = new PopupMenu.PopupSeparatorMenuItem();
     _shown = '';
 
     /** @param {PopupMenu.PopupMenu} popup */
     constructor(popup) {
+        popup.addMenuItem(this._separator);
         popup.addMenuItem(this._section);
     }
 
@@ -24,10 +26,11 @@ export class Notices {
      */
     sync(parts, empty) {
         const notices = noticesFor(parts, empty);
+        // The menu hides it when it opens, because the rows above are not there yet.
+        this._separator.visible = !empty && notices.length > 0;
         if (this._shown === JSON.stringify(notices)) return;
         this._shown = JSON.stringify(notices);
         this._section.removeAll();
-        if (!empty && notices.length > 0) this._section.addMenuItem(new PopupMenu.PopupSeparatorMenuItem());
         notices.forEach(notice => this._add(notice, parts.helper));
     }
 

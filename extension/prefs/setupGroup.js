@@ -46,6 +46,7 @@ function rowFor({check, level, message, fix}) {
         inotify: _('File Watching'),
         helper: _('Helper'),
         extension: _('Extension'),
+        shortcuts: _('Shortcuts'),
         jump: _('Jump'),
         agent: _('Agent'),
         machine: _('Machine'),

@@ -71,7 +71,8 @@ def jumps():
     print(f"click to focus, zellij in gnome-terminal: {median(['one', 'two', 'decoy'] * 3)}")
     terminals.lands("ptyxis")
     terminals.tab("front")
-    print(f"click to focus, a back tab of ptyxis: {median(['ptyxis', 'front'] * 3)}")
+    print(f"click to focus, a back tab of ptyxis, the first time: {median(['ptyxis', 'front'])}")
+    print(f"the same, after that: {median(['ptyxis', 'front'] * 4)}")
 
 
 processes.adopt_orphans()

@@ -39,6 +39,9 @@
     <method name="ShellHello">
       <arg name="is_on" type="b" direction="in"/>
     </method>
+    <method name="ShellShortcutsTaken">
+      <arg name="accelerators" type="as" direction="in"/>
+    </method>
     <method name="ShellReply">
       <arg name="serial" type="u" direction="in"/>
       <arg name="windows" type="a(tusbsss)" direction="in"/>

@@ -10,6 +10,7 @@ import pty
 import re
 import socket
 import sys
+import time
 from pathlib import Path
 
 import gi
@@ -23,6 +24,8 @@ tabs = {}
 
 
 class Tab:
+    notified_at = 0
+
     def __init__(self, window, name):
         self.window, self.id, self.title = window, 0x7F00_0000_1000 + len(tabs), ""
         tabs[self.id] = self
@@ -43,7 +46,10 @@ class Tab:
 
     def read(self, *_):
         for code, text in re.findall(r"\x1b\](\d);([^\x07\x1b]*)", os.read(self.master, 4096).decode()):
+            if code == "9" and time.monotonic() < Tab.notified_at + 1:
+                continue  # Ghostty sends one a second
             if code == "9":
+                Tab.notified_at = time.monotonic()
                 notification = Gio.Notification.new(text)
                 notification.set_default_action_and_target("app.present-surface", GLib.Variant("t", self.id))
                 application.send_notification(text, notification)

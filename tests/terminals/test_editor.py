@@ -1,6 +1,7 @@
 """The companion extension, in VS Code as code-server with two Chromium windows."""
 
 import json
+import os
 import socket
 import stat
 
@@ -13,7 +14,8 @@ PORT = 18443
 OPENER = f"""
 const vscode = require('vscode');
 for (const tab of ['back', 'front'])
-    vscode.window.createTerminal(tab, '{OCCUPANT}', [`${{vscode.workspace.name}}-${{tab}}`]).show();"""
+    vscode.window.createTerminal(tab, '{OCCUPANT}', [`${{vscode.workspace.name}}-${{tab}}`]).show();
+setTimeout(() => vscode.commands.executeCommand('workbench.action.toggleMaximizedPanel'), 1000);"""
 SETTINGS = {
     "security.workspace.trust.enabled": False,
     "workbench.startupEditor": "none",
@@ -73,9 +75,16 @@ def test_the_right_window_and_terminal_tab(terminals, user, panel):
     folder = RUNTIME / "claude-code-status-editor"
     until(lambda: [stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.iterdir())], [0o700, 0o600, 0o600])
 
+    def lines_of(name):
+        with open(f"/proc/{await_occupant(user, name).pid}/fd/1", "w") as screen:
+            return os.get_terminal_size(screen.fileno()).lines
+
+    until(lambda: lines_of("alpha-front") > 24, seconds=60)
+    maximised = lines_of("alpha-front")
     for name in ("alpha-back", "beta-back", "alpha-front"):
         terminals.put_away(*windows)
         terminals.lands(name)
+    assert lines_of("alpha-front") == maximised
     assert "Removed the companion" in user.run("uninstall").stdout
     assert "companion" not in user.call("code-server", "--list-extensions").stdout
 

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use status_model::Attach;
 use status_process::Process;
 
+use crate::command::LIBRARY_PATH;
+
 /// A process that runs this command already, and so shows the session.
 pub(crate) fn viewer(attach: &Attach) -> Option<Process> {
     let wanted = || attach.arguments.iter().map(OsString::from);
@@ -23,7 +25,7 @@ pub(crate) fn command(attach: &Attach, session: &Process) -> Option<Vec<OsString
 
 /// The start of a command that runs with these variables as `process` has them.
 pub(crate) fn with_variables_of(process: &Process, names: &[&str]) -> Vec<OsString> {
-    let assignments = names.iter().filter_map(|name| {
+    let assignments = names.iter().chain(&[LIBRARY_PATH]).filter_map(|name| {
         let mut assignment = OsString::from(format!("{name}="));
         assignment.push(process.variable(name)?);
         Some(assignment)

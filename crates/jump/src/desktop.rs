@@ -51,8 +51,8 @@ pub trait GnomeShell: Sync {
     /// Takes the focus away, if the window's application has it.
     async fn unfocus(&self, window: &Window) -> Result<()>;
 
-    /// Swallows the application's next notification and gives its id. With `id`, it swallows only that one,
-    /// and gives the target of its action.
+    /// Swallows the application's next notification and gives its id. With `id`, it takes only that one,
+    /// and activates it as a click would.
     async fn watch_notification(&self, window: &Window, id: Option<&str>) -> Result<Box<dyn Watch<String>>>;
 }
 

@@ -1,6 +1,6 @@
 //! VS Code and its forks, through the companion extension in `editor/`. Each window's copy listens on a socket.
 //!
-//! We send the session's ancestors. The copy that owns one of them titles its window with our marker, and
+//! We send the session's ancestors. The copy that owns one of them says how to know its window, and
 //! once the Shell has raised that window, it shows the terminal tab or the chat.
 
 use std::os::unix::fs::MetadataExt;
@@ -73,14 +73,34 @@ pub(crate) async fn show(
     for socket in sockets {
         match show_in(&socket.path(), &lineage, chat, desktop).await {
             Ok(shown) => {
-                outcome.reached.extend(shown.reached);
-                shown.shortfall.into_iter().for_each(|shortfall| outcome.fall_short(shortfall));
+                outcome.extend(shown);
                 return true;
             }
             Err(error) => tracing::debug!("{}: {error:#}", socket.path().display()),
         }
     }
     false
+}
+
+/// Says whether the window has the focus now. Nothing is raised unless it alone has the editor's usual title.
+async fn raise_by_title(companion: &mut Companion, found: &Value, desktop: &dyn Desktop) -> Result<bool> {
+    let Some(words) = found["title"].as_array() else { return Ok(false) };
+    let mut windows = desktop.windows().await?;
+    windows.retain(|window| {
+        words.iter().all(|word| word.as_str().is_some_and(|word| window.title.contains(word)))
+    });
+    let [only] = &windows[..] else { return Ok(false) };
+    desktop.activate(only.id).await?;
+    Ok(companion.ask(json!({"action": "confirm"})).await?["focused"] == true)
+}
+
+/// The marker is an editor tab, and opening one shrinks a maximised terminal. So it is the last resort.
+async fn raise_by_marker(companion: &mut Companion, desktop: &dyn Desktop) -> Result<()> {
+    let marker = nonce();
+    let titled = desktop.watch_title(&marker).await?;
+    companion.ask(json!({"action": "mark", "marker": marker})).await?;
+    let window = titled.wait(TITLE_PATIENCE).await?.context("no window shows the marker")?;
+    desktop.activate(window.id).await
 }
 
 /// The companion takes its marker away when the connection ends, however that happens.
@@ -92,13 +112,12 @@ async fn show_in(
 ) -> Result<Outcome> {
     let mut companion = Companion::connect(socket, lineage).await?;
     let pids: Vec<_> = lineage.iter().map(|process| process.pid).collect();
-    let marker = nonce();
-    let titled = desktop.watch_title(&marker).await?;
-    let answer = companion.ask(json!({"action": "mark", "pids": pids, "marker": marker})).await?;
-    let depth = pids.iter().position(|pid| answer["pid"] == *pid).context("it is in another window")?;
+    let found = companion.ask(json!({"action": "find", "pids": pids})).await?;
+    let depth = pids.iter().position(|pid| found["pid"] == *pid).context("it is in another window")?;
 
-    let window = titled.wait(TITLE_PATIENCE).await?.context("no window shows the marker")?;
-    desktop.activate(window.id).await?;
+    if !raise_by_title(&mut companion, &found, desktop).await? {
+        raise_by_marker(&mut companion, desktop).await?;
+    }
     let is_shown = companion
         .ask(json!({"action": "show", "chat": chat}))
         .await

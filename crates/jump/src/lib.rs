@@ -22,10 +22,11 @@ mod trail;
 mod tty;
 mod way_back;
 
+pub use command::poll;
 pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Watch, Window};
 pub use outcome::{Outcome, Reached, Shortfall};
-pub use route::jump;
-pub use survey::{reach_of, survey};
+pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};
+pub use survey::{reach_of, server_without_socket, survey};
 pub use terminal::steady_title;
 pub use trail::Trail;
 pub use way_back::WayBack;

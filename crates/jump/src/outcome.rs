@@ -42,20 +42,25 @@ pub enum Shortfall {
     Sandboxed,
     NoAnswer,
     NoPane,
+    NoSocket,
+    Covered,
+    CopyMode,
     UnknownLayer,
     SeveralClients,
     Detached,
     NoDesktop,
     NoWindow,
     NoTab,
+    Frozen,
     NoLink,
     NoLogIn,
     Superseded,
     NoWayBack,
+    PlaceGone,
 }
 
 impl Shortfall {
-    fn text(self) -> &'static str {
+    pub fn text(self) -> &'static str {
         match self {
             Self::Gone => "the session has ended",
             Self::Unreachable => "the session has no terminal that can be reached from here",
@@ -63,6 +68,13 @@ impl Shortfall {
             Self::Sandboxed => "it would take a program from inside its sandbox, and none is run",
             Self::NoAnswer => "its multiplexer does not answer",
             Self::NoPane => "its pane could not be found",
+            Self::NoSocket => {
+                "its multiplexer's socket file was removed; tmux makes it again on `kill -USR1` of its server"
+            }
+            Self::Covered => "a tmux popup is open over it, and gets the keys",
+            Self::CopyMode => "its pane is in copy mode or shows a list, which gets the keys",
+            Self::Frozen => "its terminal does not respond",
+            Self::PlaceGone => "the place where you began has been closed",
             Self::UnknownLayer => "it runs inside a program that cannot be steered, so it may not be in view",
             Self::SeveralClients => "several terminals are attached, so no window was raised",
             Self::Detached => "no terminal is attached to it, and none could be opened",
@@ -85,6 +97,12 @@ impl Outcome {
     /// Whether the keyboard is now in the session's pane.
     pub fn has_landed(&self) -> bool {
         !self.reached.is_empty() && self.shortfall.is_none()
+    }
+
+    /// Adds the steps that came after these.
+    pub fn extend(&mut self, later: Self) {
+        self.reached.extend(later.reached);
+        self.shortfall = self.shortfall.or(later.shortfall);
     }
 
     pub fn fall_short(&mut self, shortfall: Shortfall) {

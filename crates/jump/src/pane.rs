@@ -6,7 +6,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use status_model::{Host, Settings};
-use status_process::Process;
+use status_process::{Process, UnixSockets};
 
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
@@ -26,7 +26,7 @@ pub(crate) trait Layer: Sync {
         true
     }
 
-    /// The processes that are attached, whichever pane they show.
+    /// The processes that are attached and can type, whichever pane they show.
     async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>>;
 
     /// The command that attaches one more terminal. `None` where there is no such command.
@@ -113,10 +113,28 @@ impl Pane {
         }
         runs_a_stranger().then_some(Shortfall::Sandboxed)
     }
-}
 
-/// Why a layer's call failed, as the user is told.
-pub(crate) fn shortfall_of(error: &anyhow::Error) -> Shortfall {
-    tracing::debug!("{error:#}");
-    if error.is::<tokio::time::error::Elapsed>() { Shortfall::NoAnswer } else { Shortfall::NoPane }
+    /// The server's children that it started with this number in a variable.
+    pub fn siblings_with(&self, variable: &str, number: u32) -> Vec<Process> {
+        let mut children = self.server.children();
+        children.retain(|child| child.variable(variable).is_some_and(|value| value == *number.to_string()));
+        children
+    }
+
+    pub fn has_lost_its_socket(&self) -> bool {
+        let has_panes = self.layer.pane_name().is_some();
+        has_panes && UnixSockets::of(&self.server).is_ok_and(|sockets| sockets.has_lost_its_file())
+    }
+
+    /// Why a call to its layer failed, as the user is told.
+    pub fn shortfall_of(&self, error: &anyhow::Error) -> Shortfall {
+        tracing::debug!("{error:#}");
+        if self.has_lost_its_socket() {
+            Shortfall::NoSocket
+        } else if error.is::<tokio::time::error::Elapsed>() {
+            Shortfall::NoAnswer
+        } else {
+            Shortfall::NoPane
+        }
+    }
 }

@@ -7,13 +7,17 @@ use anyhow::Context;
 use status_model::{Settings, Target};
 use status_process::Process;
 
+use crate::command::poll;
 use crate::layer::pane_around;
 use crate::nesting::{MAX_NESTING, has_unknown_layer};
-use crate::pane::{Pane, Switched, shortfall_of};
+use crate::pane::{Pane, Shown, Switched};
 use crate::terminal::{TITLES, TerminalTab};
 use crate::{Desktop, NoDesktop, Outcome, Reached, Shortfall, Trail, background, editor};
 
-const ATTACH_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a new terminal to start, and run its command.
+pub const NEW_TERMINAL_PATIENCE: Duration = Duration::from_secs(8);
+/// For its window to show after that.
+const NEW_WINDOW_PATIENCE: Duration = Duration::from_secs(4);
 
 struct Route<'a> {
     settings: &'a Settings,
@@ -36,6 +40,28 @@ pub async fn jump(
     route.outcome
 }
 
+/// The last step of a jump that has opened a terminal, in which `process` now shows the session.
+pub async fn jump_to_new_terminal(
+    process: &Process,
+    settings: &Settings,
+    desktop: &dyn Desktop,
+    trail: &Trail,
+) -> Outcome {
+    let has_focus = async || {
+        let windows = desktop.windows().await.ok()?;
+        let tab = TerminalTab::of(process, &windows, settings, desktop)?;
+        let focused = tab.tab.windows.iter().find(|window| window.focused)?;
+        (tab.is_shown_in(focused, || true).await.ok()? != Shown::No).then_some(())
+    };
+    // A new window gets the focus by itself, unless the user has typed meanwhile.
+    let mut outcome = match poll(NEW_WINDOW_PATIENCE, has_focus).await {
+        Some(()) => Outcome::default(),
+        None => Box::pin(jump(&process.id().into(), settings, Some(desktop), trail)).await,
+    };
+    outcome.reached = vec![Reached::NewTerminal];
+    outcome
+}
+
 impl Route<'_> {
     async fn follow(&mut self, target: &Target) -> Result<(), Shortfall> {
         let mut process = Process::with_id(target.process).ok_or(Shortfall::Gone)?;
@@ -43,9 +69,8 @@ impl Route<'_> {
             match background::viewer(attach) {
                 Some(viewer) => process = viewer,
                 None => {
-                    return self
-                        .open_terminal(background::command(attach, &process).ok_or(Shortfall::Sandboxed)?)
-                        .await;
+                    let command = background::command(attach, &process).ok_or(Shortfall::Sandboxed)?;
+                    return self.open_terminal(command, async || background::viewer(attach)).await;
                 }
             }
         }
@@ -74,7 +99,7 @@ impl Route<'_> {
             self.outcome.fall_short(Shortfall::UnknownLayer);
         }
         let reached = pane.layer.pane_name().map(Reached::Pane);
-        match pane.layer.switch(pane, self.trail).await.map_err(|error| shortfall_of(&error))? {
+        match pane.layer.switch(pane, self.trail).await.map_err(|error| pane.shortfall_of(&error))? {
             Switched::Attached { mut clients, missed } => {
                 match missed {
                     Some(shortfall) => self.outcome.fall_short(shortfall),
@@ -87,15 +112,21 @@ impl Route<'_> {
                 }
             }
             Switched::Detached => {
-                let command = pane.layer.attach_command(pane).await.map_err(|error| shortfall_of(&error))?;
-                self.open_terminal(command.ok_or(Shortfall::Detached)?).await?;
-                match tokio::time::timeout(ATTACH_TIMEOUT, pane.layer.switch_once_attached(pane, self.trail))
-                    .await
+                let command =
+                    pane.layer.attach_command(pane).await.map_err(|error| pane.shortfall_of(&error))?;
+                let client = async || pane.layer.attached_clients(pane).await.ok()?.pop();
+                self.open_terminal(command.ok_or(Shortfall::Detached)?, client).await?;
+                match tokio::time::timeout(
+                    NEW_WINDOW_PATIENCE,
+                    pane.layer.switch_once_attached(pane, self.trail),
+                )
+                .await
                 {
                     Ok(None) => {}
                     Ok(Some(Ok(Switched::Attached { missed: None, .. }))) => {
                         self.outcome.reached.splice(..0, reached);
                     }
+                    Ok(Some(Ok(Switched::Attached { missed: Some(missed), .. }))) => return Err(missed),
                     _ => return Err(Shortfall::NoPane),
                 }
                 Ok(None)
@@ -120,11 +151,18 @@ impl Route<'_> {
         tab.reach(&mut self.outcome, self.trail).await
     }
 
-    async fn open_terminal(&mut self, command: Vec<OsString>) -> Result<(), Shortfall> {
+    /// The terminal counts as reached only once `viewer` finds the command running.
+    async fn open_terminal(
+        &mut self,
+        command: Vec<OsString>,
+        viewer: impl AsyncFnMut() -> Option<Process>,
+    ) -> Result<(), Shortfall> {
         let words: Option<Vec<_>> = command.into_iter().map(|word| word.into_string().ok()).collect();
         let (desktop, words) = self.desktop.zip(words).ok_or(Shortfall::Detached)?;
         desktop.open_terminal(&words).await.map_err(|_| Shortfall::Detached)?;
-        self.outcome.reached.push(Reached::NewTerminal);
+        let viewer = poll(NEW_TERMINAL_PATIENCE, viewer).await.ok_or(Shortfall::Detached)?;
+        let last_step = jump_to_new_terminal(&viewer, self.settings, desktop, self.trail).await;
+        self.outcome.extend(last_step);
         Ok(())
     }
 }

@@ -29,6 +29,7 @@ pub(crate) static TITLES: Mutex<()> = Mutex::const_new(());
 
 pub(crate) async fn restore(terminal: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
     let selector = known(terminal).and_then(|kind| kind.selector).context("it cannot select a tab")?;
+    let _titles = TITLES.lock().await;
     selector.restore(terminal, bookmark, desktop).await
 }
 
@@ -75,6 +76,11 @@ pub(crate) fn guess_place(session: &Process) -> Place {
     }
 }
 
+fn is_silence(error: &anyhow::Error) -> bool {
+    let has_timed_out = |error: &zbus::Error| matches!(error, zbus::Error::InputOutput(cause) if cause.kind() == std::io::ErrorKind::TimedOut);
+    error.is::<tokio::time::error::Elapsed>() || error.downcast_ref().is_some_and(has_timed_out)
+}
+
 /// The tab that holds a process.
 pub(crate) struct TerminalTab<'a> {
     pub tab: Tab<'a>,
@@ -112,6 +118,7 @@ impl<'a> TerminalTab<'a> {
         let focused = all.iter().find(|window| window.focused).cloned();
         let tab = Tab {
             pty: outermost.and_then(|process| process.pty()),
+            leader: outermost.map(|process| (*process).clone()),
             child,
             terminal,
             windows,
@@ -159,7 +166,24 @@ impl<'a> TerminalTab<'a> {
         }
     }
 
+    /// The Shell raises a frozen terminal's window all the same, with an old picture in it.
     pub async fn reach(&self, outcome: &mut Outcome, trail: &Trail) -> Result<()> {
+        let check = |outcome: &mut Outcome| match Process::with_id(self.tab.terminal.id()) {
+            None => outcome.fall_short(Shortfall::NoWindow),
+            Some(terminal) if terminal.stop.is_some() => outcome.fall_short(Shortfall::Frozen),
+            Some(_) => {}
+        };
+        let mut last_step = Outcome::default();
+        check(&mut last_step);
+        if last_step.shortfall.is_none() {
+            self.show(&mut last_step, trail).await?;
+        }
+        check(outcome);
+        outcome.extend(last_step);
+        Ok(())
+    }
+
+    async fn show(&self, outcome: &mut Outcome, trail: &Trail) -> Result<()> {
         let tab = &self.tab;
         if self.has_unknown_layer {
             outcome.fall_short(Shortfall::UnknownLayer);
@@ -170,7 +194,12 @@ impl<'a> TerminalTab<'a> {
                     outcome.reached.extend([Reached::Tab, Reached::Window]);
                     return Ok(());
                 }
-                Err(error) => tracing::debug!("{}: {error:#}", self.kind.name),
+                Err(error) => {
+                    tracing::debug!("{}: {error:#}", self.kind.name);
+                    if is_silence(&error) {
+                        outcome.fall_short(Shortfall::Frozen);
+                    }
+                }
             }
         }
 

@@ -49,13 +49,13 @@ async fn a_reused_pid_leads_nowhere() {
 }
 
 #[tokio::test]
-async fn a_background_session_gets_a_new_terminal() {
+async fn a_new_terminal_that_never_runs_its_command_is_not_reached() {
     let mut session = FakeSession::in_terminal("unheard-of");
     session.target.attach =
         Some(Attach { program: Some("agent"), arguments: vec!["job-1".into()], variables: &[] });
     let desktop = FakeDesktop::default();
-    assert_eq!(jump_to(&session, Some(&desktop)).await.reached, [Reached::NewTerminal]);
-    assert_eq!(*desktop.opened.lock().unwrap(), [["env", "agent", "job-1"]]);
+    assert_eq!(jump_to(&session, Some(&desktop)).await, Outcome::nothing(Shortfall::Detached));
+    assert!(desktop.opened.lock().unwrap()[0].ends_with(&["agent".to_owned(), "job-1".to_owned()]));
 }
 
 #[test]

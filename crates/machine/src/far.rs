@@ -12,6 +12,7 @@ use status_source::{clock, workers};
 use status_store::Paths;
 use tokio::time::{Instant, sleep};
 
+use crate::far_round;
 use crate::logins::height_of;
 use crate::protocol::{self, Answer, Entry, FarViewer, FromFar, LogIn, MAX_SESSIONS, Question};
 
@@ -57,26 +58,30 @@ impl Far {
 
     pub async fn answer(&self, question: Question, settings: &Settings, paths: &Paths) -> Answer {
         match question {
-            Question::Focus { key } => self.focus(&key, settings.clone()).await,
+            Question::Focus { key, round } => self.focus(&key, round, settings.clone(), paths.clone()).await,
+            Question::Back { round } => {
+                let paths = paths.clone();
+                workers::run_async(async move || far_round::go_back(&paths, round).await).await
+            }
             Question::Viewers { keys } => {
                 Answer { viewers: self.viewers(keys, settings.clone()).await, ..Answer::default() }
             }
-            Question::Heights { log_ins } => {
-                Answer { log_ins: once_resized(log_ins).await, ..Answer::default() }
-            }
+            Question::Heights { log_ins } => Answer::of_log_ins(once_resized(log_ins).await),
             Question::Mark { key, unsent } => {
                 Answer { is_marked: self.mark(&key, unsent, paths.clone()).await, ..Answer::default() }
             }
         }
     }
 
-    async fn focus(&self, key: &str, settings: Settings) -> Answer {
+    async fn focus(&self, key: &str, round: u64, settings: Settings, paths: Paths) -> Answer {
         let Some(target) = self.sent.get(key).and_then(|session| session.target.clone()) else {
             return Answer { shortfall: Some(Shortfall::Gone.to_string()), ..Answer::default() };
         };
         let can_attach = login::can_attach(&target);
         let (outcome, viewers) = workers::run_async(async move || {
-            let outcome = status_jump::jump(&target, &settings, None, &Trail::default()).await;
+            let trail = Trail::default();
+            let outcome = status_jump::jump(&target, &settings, None, &trail).await;
+            far_round::note(&paths, round, &trail);
             (outcome, look::outer_viewers(Viewer::of(0, &target).into_iter().collect(), &settings).await)
         })
         .await;
@@ -88,12 +93,9 @@ impl Far {
             has_switched: !outcome.reached.is_empty(),
             shortfall: shortfall.map(|shortfall| shortfall.to_string()),
             can_attach,
-            log_ins: viewers
-                .iter()
-                .filter(|viewer| viewer.shown != Shown::No)
-                .filter_map(log_in_of)
-                .collect(),
-            ..Answer::default()
+            ..Answer::of_log_ins(
+                viewers.iter().filter(|viewer| viewer.shown != Shown::No).filter_map(log_in_of),
+            )
         }
     }
 

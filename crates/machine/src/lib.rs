@@ -4,6 +4,7 @@
 pub mod bootstrap;
 mod cause;
 pub mod far;
+mod far_round;
 mod jump;
 mod link;
 pub mod logins;
@@ -17,7 +18,7 @@ mod source;
 mod transport;
 
 pub use cause::Cause;
-pub use jump::jump;
+pub use jump::{go_back, jump};
 pub use link::{Links, try_once};
 pub use look::viewers;
 pub use outbox::send_marks;

@@ -30,13 +30,13 @@ pub(crate) async fn find_ssh(
     if marked.is_empty() {
         return None;
     }
-    let during = links.ask(machine, Question::Heights { log_ins: before.to_vec() }).await?.log_ins;
+    let during = links.ask(machine, Question::Heights { log_ins: before.to_vec() }).await?.log_ins();
     let arrival = |mark: &Marked| during.iter().take(MAX_LOG_INS).find(|log_in| log_in.height == mark.height);
     let (log_in, ssh) = marked.iter().find_map(|(ssh, mark)| Some((*arrival(mark)?, ssh.clone())))?;
     drop(marked);
 
     // A window that was resized could have come to that height by chance. It would not come back.
-    let after = links.ask(machine, Question::Heights { log_ins: vec![log_in] }).await?.log_ins;
+    let after = links.ask(machine, Question::Heights { log_ins: vec![log_in] }).await?.log_ins();
     (after.first()?.height != log_in.height).then_some((log_in.process, ssh))
 }
 

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use status_jump::Shortfall;
 use status_jump::look::Shown;
 use status_model::{
     Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, Time, ToolKind, Unsent,
@@ -72,7 +73,14 @@ pub enum FromNear {
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
     /// Switches to the session's pane, and tells the log-ins that show it.
-    Focus { key: String },
+    Focus {
+        key: String,
+        /// The near end's name for its round of jumps.
+        #[serde(default)]
+        round: u64,
+    },
+    /// Puts back the panes that were switched in this round.
+    Back { round: u64 },
     /// Tells the log-ins that show these sessions, or would after a switch of panes. Nothing is moved.
     Viewers { keys: Vec<String> },
     /// Tells these log-ins' heights, once any has another or after a second.
@@ -87,10 +95,28 @@ pub struct Answer {
     pub has_switched: bool,
     pub shortfall: Option<String>,
     pub can_attach: bool,
-    pub log_ins: Vec<LogIn>,
+    /// The outermost process of each log-in, and in the same order its height in pixels.
+    pub log_ins: Vec<ProcessId>,
+    pub heights: Vec<u16>,
     pub viewers: Vec<FarViewer>,
     /// The marks are stored, or their episode is over.
     pub is_marked: bool,
+}
+
+impl Answer {
+    pub fn of_log_ins(log_ins: impl IntoIterator<Item = LogIn>) -> Self {
+        let (log_ins, heights) = log_ins.into_iter().map(|log_in| (log_in.process, log_in.height)).unzip();
+        Self { log_ins, heights, ..Self::default() }
+    }
+
+    pub fn log_ins(&self) -> Vec<LogIn> {
+        self.log_ins.iter().zip(&self.heights).map(|(&process, &height)| LogIn { process, height }).collect()
+    }
+
+    /// A word from a later release is a shortfall all the same.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        self.shortfall.as_ref().map(|word| word.parse().unwrap_or(Shortfall::NoPane))
+    }
 }
 
 /// A terminal at the far end.

@@ -1,13 +1,8 @@
 //! What the user has done to an episode: seen it, dismissed it or snoozed it.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Report, Time};
-
-/// The oldest marks make way.
-const MAX_MARKS: usize = 512;
+use crate::{Digest, Time};
 
 /// One thing that the user, or the rule for seen, can do to an episode.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,74 +76,5 @@ impl Unsent {
     pub fn merged_with(&self, theirs: EpisodeMarks, revision: Digest) -> EpisodeMarks {
         let do_ours_hold = revision == self.base || self.marks.quietness() <= theirs.quietness();
         if do_ours_hold { self.marks } else { theirs }
-    }
-}
-
-/// One kind of mark on one episode, as it is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mark {
-    pub episode: Time,
-    /// When it was made. For a snooze, when that ends.
-    pub at: Time,
-    /// The user has marked the episode as unseen.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_undone: bool,
-}
-
-impl Mark {
-    pub fn new(episode: Time, at: Time) -> Self {
-        Self { episode, at, is_undone: false }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Marks {
-    /// By key.
-    pub sessions: BTreeMap<String, Mark>,
-}
-
-impl Marks {
-    pub fn add(&mut self, key: &str, mark: Mark) {
-        self.sessions.insert(key.to_owned(), mark);
-        if self.sessions.len() > MAX_MARKS {
-            let others = self.sessions.iter().filter(|(other, _)| *other != key);
-            let oldest = others.min_by_key(|(_, mark)| mark.at).map(|(key, _)| key.clone());
-            self.sessions.remove(&oldest.unwrap_or_default());
-        }
-    }
-
-    /// The mark on the session's present episode. Whatever it asks next is another episode.
-    fn covering(&self, report: &Report) -> Option<Mark> {
-        let keys = [Some(&report.key), report.former_key.as_ref()];
-        let mut marks = keys.into_iter().filter_map(|key| self.sessions.get(key?));
-        marks.find(|mark| mark.episode == report.verdict.episode).copied()
-    }
-}
-
-/// Every mark that is stored on this machine.
-#[derive(Clone, Default)]
-pub struct AllMarks {
-    pub seen: Marks,
-    pub dismissals: Marks,
-    pub snoozes: Marks,
-    /// By key.
-    pub unsent: BTreeMap<String, Unsent>,
-}
-
-impl AllMarks {
-    /// A session's marks are kept by the machine that it runs on.
-    pub(crate) fn on(&self, report: &Report) -> EpisodeMarks {
-        if let Some(remote) = &report.remote {
-            let episode = remote.need.map(|need| need.episode);
-            let unsent = self.unsent.get(&report.key).filter(|unsent| Some(unsent.episode) == episode);
-            return unsent.map_or(remote.marks, |unsent| unsent.merged_with(remote.marks, remote.revision));
-        }
-        let seen = self.seen.covering(report);
-        EpisodeMarks {
-            seen_at: seen.filter(|mark| !mark.is_undone).map(|mark| mark.at),
-            is_marked_unseen: seen.is_some_and(|mark| mark.is_undone),
-            dismissed_at: self.dismissals.covering(report).map(|mark| mark.at),
-            snoozed_until: self.snoozes.covering(report).map(|mark| mark.at),
-        }
     }
 }

@@ -182,6 +182,13 @@ impl Process {
         )
     }
 
+    pub fn children(&self) -> Vec<Self> {
+        let threads = fs::read_dir(self.entry("task")).into_iter().flatten().flatten();
+        let lists = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+        let pids = lists.collect::<Vec<_>>().join(" ");
+        pids.split_whitespace().filter_map(|pid| Self::find(pid.parse().ok()?)).collect()
+    }
+
     /// Whether none of its threads, and none of its children, is running or waiting for a core or a disk.
     pub fn is_asleep(&self) -> bool {
         let is_sleeping = |folder: &Path| {

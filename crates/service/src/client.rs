@@ -13,7 +13,7 @@ use zbus::{Connection, OwnedVariant};
 use crate::bus::{self, NAME, TIMEOUT};
 
 /// Longer than a jump whose every step waits for its time-out.
-const JUMP_TIMEOUT: Duration = Duration::from_secs(20);
+const JUMP_TIMEOUT: Duration = Duration::from_secs(25);
 
 #[zbus::proxy(
     interface = "org.gnome.Shell.Extensions.ClaudeCodeStatus1",
@@ -27,6 +27,13 @@ trait Helper {
     fn in_front(&self, key: &str) -> zbus::Result<bool>;
     #[zbus(property(emits_changed_signal = "false"))]
     fn version(&self) -> zbus::Result<String>;
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn shell_taken_shortcuts(&self) -> zbus::Result<Vec<String>>;
+}
+
+/// The accelerators that another extension or the Shell already had.
+pub async fn taken_shortcuts(bus: &Connection) -> Result<Vec<String>> {
+    Ok(bus::proxy::<HelperProxy<'_>>(bus).await?.shell_taken_shortcuts().await?)
 }
 
 /// Starts it, if need be.

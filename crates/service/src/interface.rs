@@ -31,6 +31,8 @@ pub(crate) struct Interface {
     refresh: Arc<Notify>,
     /// Keeps quick changes of a setting in order.
     configuring: tokio::sync::Mutex<()>,
+    /// Those that the extension could not have, for `doctor`.
+    taken_shortcuts: Mutex<Vec<String>>,
 }
 
 impl Interface {
@@ -40,7 +42,14 @@ impl Interface {
         published: Arc<Mutex<Published>>,
         refresh: Arc<Notify>,
     ) -> Self {
-        Self { visitor, shell, published, refresh, configuring: Default::default() }
+        Self {
+            visitor,
+            shell,
+            published,
+            refresh,
+            configuring: Default::default(),
+            taken_shortcuts: Mutex::default(),
+        }
     }
 
     fn board(&self) -> Board {
@@ -211,6 +220,15 @@ impl Interface {
         if is_on {
             self.refresh.notify_one();
         }
+    }
+
+    fn shell_shortcuts_taken(&self, accelerators: Vec<String>) {
+        *lock(&self.taken_shortcuts) = accelerators;
+    }
+
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn shell_taken_shortcuts(&self) -> Vec<String> {
+        lock(&self.taken_shortcuts).clone()
     }
 
     fn shell_reply(&self, serial: u32, windows: Vec<WindowFields>, text: String) {

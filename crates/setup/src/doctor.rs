@@ -49,6 +49,7 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     if !receipt.no_desktop {
         findings.push(desktop::helper(&layout, session.as_ref()).await);
         findings.push(desktop::extension(&layout, session.as_ref()).await);
+        findings.extend(desktop::shortcuts(session.as_ref()).await);
     }
     findings.extend(crate::agents::findings(paths).await);
     findings.extend(sessions::machines_and_jumps(paths).await?);

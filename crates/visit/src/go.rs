@@ -59,8 +59,8 @@ impl Visitor {
                 None => return Some(Outcome::nothing(Shortfall::Gone).into()),
             },
         };
-        let (session, progress, serial) = self.choose(wanted, trail.clone()).await?;
-        let outcome = self.jump(&session, serial, trail).await;
+        let (session, progress, round) = self.choose(wanted, trail.clone()).await?;
+        let outcome = self.jump(&session, &round, trail).await;
         Some(Visit { outcome, session: Some(session), progress })
     }
 
@@ -74,21 +74,21 @@ impl Visitor {
         let cut_short = std::mem::take(&mut *trail);
         let end_round = move |round: &mut Round| {
             round.way_back.add(&cut_short);
-            let way_back = round.way_back.clone();
+            let ended = round.clone();
             round.begin_anew(None, WayBack::default());
             round.serial += 1;
-            way_back
+            ended
         };
-        let (way_back, desktop) = (self.edit_round(end_round).await, self.around.desktop.clone());
-        workers::run_async(async move || way_back.go(desktop.as_deref()).await).await
+        let (round, around) = (self.edit_round(end_round).await, self.around.clone());
+        workers::run_async(async move || go_back(&round, &around).await).await
     }
 
-    /// Enters the jump in the round, and returns its session and its serial number.
+    /// Enters the jump in the round, and returns its session and the round as it then is.
     async fn choose(
         &self,
         wanted: Option<Arc<Session>>,
         last_trail: Trail,
-    ) -> Option<(Arc<Session>, Option<Progress>, u64)> {
+    ) -> Option<(Arc<Session>, Option<Progress>, Round)> {
         let (paths, board) = (self.around.paths.clone(), self.around.board());
         let before = workers::run(move || Round::load(&paths)).await;
         let windows = front::windows(&self.around).await;
@@ -113,7 +113,7 @@ impl Visitor {
             };
             round.begin_jump(session, clock::since_boot().as_millis() as u64);
             *stored = round;
-            Some((session.clone(), progress, stored.serial))
+            Some((session.clone(), progress, stored.clone()))
         })
         .await
     }
@@ -136,12 +136,13 @@ impl Visitor {
     async fn jump(
         &self,
         session: &Arc<Session>,
-        serial: u64,
+        round: &Round,
         mut last_trail: MutexGuard<'_, Trail>,
     ) -> Outcome {
         self.new_jump.notify_waiters();
         let superseded = self.new_jump.notified();
-        *last_trail = Trail::default();
+        let (serial, round_name) = (round.serial, round.name);
+        *last_trail = round.way_back.trail();
         let trail = last_trail.clone();
         drop(last_trail);
 
@@ -150,7 +151,7 @@ impl Visitor {
             let (settings, desktop) = (&around.settings(), around.desktop.as_deref());
             match (&goal.remote, &goal.target) {
                 (Some(remote), _) => {
-                    status_machine::jump(&around.links, remote, settings, desktop, &steps).await
+                    status_machine::jump(&around.links, remote, round_name, settings, desktop, &steps).await
                 }
                 (None, Some(target)) => status_jump::jump(target, settings, desktop, &steps).await,
                 (None, None) => Outcome::nothing(Shortfall::Unreachable),
@@ -183,6 +184,24 @@ impl Visitor {
         }
         outcome
     }
+}
+
+async fn go_back(round: &Round, around: &Surroundings) -> Outcome {
+    let desktop = around.desktop.as_deref();
+    if round.way_back.is_gone(desktop).await {
+        return Outcome::nothing(Shortfall::PlaceGone);
+    }
+    let mut outcome = Outcome::default();
+    for machine in round.way_back.machines() {
+        outcome.extend(status_machine::go_back(&around.links, machine, round.name).await);
+    }
+    if outcome.shortfall != Some(Shortfall::PlaceGone) {
+        outcome.extend(round.way_back.go(desktop).await);
+    }
+    if outcome.reached.is_empty() {
+        outcome.fall_short(Shortfall::NoWayBack);
+    }
+    outcome
 }
 
 fn focused(windows: &[Window]) -> Option<&Window> {

@@ -16,6 +16,8 @@ pub struct Round {
     boot: String,
     /// Counts every jump, so that one can tell whether another has begun since.
     pub serial: u64,
+    /// Tells this round from any other, for the machines that keep a part of its way back.
+    pub name: u64,
     /// Since every session was last visited.
     visited: Vec<Episode>,
     /// The key of the session that the user was in when the round began. It comes last.
@@ -87,6 +89,9 @@ impl Round {
     pub fn begin_jump(&mut self, session: &Session, began_ms: u64) {
         if session.wants_attention() && !self.visited.contains(&session.current_episode()) {
             self.visited.push(session.current_episode());
+        }
+        if self.last.is_none() {
+            self.name = began_ms;
         }
         self.last = Some(LastJump { key: session.key.clone(), began_ms, ending: None });
         self.serial += 1;

@@ -4,9 +4,8 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use status_model::{Host, Line};
 use status_process::Process;
-use tokio::process::Command;
 
-use crate::command::{run, stdout_of};
+use crate::command::{own_program, run, stdout_of};
 use crate::pane::{Layer, Pane, Shown, Switched};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
@@ -47,7 +46,7 @@ impl Layer for Neovim {
     async fn switch(&self, pane: &Pane, trail: &Trail) -> Result<Switched> {
         let server = Server::of(pane)?;
         let pid = pane.processes[0].pid;
-        trail.note(&pane.server, pane.server.pid, (&server.address, server.number("bufnr()").await?));
+        trail.note(&pane.server, pane.server.pid, (&server.address, server.number("bufnr()").await?), &[]);
         let has_the_job = format!("getbufvar(v:val, 'terminal_job_pid', 0) == {pid}");
         let buffer =
             server.number(&format!("get(filter(nvim_list_bufs(), \"{has_the_job}\"), 0, 0)")).await?;
@@ -70,7 +69,7 @@ impl Server {
     }
 
     async fn number(&self, expression: &str) -> Result<u32> {
-        let mut nvim = Command::new(self.process.program().context("it is in a sandbox")?);
+        let mut nvim = own_program(&self.process, &["HOME", "XDG_RUNTIME_DIR", "VIMRUNTIME"])?;
         nvim.args(["--clean", "--headless", "--server", &self.address, "--remote-expr", expression]);
         Ok(stdout_of(run(&mut nvim).await?)?.trim().parse()?)
     }

@@ -6,10 +6,9 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use status_model::{Host, Line};
 use status_process::Process;
-use tokio::process::Command;
 
 use crate::background::with_variables_of;
-use crate::command::{run, stdout_of};
+use crate::command::{own_program, run, stdout_of};
 use crate::pane::{Layer, Pane, Shown, Switched};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
@@ -67,7 +66,8 @@ impl Layer for Screen {
         if clients.is_empty() {
             return Ok(Switched::Detached);
         }
-        trail.note(&pane.server, clients[0].pid, server.current().await?);
+        let before = server.current().await?;
+        trail.note(&pane.server, clients[0].pid, before, &pane.siblings_with("WINDOW", before));
         let missed = server.select(window).await.err().map(|_| Shortfall::NoPane);
         Ok(Switched::Attached { clients, missed })
     }
@@ -83,9 +83,8 @@ fn window_of(pane: &Pane) -> Result<u32> {
 
 impl Server {
     async fn call(&self, arguments: &[&str]) -> Result<String> {
-        let variables = SOCKET_VARIABLES.iter().filter_map(|name| Some((name, self.0.variable(name)?)));
-        let mut screen = Command::new(self.0.program().context("it is in a sandbox")?);
-        screen.env_clear().envs(variables).arg("-S").arg(self.0.pid.to_string()).args(arguments);
+        let mut screen = own_program(&self.0, &SOCKET_VARIABLES)?;
+        screen.arg("-S").arg(self.0.pid.to_string()).args(arguments);
         stdout_of(run(&mut screen).await?)
     }
 

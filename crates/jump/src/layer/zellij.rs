@@ -13,11 +13,10 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use status_model::{Host, Settings};
 use status_process::{Process, UnixSockets};
-use tokio::process::Command;
 
 use crate::background::with_variables_of;
-use crate::command::run;
-use crate::pane::{Layer, Pane, Shown, Switched, Tabs, shortfall_of};
+use crate::command::{own_program, run};
+use crate::pane::{Layer, Pane, Shown, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
 use layout::Layout;
@@ -100,17 +99,18 @@ impl Layer for Zellij {
         let steer = async {
             let before = steer::focused_panes(&server).await?;
             if let [before] = before[..] {
-                trail.note(
-                    &pane.server,
-                    clients[0].pid,
-                    Target { pane: before, cwd: folder_of(before, &pane.server) },
-                );
+                let holders = match before {
+                    layout::PaneId::Terminal(id) => pane.siblings_with("ZELLIJ_PANE_ID", id),
+                    _ => Vec::new(),
+                };
+                let bookmark = Target { pane: before, cwd: holders.first().and_then(Process::cwd) };
+                trail.note(&pane.server, clients[0].pid, bookmark, &holders);
             }
             anyhow::Ok(before.contains(&target.pane) || steer::steer(&server, &target).await?)
         };
         let missed = match steer.await {
             Ok(has_landed) => (!has_landed).then_some(Shortfall::NoPane),
-            Err(error) => Some(shortfall_of(&error)),
+            Err(error) => Some(pane.shortfall_of(&error)),
         };
         Ok(Switched::Attached { clients, missed })
     }
@@ -155,11 +155,26 @@ impl Layer for Zellij {
     }
 }
 
-fn folder_of(pane: layout::PaneId, server: &Process) -> Option<PathBuf> {
-    let id_of = |child: &Process| {
-        Some(layout::PaneId::Terminal(child.variable("ZELLIJ_PANE_ID")?.to_str()?.parse().ok()?))
-    };
-    Process::all().find(|child| child.parent == server.pid && id_of(child) == Some(pane))?.cwd()
+/// Whether this is a command or a viewer, and no client that types. A session may have any of these names.
+fn only_asks_or_watches(arguments: &[OsString]) -> bool {
+    const WITH_VALUE: [&str; 12] = [
+        "-s",
+        "--session",
+        "-l",
+        "--layout",
+        "-n",
+        "--new-session-with-layout",
+        "-c",
+        "--config",
+        "--config-dir",
+        "--data-dir",
+        "--max-panes",
+        "--layout-string",
+    ];
+    let is_a_value = |pair: &[OsString]| WITH_VALUE.iter().any(|option| pair[0] == *option);
+    let is_an_option = |pair: &[OsString]| pair[1].as_encoded_bytes().starts_with(b"-");
+    let subcommand = arguments.windows(2).find(|pair| !is_a_value(pair) && !is_an_option(pair));
+    subcommand.is_some_and(|pair| !["attach", "a", "options"].iter().any(|word| pair[1] == *word))
 }
 
 fn target(pane: &Pane) -> Result<Target> {
@@ -178,8 +193,7 @@ impl<'a> Server<'a> {
     }
 
     fn clients(&self) -> Vec<Process> {
-        let is_command =
-            |process: &Process| process.arguments().iter().any(|word| word == "action" || word == "pipe");
+        let is_command = |process: &Process| only_asks_or_watches(&process.arguments());
         let candidates =
             Process::all().filter(|process| process.has_terminal() && process.pid != self.process.pid);
         candidates
@@ -194,16 +208,9 @@ impl Remote for Server<'_> {
     }
 
     async fn act(&self, arguments: &[&str]) -> Result<Output> {
-        let variables = SOCKET_VARIABLES.iter().filter_map(|name| Some((name, self.process.variable(name)?)));
         let mut session = OsString::from("--session=");
         session.push(&self.name);
-        run(Command::new(self.process.program().context("it is in a sandbox")?)
-            .env_clear()
-            .envs(variables)
-            .arg(session)
-            .arg("action")
-            .args(arguments))
-        .await
+        run(own_program(self.process, &SOCKET_VARIABLES)?.arg(session).arg("action").args(arguments)).await
     }
 
     async fn metadata(&self) -> Option<Layout> {

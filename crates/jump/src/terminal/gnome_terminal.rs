@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use status_model::ProcessId;
 use status_process::Process;
 use zbus::{OwnedVariant, Variant};
 
 use super::tab::{ApplicationProxy, Selector, Tab, proxy};
-use crate::Desktop;
-use crate::Trail;
+use super::title::steady_title;
 use crate::trail::Bookmark;
+use crate::{Desktop, Trail, Window};
 
 const SCREENS: &str = "/org/gnome/Terminal/screen/";
 const SEARCH: &str = "/org/gnome/Terminal/SearchProvider";
@@ -41,12 +43,13 @@ pub(super) struct GnomeTerminal;
 #[async_trait(?Send)]
 impl Selector for GnomeTerminal {
     async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
-        let id = id_of(tab)?;
+        let id = id_of(&tab.child)?;
         // `ActivateResult` ignores an unknown tab in silence.
         let search: SearchProxy<'_> = tab.proxy(SEARCH).await?;
         ensure!(!search.get_result_metas(&[&id]).await?.is_empty(), "it does not know the tab");
-        if let Ok(before) = front_tab(tab).await {
-            trail.note(&tab.terminal, tab.terminal.pid, before);
+        if let Some(origin) = trail.origin_among(&tab.windows) {
+            let (front, holders) = front_tab(tab, origin, &search).await?;
+            trail.note(&tab.terminal, tab.terminal.pid, front, &holders);
         }
 
         let application: ApplicationProxy<'_> = tab.proxy("/org/gnome/Terminal").await?;
@@ -56,31 +59,70 @@ impl Selector for GnomeTerminal {
     }
 
     async fn restore(&self, _: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
-        let (bus_name, path, position): (String, String, i32) = serde_json::from_value(bookmark)?;
-        let actions: ActionsProxy<'_> = proxy(desktop, &bus_name, &path).await?;
-        Ok(actions.set_state(ACTIVE_TAB, position.into(), HashMap::new()).await?)
+        let front: FrontTab = serde_json::from_value(bookmark)?;
+        if !front.all_tabs.into_iter().any(Process::has_exited) {
+            let actions: ActionsProxy<'_> = proxy(desktop, &front.bus_name, &front.window_path).await?;
+            return Ok(actions.set_state(ACTIVE_TAB, front.position.into(), HashMap::new()).await?);
+        }
+        let id = front.id.context("a tab has been closed, so the position may be another's")?;
+        let search: SearchProxy<'_> = proxy(desktop, &front.bus_name, SEARCH).await?;
+        Ok(search.activate_result(&id, &[], 0).await?)
     }
 
     async fn title(&self, tab: &Tab<'_>) -> Option<String> {
         let search: SearchProxy<'_> = tab.proxy(SEARCH).await.ok()?;
-        search.get_result_metas(&[&id_of(tab).ok()?]).await.ok()?.pop()?.remove("name")?.try_into().ok()
+        search
+            .get_result_metas(&[&id_of(&tab.child).ok()?])
+            .await
+            .ok()?
+            .pop()?
+            .remove("name")?
+            .try_into()
+            .ok()
     }
 }
 
-fn id_of(tab: &Tab<'_>) -> Result<String> {
-    Ok(tab
-        .variable("GNOME_TERMINAL_SCREEN")?
-        .strip_prefix(SCREENS)
-        .context("not a screen")?
-        .replace('_', "-"))
+fn id_of(child: &Process) -> Result<String> {
+    let screen = child.variable("GNOME_TERMINAL_SCREEN").context("it has no GNOME_TERMINAL_SCREEN")?;
+    Ok(screen.to_string_lossy().strip_prefix(SCREENS).context("not a screen")?.replace('_', "-"))
 }
 
-/// The tab that is in front in the focused window: that window's bus name and path, and the tab's position.
-async fn front_tab(tab: &Tab<'_>) -> Result<(String, String, i32)> {
-    let window =
-        tab.windows.iter().find(|window| window.focused).context("none of its windows has the focus")?;
+/// A window tells only the position of its front tab, which holds until any tab is closed.
+#[derive(Serialize, Deserialize)]
+struct FrontTab {
+    bus_name: String,
+    window_path: String,
+    position: i32,
+    all_tabs: Vec<ProcessId>,
+    /// Known where no other tab has the window's title.
+    id: Option<String>,
+}
+
+/// Also gives the processes of the tabs that it may be.
+async fn front_tab(
+    tab: &Tab<'_>,
+    window: &Window,
+    search: &SearchProxy<'_>,
+) -> Result<(FrontTab, Vec<Process>)> {
     let actions: ActionsProxy<'_> = tab.proxy(&window.window_path).await?;
     let ((_, _, mut state),) = actions.describe(ACTIVE_TAB).await?;
     let position = state.pop().context("it has no active tab")?.try_into()?;
-    Ok((window.bus_name.clone(), window.window_path.clone(), position))
+
+    let children = tab.terminal.children().into_iter();
+    let mut tabs: Vec<_> = children.filter_map(|child| Some((id_of(&child).ok()?, child))).collect();
+    let all_tabs = tabs.iter().map(|(_, child)| child.id()).collect();
+    let described =
+        search.get_result_metas(&tabs.iter().map(|(id, _)| id.as_str()).collect::<Vec<_>>()).await?;
+    let id_if_titled_alike = |mut fields: HashMap<String, OwnedVariant>| {
+        let [id, title] = ["id", "name"].map(|name| String::try_from(fields.remove(name)?).ok());
+        id.filter(|_| title.is_some_and(|title| steady_title(&title) == steady_title(&window.title)))
+    };
+    let mut ids: Vec<_> = described.into_iter().filter_map(id_if_titled_alike).collect();
+    tabs.retain(|(id, _)| ids.contains(id));
+    let id = ids.pop().filter(|_| ids.is_empty());
+    let (bus_name, window_path) = (window.bus_name.clone(), window.window_path.clone());
+    Ok((
+        FrontTab { bus_name, window_path, position, all_tabs, id },
+        tabs.into_iter().map(|(_, child)| child).collect(),
+    ))
 }

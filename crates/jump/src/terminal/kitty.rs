@@ -17,8 +17,6 @@ use crate::trail::Bookmark;
 
 #[derive(Deserialize)]
 struct OsWindow {
-    #[serde(default)]
-    is_focused: bool,
     tabs: Vec<KittyTab>,
 }
 
@@ -64,13 +62,14 @@ impl Selector for Kitty {
         let holds_it =
             |window: &&OsWindow| window.tabs.iter().flat_map(|tab| &tab.windows).any(|split| split.id == id);
         let front = windows.iter().find(holds_it).and_then(OsWindow::front);
-        let pty =
-            front.and_then(|split| Process::find(split.pid)?.pty()).context("it does not list the split")?;
+        let front = front.context("it does not list the split")?;
+        let holder = Process::find(front.pid).context("the split in front has ended")?;
+        let pty = holder.pty().context("it has no terminal")?;
         let window = window_showing(&pty, tab.terminal.pid, tab.desktop)
             .await?
             .context("no window shows its title")?;
-        if let Some(before) = windows.iter().find(|window| window.is_focused).and_then(OsWindow::front) {
-            trail.note(&tab.terminal, tab.terminal.pid, (&kitten.address, before.id));
+        if trail.origin_among(&tab.windows).is_some_and(|origin| origin.id == window.id) {
+            trail.note(&tab.terminal, tab.terminal.pid, (&kitten.address, front.id), &[holder]);
         }
         tab.desktop.activate(window.id).await?;
         kitten.focus(id).await

@@ -58,12 +58,14 @@ impl Selector for Konsole {
 
         let konsole: KonsoleWindowProxy<'_> = proxy(desktop, &service, &window_path).await?;
         let front = konsole.current_session().await?;
+        let front_tab: SessionProxy<'_> = proxy(desktop, &service, &format!("/Sessions/{front}")).await?;
+        let holder = Process::find(front_tab.process_id().await?.try_into()?);
         let window = match &tab.windows[..] {
             [only] => only.clone(),
-            _ => window_showing(proxy(desktop, &service, &format!("/Sessions/{front}")).await?, tab).await?,
+            _ => window_showing(front_tab, tab).await?,
         };
-        if window.focused {
-            trail.note(&tab.terminal, tab.terminal.pid, (service, window_path, front));
+        if trail.origin_among(&tab.windows).is_some_and(|origin| origin.id == window.id) {
+            trail.note(&tab.terminal, tab.terminal.pid, (service, window_path, front), holder.as_slice());
         }
         tab.desktop.activate(window.id).await?;
         bring_forward(&konsole, wanted).await
@@ -98,13 +100,14 @@ async fn window_showing(session: SessionProxy<'static>, tab: &Tab<'_>) -> Result
     // In a task of its own, so that the title comes back also when the jump is cancelled.
     let (finished, finish) = tokio::sync::oneshot::channel::<()>();
     let titled = tokio::spawn(async move {
-        session.set_title(SHOWN_TITLE, &marker).await?;
+        // A frozen Konsole carries out each call later, so none is left out because another got no answer.
+        let mut result = session.set_title(SHOWN_TITLE, &marker).await;
         let _ = finish.await;
-        session.set_title(SHOWN_TITLE, &title).await?;
+        result = result.and(session.set_title(SHOWN_TITLE, &title).await);
         for (context, format) in CONTEXTS.into_iter().zip(formats) {
-            session.set_tab_title_format(context, &format).await?;
+            result = result.and(session.set_tab_title_format(context, &format).await);
         }
-        zbus::Result::Ok(())
+        result
     });
     let window = titled_window(&*watch, tab.terminal.pid).await;
     drop(finished);

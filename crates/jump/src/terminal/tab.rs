@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use status_model::Settings;
 use status_process::Process;
@@ -21,7 +21,7 @@ pub(super) trait Selector: Sync {
 
     /// Goes back to the tab that [`select`](Self::select) noted.
     async fn restore(&self, _terminal: &Process, _bookmark: Bookmark, _desktop: &dyn Desktop) -> Result<()> {
-        Ok(())
+        bail!("it does not tell which tab was in front")
     }
 
     /// The tab's title, where the terminal tells it.
@@ -35,6 +35,8 @@ pub(crate) struct Tab<'a> {
     pub child: Process,
     pub terminal: Process,
     pub pty: Option<PathBuf>,
+    /// The outermost process on that.
+    pub leader: Option<Process>,
     /// The terminal's. There is at least one.
     pub windows: Vec<Window>,
     /// The window that had the focus, of any program.
@@ -70,6 +72,13 @@ pub(super) fn program_beside(terminal: &Process, name: &str) -> Result<PathBuf> 
 }
 
 impl Tab<'_> {
+    /// For a terminal that does not tell which tab is in front. Going back then says that it fell short.
+    pub(super) fn note_unknown_front(&self, trail: &Trail) {
+        if trail.origin_among(&self.windows).is_some() && self.terminal.pty_masters() > self.windows.len() {
+            trail.note(&self.terminal, self.terminal.pid, (), &[]);
+        }
+    }
+
     /// An id that is only compared or looked up.
     pub(super) fn variable(&self, name: &'static str) -> Result<String> {
         self.child.variable(name).and_then(|value| value.into_string().ok()).context(name)

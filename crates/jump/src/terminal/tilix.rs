@@ -10,7 +10,8 @@ pub(super) struct Tilix;
 
 #[async_trait(?Send)]
 impl Selector for Tilix {
-    async fn select(&self, tab: &Tab<'_>, _: &Trail) -> Result<()> {
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
+        tab.note_unknown_front(trail);
         tab.present("/com/gexperts/Tilix", "activate-terminal", tab.variable("TILIX_ID")?.into()).await
     }
 }

@@ -1,11 +1,12 @@
 //! Finds the window that shows a pty, by giving that pty a unique title for a moment.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use status_process::Process;
 
-use crate::command::nonce;
+use crate::command::{nonce, poll};
 use crate::pane::Shown;
 use crate::{Desktop, Watch, Window, tty};
 
@@ -21,19 +22,19 @@ const RESTORE_TRIES: usize = 4;
 const INVISIBLE: [char; 2] = ['\u{200b}', '\u{2060}'];
 
 /// Gives the old title back, also when the jump is cancelled.
-struct SavedTitle<'a>(&'a Path);
+struct SavedTitle(PathBuf);
 
-impl<'a> SavedTitle<'a> {
-    fn replace(pty: &'a Path, title: &str) -> Option<Self> {
-        tty::write(pty, &format!("\x1b[22;0t\x1b]2;{title}\x07")).then(|| Self(pty))
+impl SavedTitle {
+    fn replace(pty: &Path, title: &str) -> Option<Self> {
+        tty::write(pty, &format!("\x1b[22;0t\x1b]2;{title}\x07")).then(|| Self(pty.to_owned()))
     }
 }
 
-impl Drop for SavedTitle<'_> {
+impl Drop for SavedTitle {
     fn drop(&mut self) {
         for _ in 0..RESTORE_TRIES {
-            tty::await_gap(self.0, PATIENCE);
-            if tty::write(self.0, "\x1b[23;0t") {
+            tty::await_gap(&self.0, PATIENCE);
+            if tty::write(&self.0, "\x1b[23;0t") {
                 return;
             }
         }
@@ -64,8 +65,7 @@ pub(super) async fn titled_window(watch: &dyn Watch<Window>, terminal: u32) -> R
 
 /// Whether `window` shows the pty. Nothing visible changes if it does. A terminal can be too busy to be asked.
 pub(super) async fn is_shown_in(pty: &Path, window: &Window, desktop: &dyn Desktop) -> Result<Shown> {
-    let digits = nonce() + &nonce();
-    let marker: String = digits.bytes().take(24).map(|digit| INVISIBLE[usize::from(digit % 2)]).collect();
+    let marker = invisible_marker();
     let watch = desktop.watch_title(&marker).await?;
     if !tty::await_gap(pty, PATIENCE) {
         return Ok(Shown::Maybe);
@@ -74,6 +74,42 @@ pub(super) async fn is_shown_in(pty: &Path, window: &Window, desktop: &dyn Deskt
         return Ok(Shown::Maybe);
     };
     Ok(watch.wait(FLICKER_PATIENCE).await?.is_some_and(|found| found.id == window.id).into())
+}
+
+/// The one of these processes whose terminal `window` shows. All are marked at once, so the other tabs flicker.
+pub(super) async fn process_shown_in(
+    window: &Window,
+    processes: Vec<Process>,
+    desktop: &dyn Desktop,
+) -> Result<Option<Process>> {
+    let marked =
+        processes.into_iter().filter_map(|process| Some((process.pty()?, invisible_marker(), process)));
+    let marked: Vec<_> = marked.collect();
+    let mark = |(pty, marker, _): &(PathBuf, String, Process)| {
+        tty::await_gap(pty, JUMP_PATIENCE);
+        SavedTitle::replace(pty, &(plain(&window.title) + marker))
+    };
+    let saved: Vec<_> = on_threads(marked.iter(), mark);
+    let shown = async || {
+        let title = desktop.windows().await.ok()?.into_iter().find(|now| now.id == window.id)?.title;
+        marked.iter().find(|(_, marker, _)| title.ends_with(marker)).map(|(.., process)| process.clone())
+    };
+    let found = poll(ANSWER_PATIENCE, shown).await;
+    on_threads(saved, drop);
+    Ok(found)
+}
+
+/// Each terminal is waited for until its output has a gap, and those waits must not add up.
+fn on_threads<T: Send, U: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads.into_iter().flat_map(|thread| thread.join()).collect()
+    })
+}
+
+fn invisible_marker() -> String {
+    let digits = nonce() + &nonce();
+    digits.bytes().take(24).map(|digit| INVISIBLE[usize::from(digit % 2)]).collect()
 }
 
 /// A title comes from any program, and must not end our escape sequence or begin another.

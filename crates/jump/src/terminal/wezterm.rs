@@ -35,7 +35,8 @@ impl Drop for OldTitle<'_> {
 
 #[async_trait(?Send)]
 impl Selector for WezTerm {
-    async fn select(&self, tab: &Tab<'_>, _: &Trail) -> Result<()> {
+    async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
+        tab.note_unknown_front(trail);
         let (program, socket) =
             (program_beside(&tab.terminal, "wezterm")?, tab.trusted_variable("WEZTERM_UNIX_SOCKET")?);
         let cli = async |arguments: &[&str]| {
@@ -51,16 +52,11 @@ impl Selector for WezTerm {
             .context("it does not list the pane")?;
         cli(&["activate-pane", "--pane-id", &pane.pane_id.to_string()]).await?;
 
-        let window = match &tab.windows[..] {
-            [only] => only.clone(),
-            _ => {
-                let marker = nonce();
-                let watch = tab.desktop.watch_title(&marker).await?;
-                let _old =
-                    tty::write(pty, &format!("\x1b]2;{marker}\x07")).then(|| OldTitle(pty, &pane.title));
-                titled_window(&*watch, tab.terminal.pid).await?.context("no window shows its title")?
-            }
-        };
+        // Even a lone window may show another workspace, which `activate-pane` does not change.
+        let marker = nonce();
+        let watch = tab.desktop.watch_title(&marker).await?;
+        let _old = tty::write(pty, &format!("\x1b]2;{marker}\x07")).then(|| OldTitle(pty, &pane.title));
+        let window = titled_window(&*watch, tab.terminal.pid).await?.context("no window shows its title")?;
         tab.desktop.activate(window.id).await
     }
 }

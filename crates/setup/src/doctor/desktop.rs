@@ -87,6 +87,14 @@ pub async fn extension(layout: &Layout, session: Option<&DesktopSession>) -> Fin
     })
 }
 
+pub async fn shortcuts(session: Option<&DesktopSession>) -> Option<Finding> {
+    let taken = client::taken_shortcuts(&session?.bus).await.ok().filter(|taken| !taken.is_empty())?;
+    let spelled: Vec<_> = taken.iter().map(|keys| keys.replace('<', "").replace('>', "+")).collect();
+    let message = format!("another extension or the Shell already has {}", spelled.join(" and "));
+    let fix = "Choose other keys in our settings, or free these there and log in again";
+    Some(Finding::fault("shortcuts", "shortcut-taken", message, fix))
+}
+
 async fn in_the_shell(session: &DesktopSession, folder: &Path) -> anyhow::Result<Finding> {
     let fault = |code, message: String, fix: &str| Ok(Finding::fault("extension", code, message, fix));
     let mended_by =

@@ -8,7 +8,7 @@ use status_claude::registry;
 use status_claude::state::Status;
 
 use status_engine::{Engine, Scope};
-use status_model::Finding;
+use status_model::{Finding, Host};
 use status_source::clock;
 use status_store::{Machines, Paths, Stored};
 
@@ -82,11 +82,26 @@ pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
             Some(target) => status_jump::reach_of(target, row.host.as_ref()),
             None => "its pane, and the tab that is logged in to it over ssh, if there is one",
         };
-        findings.push(if row.reachable {
-            Finding::ok("jump", format!("{}{place}: reaches {reach}", row.name))
-        } else {
-            Finding::note("jump", format!("{}{place}: cannot be jumped to", row.name))
-        });
+        findings.push(
+            if let Some(server) = row.target.as_ref().and_then(status_jump::server_without_socket) {
+                let message = format!("{}{place}: its multiplexer's socket file was removed", row.name);
+                match row.host {
+                    Some(Host::Tmux) => {
+                        Finding::mended_by("jump", "socket-removed", message, format!("kill -USR1 {server}"))
+                    }
+                    _ => Finding::fault(
+                        "jump",
+                        "socket-removed",
+                        message,
+                        "Go there by hand, and restart the multiplexer when you can",
+                    ),
+                }
+            } else if row.reachable {
+                Finding::ok("jump", format!("{}{place}: reaches {reach}", row.name))
+            } else {
+                Finding::note("jump", format!("{}{place}: cannot be jumped to", row.name))
+            },
+        );
     }
     Ok(findings)
 }

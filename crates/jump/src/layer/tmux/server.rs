@@ -1,0 +1,144 @@
+//! Talks to one tmux server. Only ids go into a command, never names.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use status_model::ProcessId;
+use status_process::{Process, UnixSockets};
+
+use crate::command::{nonce, own_program, run, stdout_of};
+use crate::pane::Pane;
+
+/// A command lists the server to name its sessions, and jumps at once. Nobody changes panes this quickly.
+const FRESH: Duration = Duration::from_millis(20);
+
+static LAST_LISTING: Mutex<Option<(ProcessId, Instant, Listing)>> = Mutex::new(None);
+
+pub(super) struct Server {
+    pub process: Process,
+    pub socket: PathBuf,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Listing {
+    pub panes: Vec<Listed>,
+    pub clients: Vec<Client>,
+    /// The pid of what each popup runs.
+    pub popups: Vec<u32>,
+}
+
+/// A pane is listed once for each session of a group.
+#[derive(Clone)]
+pub(super) struct Listed {
+    pub pid: u32,
+    /// `$SESSION:@WINDOW.%PANE`. A bare pane id could pull the client into a sibling session.
+    pub target: String,
+    /// Copy mode or a chooser covers it.
+    pub is_in_mode: bool,
+    pub window_name: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Client {
+    pub process: Process,
+    /// The pane that it shows.
+    pub target: String,
+    pub activity: u64,
+    pub name: String,
+    pub is_read_only: bool,
+    pub is_in_popup: bool,
+}
+
+impl Server {
+    pub fn of(pane: &Pane) -> Result<Self> {
+        // `TMUX` is `SOCKET,SERVER_PID,SESSION`, and the path may hold commas.
+        let named = pane.trusted_variable("TMUX").and_then(|value| {
+            let [_, pid, socket] = value.rsplitn(3, ',').collect::<Vec<_>>().try_into().ok()?;
+            (pid.parse() == Ok(pane.server.pid)).then(|| pane.server.cwd().unwrap_or_default().join(socket))
+        });
+        let socket = named.or_else(|| UnixSockets::of(&pane.server).ok()?.listening_file());
+        Ok(Self {
+            process: pane.server.clone(),
+            socket: socket.context("the tmux server's socket is unknown")?,
+        })
+    }
+
+    async fn call(&self, arguments: &[&str]) -> Result<String> {
+        let mut tmux = own_program(&self.process, &[])?;
+        // Without `-u`, and with no locale, tmux turns all that is not ASCII into `_`.
+        tmux.arg("-u").arg("-S").arg(&self.socket).args(arguments);
+        stdout_of(run(&mut tmux).await?)
+    }
+
+    pub async fn switch(&self, client: &str, target: &str) -> Result<()> {
+        take_last_listing();
+        self.call(&["switch-client", "-c", client, "-t", target]).await.map(drop)
+    }
+
+    pub async fn list_unless_just_listed(&self) -> Result<Listing> {
+        match take_last_listing() {
+            Some((server, at, listing)) if server == self.process.id() && at.elapsed() < FRESH => Ok(listing),
+            _ => self.list().await,
+        }
+    }
+
+    /// Names can hold newlines, so each record starts with a word that no name can know.
+    pub async fn list(&self) -> Result<Listing> {
+        let mark = nonce();
+        let target = "#{session_id}:#{window_id}.#{pane_id}";
+        let panes = format!("{mark}pane #{{pid}} #{{pane_pid}} {target} #{{pane_in_mode}} #{{window_name}}");
+        let kind = "client#{client_control_mode}#{client_readonly}";
+        let clients =
+            format!("{mark}{kind} #{{pid}} #{{client_pid}} {target} #{{client_activity}} #{{client_name}}");
+        // Before the panes, so that a pane that is just being made is not taken for a popup.
+        let children = self.process.children();
+        let output =
+            self.call(&["list-panes", "-a", "-F", &panes, ";", "list-clients", "-F", &clients]).await?;
+
+        let mut listing = Listing::default();
+        for record in output.split(&mark) {
+            let fields: Vec<_> = record.strip_suffix('\n').unwrap_or(record).splitn(6, ' ').collect();
+            let [kind, server, pid, target, number, name] = fields[..] else { continue };
+            ensure!(server.parse() == Ok(self.process.pid), "another tmux server answers on its socket");
+            listing.add(kind, pid, target, number, name);
+        }
+        // A popup's program is a child of the server that has a terminal and no pane.
+        let is_popup =
+            |child: &&Process| child.has_terminal() && listing.panes.iter().all(|pane| pane.pid != child.pid);
+        listing.popups = children.iter().filter(is_popup).map(|child| child.pid).collect();
+        for client in &mut listing.clients {
+            client.is_in_popup =
+                client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
+        }
+        let last = (self.process.id(), Instant::now(), listing.clone());
+        *LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner) = Some(last);
+        Ok(listing)
+    }
+}
+
+fn take_last_listing() -> Option<(ProcessId, Instant, Listing)> {
+    LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
+impl Listing {
+    /// An odd record, such as that of a dead pane, is left out.
+    fn add(&mut self, kind: &str, pid: &str, target: &str, number: &str, name: &str) -> Option<()> {
+        let (pid, target, name) = (pid.parse().ok()?, target.to_owned(), name.to_owned());
+        match kind {
+            "pane" => self.panes.push(Listed { pid, target, is_in_mode: number != "0", window_name: name }),
+            // Neither is in control mode.
+            "client00" | "client01" => self.clients.push(Client {
+                process: Process::find(pid)?,
+                target,
+                activity: number.parse().ok()?,
+                name,
+                is_read_only: kind == "client01",
+                is_in_popup: false,
+            }),
+            _ => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,146 @@
+"""Back returns to where the round began, and a jump that cannot be confirmed says so."""
+
+import os
+import random
+import shlex
+import signal
+
+import pytest
+
+from support.multiplexers import Tmux, Zellij, occupied
+from support.occupants import await_occupant
+from support.processes import until
+from support.seen import READING_MS
+from support.servers import Server
+from support.terminals import HAS_A_MARKER, HELPER
+
+TERMINAL_SCHEMA = "org.gnome.desktop.default-applications.terminal"
+
+
+def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, panel, user):
+    dev = Server(user, "dev").shares_occupants_with(user).added_by(user)
+    tmux, far_tmux = Tmux(user), Tmux(dev)
+    for server, prefix in [(tmux, "tmux"), (far_tmux, "far")]:
+        server.new_window(f"{prefix}1")
+        server("select-window", "-t", server.new_window(f"{prefix}2").pane)
+    zellij = Zellij(user, f"tab {{ {occupied('zellij1')}{occupied('zellij2', 'focus=true')} }}")
+    terminals.window("gnome-terminal", "gnome")
+    terminals.tab("tmux2", [*tmux.command, "attach"])
+    terminals.tab("far2", ["ssh", "-t", "dev", shlex.join([*far_tmux.command, "attach"])])
+    terminals.window("ptyxis", "ptyxis1")
+    terminals.tab("ptyxis2")
+    terminals.tab("zellij2", zellij.command)
+    until(lambda: len(panel.bus.get("Sessions")), 9)
+    keys = {row["name"]: row["key"] for row in panel.bus.get("Sessions")}
+    names, dice, story = sorted(keys), random.Random(1), []
+
+    def jump(name):
+        story.append(name)
+        return f"{HELPER}.call('Focus', '{keys[name]}')"
+
+    def ends_in(name, call):
+        shortfall = panel.js(f"(await {call})[0].shortfall?.unpack()")
+        panel.until(HAS_A_MARKER, False)
+        assert (terminals.who_gets_keys(), shortfall) == (name, None), story
+
+    while len(story) < 100:
+        origin = dice.choice(names)
+        ends_in(origin, jump(origin))
+        # As if the user had come here by hand.
+        (user.kept / "round.json").unlink()
+        *passed, goal = dice.sample(names, dice.randint(1, 3))
+        for name in passed:
+            if gap_ms := dice.choice([0, 30, 120, 300]):
+                panel.js(f"{jump(name)}; await rig.sleep({gap_ms}); return 1")
+            else:
+                ends_in(name, jump(name))
+        ends_in(goal, jump(goal))
+        story.append("back")
+        ends_in(origin, f"{HELPER}.call('Back')")
+
+
+@pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
+@pytest.mark.parametrize("closed", ["origin", "another"])
+def test_back_after_a_tab_was_closed(terminals, panel, user, terminal, closed):
+    terminals.window(terminal, "another")
+    terminals.tab("origin")
+    terminals.tab("goal")
+    origin = await_occupant(user, "origin")
+    with open(f"/proc/{origin.pid}/fd/1", "w") as screen:
+        screen.write("\033]2;where I was\007")
+    panel.keys("alt+2")
+    panel.until("global.display.focus_window.title.includes('where I was')")
+    terminals.lands("goal")
+    tab = os.getsid(await_occupant(user, closed).pid)
+    os.kill(tab, signal.SIGHUP)
+    until(lambda: os.path.exists(f"/proc/{tab}"), False)
+    terminals.press("super+alt+j", "goal" if closed == "origin" else "origin")
+    assert panel.toast() == ("The place where you began has been closed" if closed == "origin" else None)
+
+
+def test_back_to_a_window_that_was_closed_moves_nothing(terminals, panel, user):
+    tmux = Tmux(user)
+    tmux.new_window("goal")
+    tmux("select-window", "-t", tmux.new_window("start").pane)
+    terminals.window("foot", "start", [*tmux.command, "attach"])
+    terminals.activate(terminals.elsewhere)
+    terminals.lands("goal")
+    panel.js(f"{terminals.elsewhere}.kill()")
+    panel.until(f"!{terminals.elsewhere}")
+    terminals.press("super+alt+j", "goal")
+    assert panel.toast() == "The place where you began has been closed"
+
+
+@pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis", "kitty", "tilix", "konsole", "foot"])
+def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, panel, user, terminal):
+    user.call("gsettings", "set", "com.gexperts.Tilix.Settings", "warn-vte-config-issue", "false")
+    panel.setting("track-seen", "false")
+    window = terminals.window(terminal, "goal")
+    if terminal != "foot":
+        terminals.tab("front")
+    terminals.activate(terminals.elsewhere)
+    panel.setting("track-seen", "true")
+    pid, title = panel.js(f"[{window}.get_pid(), {window}.title]")
+    for mishap in ("STOP", "KILL"):
+        # It strikes at the jump's first request for that window or its title.
+        panel.js(f"""
+            const requests = Main.extensionManager.lookup('claude-code-status@local').stateObj._jumps._requests;
+            requests.serve = (action, ...rest) => {{
+                if (!['windows', 'presence'].includes(action)) {{
+                    delete requests.serve;
+                    GLib.spawn_command_line_sync('sh -c "kill -{mishap} {pid}"');
+                }}
+                return Object.getPrototypeOf(requests).serve.call(requests, action, ...rest);
+            }};""")
+        key = next(row["key"] for row in panel.bus.get("Sessions") if row["name"] == "goal")
+        assert "shortfall" in panel.bus.helper("Focus", "s", key)[0], mishap
+        if mishap == "STOP":
+            panel.js(f"rig.sleep({READING_MS})")
+            assert not any(row["seen"] for row in user.rows() if row["name"] == "goal")
+            os.kill(pid, signal.SIGCONT)
+            panel.js("rig.sleep(1000)")  # for what was sent to it meanwhile
+            panel.until(f"{window}.title", title)
+            terminals.activate(terminals.elsewhere)
+
+
+def test_a_terminal_that_never_opens_is_a_shortfall_and_one_set_by_exec_alone_works(terminals, panel, user):
+    tmux = Tmux(user)
+    tmux.new_window("goal")
+    panel.shows("waiting", "goal")
+    user.call("gsettings", "set", TERMINAL_SCHEMA, "exec", "false")
+    result = user.run("focus", "goal", check=False)
+    assert result.returncode == 1 and "none could be opened" in result.stdout
+    assert not user.rows()[0]["seen"]
+    for terminal in ("gnome-terminal", "kitty"):
+        user.call("gsettings", "set", TERMINAL_SCHEMA, "exec", terminal)
+        assert terminals.lands("goal")["reached"] == ["new terminal"]
+        tmux("detach-client", "-s", "work")
+        panel.until("global.display.list_all_windows().length", 1)
+
+
+def test_a_shortcut_that_another_extension_has_is_named(panel, user):
+    panel.js("global.display.grab_accelerator('<Super>k', 0)")
+    panel.setting("jump-shortcut", "['<Super>k']")
+    until(lambda: "already has Super+k" in user.run("doctor", check=False).stdout)
+    panel.setting("jump-shortcut", "['<Super>j']")
+    until(lambda: "already has" in user.run("doctor", check=False).stdout, False)
