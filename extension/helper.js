@@ -30,7 +30,7 @@ const PATIENCE_MS = 3000;
 /**
  * A machine that is out of reach, with what it had. `calls` is set once it belongs in the panel itself.
  *
- * @typedef {{machine: string, since: string, wanting: number, busy: number, calls: boolean}} Outage
+ * @typedef {{machine: string, cause: string, since: string, wanting: number, busy: number, calls: boolean}} Outage
  */
 
 /** @type {(variant?: GLib.Variant | null) => any} */

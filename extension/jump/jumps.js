@@ -1,5 +1,5 @@
 // Starts jumps, serves the helper's requests, and tells the user where a jump fell short.
-import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
+import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import * as words from '../panel/words.js';
@@ -69,7 +69,14 @@ export class Jumps {
         const wanting = this._helper.board.sessions.filter(({attention}) => attention !== 'none');
         if (wanting.some(({reachable}) => !reachable)) return _('A session needs you, but it has no terminal here');
         if (isAnyMachineMissed) return '';
-        return wanting.length > 0 ? _('No other session needs you') : _('All caught up. No session needs you');
+        if (wanting.length > 0) return _('No other session needs you');
+        const snoozed = this._helper.board.sessions.filter(session => session.snoozed_until).length;
+        if (snoozed === 0) return _('All caught up. No session needs you');
+        return ngettext(
+            'All caught up, apart from %d snoozed session',
+            'All caught up, apart from %d snoozed sessions',
+            snoozed,
+        ).format(snoozed);
     }
 
     /**

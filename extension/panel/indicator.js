@@ -93,7 +93,7 @@ export class Indicator {
         const {helper, settings} = this._parts;
         const {headline, sessions} = helper.board;
         // A machine that is merely out of reach is no fault of the set-up.
-        const hasFault = helper.problems.some(({machine, code}) => !machine || code === 'machine-imported');
+        const hasFault = helper.problems.some(({code}) => !code.startsWith('machine-') || code === 'machine-imported');
         const isBroken = helper.isBroken || (!headline && hasFault);
         this._headline.sync(this._parts, isBroken);
         this._overlay.sync(this._parts);

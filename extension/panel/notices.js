@@ -92,11 +92,12 @@ function noticesFor({helper, settings}, empty) {
  * @returns {Notice}
  */
 function noticeOf(problem) {
-    const {message, fix = '', command, machine, since} = problem;
+    const {message, fix = '', command, machine, cause = '', since} = problem;
+    if (problem.code === 'machine-crowded') return {heading: _('Not every session is listed'), lines: [message]};
     if (!machine || !since) return {heading: _('The set-up needs mending'), lines: [message, fix], command};
     const had = lastHeard(problem);
     const heading = _('%s is out of reach since %s').format(machine, clockTime(since));
-    return {heading, lines: [...(had ? [_('It had %s.').format(had)] : []), message, fix], machine, had};
+    return {heading, lines: [...(had ? [_('It had %s.').format(had)] : []), cause, fix], machine, had};
 }
 
 /** @param {string} accelerator - such as `<Super>j`, which is spelled `Super+J` */

@@ -62,6 +62,7 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
 @pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
 @pytest.mark.parametrize("closed", ["origin", "another"])
 def test_back_after_a_tab_was_closed(terminals, panel, user, terminal, closed):
+    panel.setting("track-seen", "false")  # or its marker could take the place of the title below
     terminals.window(terminal, "another")
     terminals.tab("origin")
     terminals.tab("goal")
@@ -112,7 +113,7 @@ def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, pa
                 }}
                 return Object.getPrototypeOf(requests).serve.call(requests, action, ...rest);
             }};""")
-        key = next(row["key"] for row in panel.bus.get("Sessions") if row["name"] == "goal")
+        [key] = until(lambda: [row["key"] for row in panel.bus.get("Sessions") if row["name"] == "goal"])
         assert "shortfall" in panel.bus.helper("Focus", "s", key)[0], mishap
         if mishap == "STOP":
             panel.js(f"rig.sleep({READING_MS})")

@@ -28,10 +28,13 @@ pub(crate) fn named_by(process: &Process) -> Option<PathBuf> {
 pub fn all(paths: &Paths) -> BTreeSet<PathBuf> {
     let mut accounts = BTreeSet::from([default(paths), current(paths)]);
     accounts.extend(Receipt::read(paths).unwrap_or_default().accounts.into_keys());
-    let is_this_users = |process: &Process| {
-        process.is_trusted() && process.variable("HOME").is_some_and(|home| home == paths.home)
-    };
+    accounts.extend(Process::all().filter(is_claude).filter_map(|each| of_own_session(&each, paths)));
     accounts
-        .extend(Process::all().filter(is_claude).filter(is_this_users).filter_map(|each| named_by(&each)));
-    accounts
+}
+
+/// `None` unless it runs outside any sandbox, and with this home folder.
+pub(crate) fn of_own_session(process: &Process, paths: &Paths) -> Option<PathBuf> {
+    let is_this_users =
+        process.is_trusted() && process.variable("HOME").is_some_and(|home| home == paths.home);
+    named_by(process).filter(|_| is_this_users)
 }

@@ -15,6 +15,8 @@ pub const KNOWS_ALL: Version = Version(2, 1, 133);
 #[derive(Deserialize)]
 struct List {
     command: String,
+    /// From toolbox and distrobox, a system package's binary is below `/run/host`.
+    packaged_command: String,
     /// In seconds.
     timeout: u32,
     events: Vec<Event>,
@@ -49,6 +51,17 @@ pub struct Hook {
 /// The same on every machine, wherever the binary is installed, and silent where it is not.
 pub fn command() -> &'static str {
     &LIST.command
+}
+
+/// Either is right on any machine, since `settings.json` may be shared with one that has the other.
+pub fn is_current(command: &str) -> bool {
+    command == LIST.command || command == LIST.packaged_command
+}
+
+impl Hook {
+    pub fn for_package(self) -> Self {
+        Self { command: &LIST.packaged_command, ..self }
+    }
 }
 
 /// Whether `command` runs our hook directly and does nothing else, as any release or a user might have

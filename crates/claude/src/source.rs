@@ -33,7 +33,7 @@ enum Message {
     Records(Vec<FileChange<Record>>),
     Registry(Vec<FileChange<RegistryFile>>),
     Teams(PathBuf, Vec<(SessionId, Team)>),
-    Sandboxes(BTreeSet<PathBuf>),
+    Sandboxes(sandboxes::Found),
 }
 
 pub struct ClaudeCode {
@@ -127,13 +127,13 @@ impl ClaudeCode {
                 self.teams.insert(account, teams);
                 self.tracker.set_teams(self.teams.values().flatten().cloned().collect());
             }
-            Message::Sandboxes(accounts) => {
+            Message::Sandboxes(sandboxes::Found { in_sandboxes: accounts, outside }) => {
                 for gone in self.sandboxes.difference(&accounts) {
                     self.accounts.remove(gone);
                     self.teams.remove(gone);
                 }
                 self.sandboxes.clone_from(&accounts);
-                accounts.into_iter().for_each(|account| self.add_account(account));
+                accounts.into_iter().chain(outside).for_each(|account| self.add_account(account));
             }
         }
     }

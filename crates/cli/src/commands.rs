@@ -13,13 +13,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use status_engine::{Engine, Scope};
-use status_model::Time;
+use status_model::{Finding, Time};
 use status_setup::doctor;
 use status_store::Paths;
 
 use crate::arguments::Command;
 use crate::manuals;
-use crate::output::{complain_of, say, table};
+use crate::output::{complain, complain_of, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let paths = &Paths::find()?;
@@ -67,6 +67,7 @@ async fn status(paths: &Paths, json: bool, scope: Scope) -> Result<()> {
     let engine = Engine::once(paths, scope).await?;
     let board = engine.board();
     board.outages.iter().for_each(complain_of);
+    board.left_out.iter().for_each(|each| complain(Finding::left_out(each).message));
     let text = if json {
         serde_json::to_string(&board.to_wire())?
     } else {

@@ -68,14 +68,30 @@ pub struct Engine {
 impl Engine {
     /// Takes one look, and watches nothing.
     pub async fn once(paths: &Paths, scope: Scope) -> Result<Self> {
-        Self::start(paths, scope, Watcher::for_one_look()).await
+        Self::start(paths, scope, Watcher::for_one_look(), None, None).await
     }
 
     pub async fn watching(paths: &Paths, scope: Scope) -> Result<Self> {
-        Self::start(paths, scope, Watcher::new()).await
+        Self::watching_by(paths, scope, None).await
     }
 
-    async fn start(paths: &Paths, scope: Scope, watcher: Watcher) -> Result<Self> {
+    /// At `deadline` it waits no longer for machines that are still connecting.
+    pub async fn watching_by(paths: &Paths, scope: Scope, deadline: Option<Instant>) -> Result<Self> {
+        Self::start(paths, scope, Watcher::new(), None, deadline).await
+    }
+
+    /// For the far end of a link, which goes by the near end's settings.
+    pub async fn serving(paths: &Paths, settings: Option<Settings>) -> Result<Self> {
+        Self::start(paths, Scope::Local, Watcher::new(), settings, None).await
+    }
+
+    async fn start(
+        paths: &Paths,
+        scope: Scope,
+        watcher: Watcher,
+        settings: Option<Settings>,
+        deadline: Option<Instant>,
+    ) -> Result<Self> {
         let context = Context { paths: paths.clone(), watcher, wake: Arc::default() };
         let mut engine = Self {
             stored: StoredFiles::new(&context),
@@ -88,6 +104,7 @@ impl Engine {
             started: Instant::now(),
             context,
         };
+        settings.into_iter().for_each(|settings| engine.use_settings(settings));
         // The settings come first, because they say which records a source may delete.
         engine.finish_reading().await;
         engine.sources = sources(&engine.context, scope, &engine.links);
@@ -101,8 +118,10 @@ impl Engine {
             engine.context.watcher.outdate_all();
             engine.finish_reading().await;
         }
-        while engine.sources.iter().any(|source| source.is_connecting()) {
-            engine.wake_up().await?;
+        while engine.is_connecting() {
+            let patience = deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
+            let Ok(woken) = timeout(patience, engine.wake_up()).await else { break };
+            woken?;
             engine.finish_reading().await;
         }
         let _ = timeout(FIRST_SURVEY, engine.finish_locating()).await;
@@ -142,8 +161,13 @@ impl Engine {
         &self.links
     }
 
-    /// For the far end of a link, which goes by the near end's settings.
+    pub fn is_connecting(&self) -> bool {
+        self.sources.iter().any(|source| source.is_connecting())
+    }
+
+    /// From now on, these hold in place of the stored ones.
     pub fn use_settings(&mut self, settings: Settings) {
+        self.stored.ignores_settings = true;
         self.composer.set_settings(settings);
         self.configure_sources();
         self.context.wake.notify_one();
@@ -180,9 +204,10 @@ impl Engine {
     /// Says whether the board has changed. With `at_once`, no change waits to be confirmed.
     fn compose(&mut self, at_once: bool) -> bool {
         let outages = self.sources.iter().flat_map(|source| source.outages()).collect();
-        let have_outages_changed = self.composer.set_outages(outages);
+        let left_out = self.sources.iter().flat_map(|source| source.left_out()).collect();
+        let have_machines_changed = self.composer.set_machines(outages, left_out);
         let ticks = self.started.elapsed().as_millis() as u64;
-        self.composer.compose(clock::now(), ticks, at_once) || have_outages_changed
+        self.composer.compose(clock::now(), ticks, at_once) || have_machines_changed
     }
 
     async fn wake_up(&mut self) -> Result<()> {

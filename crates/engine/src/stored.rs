@@ -14,6 +14,7 @@ enum Contents {
 }
 
 pub(crate) struct StoredFiles {
+    pub ignores_settings: bool,
     mailbox: Mailbox<Contents>,
     _readers: [Following; 6],
 }
@@ -29,7 +30,7 @@ impl StoredFiles {
             context.follow_stored(&mailbox, Contents::Outbox),
             context.follow_stored(&mailbox, Contents::Ages),
         ];
-        Self { mailbox, _readers: readers }
+        Self { ignores_settings: false, mailbox, _readers: readers }
     }
 
     /// Says whether the settings have changed.
@@ -37,6 +38,7 @@ impl StoredFiles {
         let before = composer.settings().clone();
         for contents in self.mailbox.take() {
             match contents {
+                Contents::Settings(_) if self.ignores_settings => {}
                 Contents::Settings(settings) => composer.set_settings(settings),
                 Contents::Dismissals(file) => composer.change_marks(|marks| marks.dismissals = file.0),
                 Contents::Seen(file) => composer.change_marks(|marks| marks.seen = file.0),

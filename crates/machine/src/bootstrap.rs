@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use status_model::Line;
 use status_source::clock;
@@ -11,11 +11,11 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 
 use crate::cause::Cause;
+use crate::error_output::ErrorOutput;
 use crate::protocol::{MAX_LINE_BYTES, read_line};
 use crate::transport;
 
 const READY: &str = "ready for a copy on ";
-const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
 const COPY_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// A copy that was cut short can still start, so it runs only if its digest is right.
@@ -37,12 +37,10 @@ fn script(digest: &str) -> String {
 pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec<Line>> {
     let binary = std::fs::read("/proc/self/exe").context("cannot read this program")?;
     let digest = format!("{:x}", Sha256::digest(&binary));
-    let mut child = transport::command(paths, name, machine, &script(&digest), true)?
-        .spawn()
-        .context("cannot start the link's command")?;
+    let mut child = transport::start(paths, name, machine, &script(&digest), true).await?;
     let mut input = child.stdin.take().context("no pipe")?;
     let mut output = BufReader::new(child.stdout.take().context("no pipe")?.take(MAX_LINE_BYTES));
-    let mut errors = child.stderr.take().context("no pipe")?.take(MAX_LINE_BYTES);
+    let mut errors = ErrorOutput::collect(child.stderr.take().context("no pipe")?);
 
     let hear_system = async {
         let mut line = Vec::new();
@@ -53,27 +51,27 @@ pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec
         }
         None
     };
-    let system = timeout(LOG_IN_TIMEOUT, hear_system).await.context("the log-in did not finish in 25 s")?;
+    let explain = |cause: Cause| anyhow!("{}", cause.outage(name, machine, clock::now()).with_fix());
+    let system = Cause::unless_stuck(hear_system, errors.so_far()).await.map_err(explain)?;
     let ours = format!("Linux {}", rustix::system::uname().machine().to_string_lossy());
     let fits = system.as_deref() == Some(&*ours);
 
-    let (mut said, mut complained) = (Vec::new(), Vec::new());
+    let mut said = Vec::new();
     let finish = async {
         if fits {
             // If this fails, the other end says why.
             let _ = input.write_all(&binary).await;
         }
         drop(input);
-        let _ = tokio::join!(output.read_to_end(&mut said), errors.read_to_end(&mut complained));
+        let _ = output.read_to_end(&mut said).await;
         child.wait().await
     };
     let status = timeout(COPY_TIMEOUT, finish).await.context("the copy did not finish in 5 minutes")??;
-    let complained = String::from_utf8_lossy(&complained);
-    let Some(system) = system else {
-        let outage = Cause::of_exit(status.code(), &complained, false).outage(name, machine, clock::now());
-        bail!("{}", outage.cause);
-    };
+    let complained = errors.whole().await;
+    let Some(system) = system else { return Err(explain(Cause::of_exit(status.code(), &complained, false))) };
+    ensure!(system.starts_with("Linux "), "it is {system}, and only Linux is supported");
     ensure!(fits, "it is {system}, and this program is for {ours}. Install a release for that system there");
-    ensure!(status.success(), "`install` failed there: {}", Line::new(&complained));
+    let complaints = complained.complaints().collect::<Vec<_>>().join(" ");
+    ensure!(status.success(), "`install` failed there: {}", Line::new(&complaints));
     Ok(String::from_utf8_lossy(&said).lines().filter_map(Line::visible).collect())
 }

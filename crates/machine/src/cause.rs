@@ -1,11 +1,17 @@
 //! Why there is no link, and whether trying again can help.
 
-use status_model::Outage;
-use status_model::{Counts, Line, Time};
+use std::time::Duration;
+
+use status_model::{Counts, Line, Outage, Time};
 use status_store::{FailedTry, FailureKind, Machine, NAME};
 
+use crate::error_output::Said;
 use crate::proxy;
 use crate::transport::command_line;
+
+pub(crate) const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(90);
+const LOOK_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct Cause {
@@ -35,35 +41,113 @@ impl Cause {
     }
 
     /// ssh exits with 255 for all its own faults, so only its words tell them apart.
-    pub(crate) fn of_exit(code: Option<i32>, stderr: &str, has_answered: bool) -> Self {
-        let says = |words: &[&str]| words.iter().any(|word| stderr.contains(word));
-        let last_line = stderr.lines().rfind(|line| !line.trim().is_empty());
+    pub(crate) fn of_exit(code: Option<i32>, said: &Said, has_answered: bool) -> Self {
+        let last_line = said.last_complaint();
+        let host = match said.host_at_log_in() {
+            Some(host) if said.has_proxy_ended() => format!("its jump host {host}"),
+            Some(host) => host.to_owned(),
+            None => "it".to_owned(),
+        };
+        let is_missing_here = |line: &&str| {
+            let is_before_log_in = said.has_proxy_ended() || *line == "ssh: not found";
+            is_before_log_in && (line.ends_with("not found") || line.ends_with("No such file or directory"))
+        };
         if has_answered {
             Self::new(FailureKind::Network, last_line.unwrap_or("the link has closed"))
-        } else if says(&[proxy::HELD_BACK]) {
+        } else if said.has(&[proxy::HELD_BACK]) {
             Self::waiting(None)
-        } else if says(&["Host key verification failed"]) {
-            Self::new(FailureKind::HostKey, "its host key is unknown or has changed")
-        } else if code == Some(255) && says(&["Permission denied (", "Too many authentication failures"]) {
-            match std::env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty()) {
-                Some(_) if says(&["agent refused"]) => {
-                    Self::new(FailureKind::Agent, "the ssh agent refused to use the key")
-                }
-                Some(_) => Self::new(FailureKind::Key, "no key that works without a prompt was accepted"),
-                None => Self::new(FailureKind::Agent, "no key was accepted, and no ssh agent is known here"),
-            }
+        } else if said.has(&["Host key verification failed"]) {
+            Self::new(FailureKind::HostKey, &format!("the host key of {host} is unknown or has changed"))
+        } else if code == Some(255) && said.has(&["Permission denied (", "Too many authentication failures"])
+        {
+            Self::of_refused_key(&host, said)
+        } else if let Some(line) = last_line.filter(is_missing_here) {
+            Self::new(FailureKind::Program, &format!("a program is missing here: {line}"))
+        } else if let Some(address) = said.address_to_visit().filter(|_| !said.has_logged_in()) {
+            Self::asks_for_visit(address)
         } else if code == Some(255) && last_line.is_none() {
             Self::new(FailureKind::LogIn, "ssh failed without saying why, which may be a refused log-in")
         } else if matches!(code, Some(126 | 127)) {
             Self::new(FailureKind::Binary, &format!("{NAME} is not installed there, or cannot be run"))
         } else {
-            Self::new(FailureKind::Network, last_line.unwrap_or("the link has closed"))
+            let line = last_line.unwrap_or("the link has closed");
+            let whose = match said.has_proxy_ended() {
+                true if line.contains("open failed") => "its jump host cannot reach it: ",
+                true => "its jump host or proxy failed: ",
+                false => "",
+            };
+            Self::new(FailureKind::Network, &format!("{whose}{line}"))
         }
+    }
+
+    fn of_refused_key(host: &str, said: &Said) -> Self {
+        match std::env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty()) {
+            Some(_) if said.has(&["agent refused"]) => {
+                Self::new(FailureKind::Agent, "the ssh agent refused to use the key")
+            }
+            Some(_) => {
+                Self::new(FailureKind::Key, &format!("{host} accepted no key that works without a prompt"))
+            }
+            None => Self::new(
+                FailureKind::Agent,
+                &format!("{host} accepted no key, and no ssh agent is known here"),
+            ),
+        }
+    }
+
+    fn asks_for_visit(address: &str) -> Self {
+        Self::new(FailureKind::Visit, &format!("it asks you to visit {address}"))
+    }
+
+    /// Waits for `first_word`, which the far end sends once it runs. What is said meanwhile decides how long.
+    pub(crate) async fn unless_stuck<T>(
+        first_word: impl Future<Output = T>,
+        said: impl Fn() -> Said,
+    ) -> Result<T, Self> {
+        let stuck = async {
+            let mut waited = Duration::ZERO;
+            loop {
+                tokio::time::sleep(LOOK_INTERVAL).await;
+                waited += LOOK_INTERVAL;
+                if let Some(cause) = Self::of_silence(&said(), waited) {
+                    return cause;
+                }
+            }
+        };
+        tokio::select! {
+            word = first_word => Ok(word),
+            cause = stuck => Err(cause),
+        }
+    }
+
+    fn of_silence(said: &Said, waited: Duration) -> Option<Self> {
+        if let Some(address) = said.address_to_visit().filter(|_| !said.has_logged_in()) {
+            return Some(Self::asks_for_visit(address));
+        }
+        // A slow proxy is still at work while ssh has met no server.
+        let is_connecting =
+            said.0.contains("debug1: ") && !said.has_logged_in() && said.host_at_log_in().is_none();
+        if waited < if is_connecting { CONNECT_TIMEOUT } else { LOG_IN_TIMEOUT } {
+            return None;
+        }
+        Some(match said.host_at_log_in() {
+            Some(host) => {
+                Self::new(FailureKind::LogIn, &format!("the log-in to {host} did not finish in 25 s"))
+            }
+            None => Self::new(FailureKind::Network, "it does not answer"),
+        })
     }
 
     /// A log-in that is refused again and again gets the user locked out, or prompts them again and again.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self.kind, FailureKind::Key | FailureKind::Agent | FailureKind::HostKey | FailureKind::LogIn)
+        matches!(
+            self.kind,
+            FailureKind::Key
+                | FailureKind::Agent
+                | FailureKind::HostKey
+                | FailureKind::LogIn
+                | FailureKind::Visit
+        )
     }
 
     pub(crate) fn may_pass(&self) -> bool {
@@ -88,6 +172,9 @@ impl Cause {
                 ("host-key", format!("Log in once with `ssh {name}` to check it, then run {add}"))
             }
             FailureKind::LogIn => ("log-in", format!("Use a key that needs no confirmation, then run {add}")),
+            FailureKind::Visit => {
+                ("visit", format!("Log in once with `ssh {name}` and follow that, then run {add}"))
+            }
             FailureKind::Program => ("program", format!("Install that program here, then run {add}")),
             FailureKind::Binary => ("binary", format!("Run {install}")),
             FailureKind::Version => {

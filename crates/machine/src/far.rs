@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use status_jump::look::{self, Shown, Viewer};
 use status_jump::{Shortfall, Trail, login};
-use status_model::{Board, Line, ProcessId, Session, Settings, Unsent};
+use status_model::{Board, Line, ProcessId, Session, Settings, State, Unsent};
 use status_process::Process;
 use status_source::{clock, workers};
 use status_store::Paths;
@@ -16,6 +16,9 @@ use crate::far_round;
 use crate::logins::height_of;
 use crate::protocol::{self, Answer, Entry, FarViewer, FromFar, LogIn, MAX_SESSIONS, Question};
 
+/// News waits until the lines before it are paid for, which keeps a busy server within the near end's limit.
+const LINE_COST: Duration = Duration::from_millis(25);
+const SAVED_ALLOWANCE: Duration = Duration::from_millis(1500);
 const HEIGHT_PATIENCE: Duration = Duration::from_secs(1);
 const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -23,6 +26,9 @@ const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Far {
     /// By key.
     sent: BTreeMap<String, Arc<Session>>,
+    left_out: u32,
+    /// Until when the lines that were sent use up the allowance.
+    pub paid_until: Option<Instant>,
 }
 
 pub fn hello() -> FromFar {
@@ -36,11 +42,18 @@ pub fn hello() -> FromFar {
 impl Far {
     /// What the near end has not been told yet.
     pub fn news(&mut self, board: &Board) -> Vec<FromFar> {
-        let sessions = board.sessions.iter().take(MAX_SESSIONS);
+        let mut sessions: Vec<_> = board.sessions.iter().collect();
+        sessions.sort_by_key(|session| (!session.wants_attention(), session.state != State::Busy));
+        let left_out = sessions.len().saturating_sub(MAX_SESSIONS) as u32;
+        let sessions = sessions.into_iter().take(MAX_SESSIONS);
         let current: BTreeMap<_, _> =
             sessions.map(|session| (session.key.clone(), session.clone())).collect();
         let gone = self.sent.keys().filter(|key| !current.contains_key(*key));
-        let mut news: Vec<_> = gone.map(|key| FromFar::Gone { key: key.clone() }).collect();
+        let mut news = Vec::new();
+        if std::mem::replace(&mut self.left_out, left_out) != left_out {
+            news.push(FromFar::LeftOut { count: left_out });
+        }
+        news.extend(gone.map(|key| FromFar::Gone { key: key.clone() }));
         for session in current.values().filter(|session| self.sent.get(&session.key) != Some(session)) {
             news.push(FromFar::Session(Box::new(Entry {
                 row: session.row.clone(),
@@ -53,6 +66,9 @@ impl Far {
             })));
         }
         self.sent = current;
+        let earliest = Instant::now().checked_sub(SAVED_ALLOWANCE).unwrap_or_else(Instant::now);
+        self.paid_until =
+            Some(self.paid_until.unwrap_or(earliest).max(earliest) + LINE_COST * news.len() as u32);
         news
     }
 

@@ -3,6 +3,7 @@
 
 pub mod bootstrap;
 mod cause;
+mod error_output;
 pub mod far;
 mod far_round;
 mod jump;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use status_model::{Outage, ProcessId, Settings, Time};
 use status_source::clock;
 use status_source::workers::lock;
-use status_store::{FailureKind, Machine, Paths};
+use status_store::{FailureKind, Machine, Paths, Stored};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 
@@ -31,6 +31,7 @@ pub(crate) enum Event {
     Connected(Vec<Entry>),
     Changed(Box<Entry>),
     Gone(String),
+    LeftOut(u32),
     Lost(Outage),
     Removed,
 }
@@ -100,6 +101,7 @@ impl Link {
                 Ok((connection, entries)) => {
                     lost_at = None;
                     tell(Event::Connected(entries));
+                    tell(Event::LeftOut(connection.left_out));
                     connection.follow(&mut self, &tell).await
                 }
                 Err(cause) => cause,
@@ -123,8 +125,9 @@ impl Link {
     }
 }
 
-/// Connects once, at the user's wish, and returns how many sessions the machine has.
-pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<usize, Cause> {
-    let (_, entries) = Connection::open(paths, name, machine, true).await?;
-    Ok(entries.len())
+/// Connects once, at the user's wish, and returns how many sessions the machine has, and how many of those are left out.
+pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<(usize, u32), Cause> {
+    let settings = Settings::read(paths).unwrap_or_default();
+    let (connection, entries) = Connection::open(paths, name, machine, &settings, true).await?;
+    Ok((entries.len() + connection.left_out as usize, connection.left_out))
 }

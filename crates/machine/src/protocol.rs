@@ -1,12 +1,14 @@
 //! The lines of a link: one JSON object each. This is an interface between releases, which docs/machines.md
 //! describes. A line of an unknown type and an unknown field are ignored, so either can be added.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use status_jump::Shortfall;
 use status_jump::look::Shown;
 use status_model::{
-    Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, Time, ToolKind, Unsent,
+    Attention, Confidence, Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, State, Time,
+    ToolKind, Unsent, Witness,
 };
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
@@ -27,6 +29,10 @@ pub enum FromFar {
     Session(Box<Entry>),
     Gone {
         key: String,
+    },
+    /// How many more sessions it has than [`MAX_SESSIONS`]. This comes before the `Gone` of one that makes way.
+    LeftOut {
+        count: u32,
     },
     /// Every session has been sent once.
     Ready,
@@ -160,18 +166,33 @@ pub fn is_plain_key(key: &str) -> bool {
 pub fn parse(line: &[u8]) -> Result<FromFar, &'static str> {
     let mut json: Value = serde_json::from_slice(line).map_err(|_| "a line that is not JSON")?;
     if let Some(row) = json.get_mut("row").and_then(Value::as_object_mut) {
-        // A later release may have words that we lack. The state is known all the same.
-        let is_unknown = |field: &str, word: &str| match field {
-            "reason" | "former_reason" => word.parse::<Reason>().is_err(),
-            "tool_kind" => word.parse::<ToolKind>().is_err(),
-            _ => false,
-        };
-        row.retain(|field, value| !value.as_str().is_some_and(|word| is_unknown(field, word)));
+        replace_unknown::<Reason>(row, "reason", Value::Null);
+        replace_unknown::<Reason>(row, "former_reason", Value::Null);
+        replace_unknown::<ToolKind>(row, "tool_kind", Value::Null);
+        replace_unknown::<Witness>(row, "source", "silence".into());
+        replace_unknown::<Confidence>(row, "confidence", "inferred".into());
+        replace_unknown::<Attention>(row, "attention", "information".into());
+        if replace_unknown::<State>(row, "state", "idle".into()) {
+            row.insert("reason".into(), "unknown".into());
+        }
+    }
+    for viewer in json.pointer_mut("/answer/viewers").and_then(Value::as_array_mut).into_iter().flatten() {
+        viewer.as_object_mut().map(|viewer| replace_unknown::<Shown>(viewer, "shown", "maybe".into()));
     }
     match serde_json::from_value(json).map_err(|_| "a line that is not understood")? {
         FromFar::Session(entry) if !is_plain_key(&entry.row.key) => Err("a key that is not plain"),
         message => Ok(message),
     }
+}
+
+/// A later release may have words that we lack. Such a word costs only its own field. Says whether it was one.
+fn replace_unknown<Word: DeserializeOwned>(
+    fields: &mut Map<String, Value>,
+    name: &str,
+    stand_in: Value,
+) -> bool {
+    let unknown = fields.get_mut(name).filter(|word| word.is_string() && Word::deserialize(&**word).is_err());
+    unknown.map(|word| *word = stand_in).is_some()
 }
 
 /// Adds to `line` until it is whole, and says whether it is. It is not at the end of the input, or past

@@ -15,7 +15,7 @@ pub(crate) const HELD_BACK: &str = "claude-code-status: this proxy waits for the
 /// For an ssh that others start on our behalf. It may use a shared connection of the user's, and never
 /// becomes one: that would end with the link. It asks nothing, and says why it fails.
 pub(crate) const NESTED_OPTIONS: &str =
-    "-o ControlMaster=no -o ControlPersist=no -o BatchMode=yes -o LogLevel=INFO";
+    "-o ControlMaster=no -o ControlPersist=no -o BatchMode=yes -o LogLevel=DEBUG";
 
 /// Holds the user's own `SHELL`.
 const USERS_SHELL: &str = "CLAUDE_CODE_STATUS_SHELL";

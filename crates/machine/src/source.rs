@@ -46,6 +46,7 @@ struct Known {
     /// By their keys there.
     entries: BTreeMap<String, Entry>,
     outage: Option<Outage>,
+    left_out: u32,
     sending_marks: Option<Task>,
 }
 
@@ -187,6 +188,7 @@ impl MachineSource {
                 known.entries.insert(entry.row.key.clone(), *entry);
             }
             Event::Gone(key) => changed.extend(known.entries.remove(&key).map(|_| key)),
+            Event::LeftOut(count) => known.left_out = count,
             Event::Lost(outage) => {
                 changed.extend(known.entries.keys().cloned());
                 known.outage = Some(outage);
@@ -228,12 +230,21 @@ impl MachineSource {
         cause.outage(name, &self.list.machines[name], gives_up_at + -CONNECT_MS)
     }
 
+    /// One server may have been added under two names.
+    fn has_other_route_to(&self, entry: &Entry) -> bool {
+        let connected = self.known.values().filter(|known| known.outage.is_none());
+        connected
+            .filter_map(|known| known.entries.get(&entry.row.key))
+            .any(|other| other.start == entry.start)
+    }
+
     fn assess_outages(&mut self, now: Time) {
         let mut outages = Vec::new();
         for known in self.known.values() {
-            let rows = known.entries.values().map(|entry| &entry.row);
-            let counts = (!known.entries.is_empty()).then(|| Counts::of(rows));
-            outages.extend(known.outage.clone().map(|outage| (outage, counts)));
+            let Some(outage) = &known.outage else { continue };
+            let lost = known.entries.values().filter(|entry| !self.has_other_route_to(entry));
+            let counts = (!known.entries.is_empty()).then(|| Counts::of(lost.map(|entry| &entry.row)));
+            outages.push((outage.clone(), counts));
         }
         // What a machine had before a restart is missed from the first moment.
         for name in self.unheard().filter(|name| self.missed.had_anything(name)) {
@@ -245,7 +256,10 @@ impl MachineSource {
     fn welcome(&mut self, command: mpsc::Sender<relay::Message>) {
         for (name, known) in &self.known {
             let sessions = Event::Connected(known.entries.values().cloned().collect());
-            for event in [sessions].into_iter().chain(known.outage.clone().map(Event::Lost)) {
+            for event in [sessions, Event::LeftOut(known.left_out)]
+                .into_iter()
+                .chain(known.outage.clone().map(Event::Lost))
+            {
                 let _ = command.try_send((name.clone(), event));
             }
         }
@@ -323,6 +337,11 @@ impl Source for MachineSource {
 
     fn outages(&self) -> Vec<Outage> {
         self.outages.clone()
+    }
+
+    fn left_out(&self) -> Vec<(String, u32)> {
+        let crowded = self.known.iter().filter(|(_, known)| known.left_out > 0);
+        crowded.map(|(name, known)| (name.clone(), known.left_out)).collect()
     }
 
     fn is_connecting(&self) -> bool {

@@ -1,23 +1,24 @@
 //! The commands that reach a machine. Every word of them is ours or the user's.
 
-use std::ffi::OsString;
+use std::env;
 use std::io;
 use std::process::Stdio;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use status_source::workers;
 use status_store::{Machine, NAME, Paths, SSH_CONFIG, SSH_SHIM, file};
-use tokio::process::Command;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
 
 use crate::proxy;
 
 /// The first value of an option wins, so these override the user's. They are in a file because `-o` does not
-/// reach a jump host. Keys that wait for a touch are left out, since nobody has asked to be prompted.
-/// Below `LogLevel INFO`, ssh would not say that a log-in was refused.
+/// reach a jump host. Each keeps a link from costing the user something, or the stream from being broken.
+/// Only from `LogLevel DEBUG` on does ssh say how far a log-in has come.
 const OVERRIDES: &str = "\
-IgnoreUnknown ChannelTimeout,SessionType,StdinNull,ForkAfterAuthentication,PubkeyAcceptedAlgorithms
+IgnoreUnknown *
 BatchMode yes
-LogLevel INFO
-PubkeyAcceptedAlgorithms -sk-*,webauthn-*
+LogLevel DEBUG
 ControlMaster no
 ControlPath none
 ClearAllForwardings yes
@@ -33,9 +34,14 @@ PermitLocalCommand no
 ForkAfterAuthentication no
 UpdateHostKeys no
 AddKeysToAgent no
-ConnectTimeout 10
-ServerAliveInterval 0
 ";
+/// These come last, so the user's own beat them. Keys that wait for a touch are left out.
+const DEFAULTS: &str = "\
+ConnectTimeout 30
+PubkeyAcceptedAlgorithms -sk-*,webauthn-*
+";
+/// Some programs pass their input on only in whole blocks of this size.
+const BLOCK_BYTES: usize = 8192;
 
 pub fn check_name(name: &str) -> Result<()> {
     let is_plain = |char: char| char.is_alphanumeric() || "@.:/[]%+_-".contains(char);
@@ -69,8 +75,33 @@ pub fn command_line(name: &str, machine: &Machine) -> String {
     }
 }
 
-/// Runs `script` there, with pipes. Without `may_run_any_proxy`, ssh runs no proxy but ssh. This writes files.
-pub(crate) fn command(
+/// Starts `script` there, with three pipes. Without `may_run_any_proxy`, ssh runs no proxy but ssh.
+pub(crate) async fn start(
+    paths: &Paths,
+    name: &str,
+    machine: &Machine,
+    script: &str,
+    may_run_any_proxy: bool,
+) -> Result<Child> {
+    let (paths, name, own_machine, own_script) =
+        (paths.clone(), name.to_owned(), machine.clone(), script.to_owned());
+    let spawn = move || {
+        let mut command = command(&paths, &name, &own_machine, &own_script, may_run_any_proxy)?;
+        let program = command.as_std().get_program().to_owned();
+        command.spawn().with_context(|| format!("{program:?} cannot be started here"))
+    };
+    let mut child = workers::run(spawn).await?;
+    // The user's command may pass its words on, or join them for a shell as ssh does. The word `sh` survives
+    // both, and takes the script from its input. It is one line, so that all that follows is the script's to read.
+    if let Some(input) = child.stdin.as_mut().filter(|_| !machine.command.is_empty()) {
+        // If this fails, the command has ended, and its exit says why.
+        let _ = input.write_all(format!("{script:width$}\n", width = BLOCK_BYTES - 1).as_bytes()).await;
+    }
+    Ok(child)
+}
+
+/// This writes files.
+fn command(
     paths: &Paths,
     name: &str,
     machine: &Machine,
@@ -82,7 +113,7 @@ pub(crate) fn command(
     let program = machine.command.first().map_or("ssh", String::as_str);
     let mut command = Command::new(program);
     match machine.command.split_first() {
-        Some((_, arguments)) => command.args(arguments).args(["sh", "-c", script]),
+        Some((_, arguments)) => command.args(arguments).arg("sh"),
         None => {
             command.arg("-F").arg(paths.kept().join(SSH_CONFIG)).args(["--", name, &for_any_shell(script)])
         }
@@ -91,10 +122,11 @@ pub(crate) fn command(
         proxy::supervise(&mut command, may_run_any_proxy);
     }
     // A script or a cloud's tool that runs `ssh` finds the shim first.
-    let mut path = OsString::from(paths.kept());
-    path.push(":");
-    path.push(std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
-    command.env("PATH", path);
+    let own_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders = [paths.kept()].into_iter().chain(env::split_paths(&own_path)).chain(machine.path.clone());
+    command.env("PATH", env::join_paths(folders)?);
+    // The same wherever it is started from, as for the helper.
+    command.current_dir(&paths.home);
     command.env("SSH_ASKPASS_REQUIRE", "never").kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // SAFETY: `setsid` is async-signal-safe. Without a terminal, nothing can ask for a password on it.
@@ -111,9 +143,9 @@ pub(crate) fn attach_command(name: &str, key: &str) -> Vec<String> {
 fn write_files(paths: &Paths) -> io::Result<()> {
     // A script cannot be run while another thread still has it open for writing.
     static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _one_at_a_time = status_source::workers::lock(&WRITING);
+    let _one_at_a_time = workers::lock(&WRITING);
     let users = paths.home.join(".ssh/config").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-    let config = format!("{OVERRIDES}Include \"{users}\"\nInclude /etc/ssh/ssh_config\n");
+    let config = format!("{OVERRIDES}Include \"{users}\"\nInclude /etc/ssh/ssh_config\n{DEFAULTS}");
     file::ensure(&paths.kept().join(SSH_CONFIG), config.as_bytes(), 0o600)?;
     file::ensure(&paths.kept().join(SSH_SHIM), shim().as_bytes(), 0o700)
 }
@@ -121,6 +153,6 @@ fn write_files(paths: &Paths) -> io::Result<()> {
 /// Runs the next `ssh` on `PATH` with our options, and leaves `PATH` as it is for what that one starts.
 fn shim() -> String {
     let find_next =
-        r#"next=$(PATH=${PATH#*"${0%/*}":}; command -v ssh) || { echo "ssh is not installed" >&2; exit 1; }"#;
+        r#"next=$(PATH=${PATH#*"${0%/*}":}; command -v ssh) || { echo "ssh: not found" >&2; exit 1; }"#;
     format!("#!/bin/sh\n{find_next}\nexec \"$next\" {} \"$@\"\n", proxy::NESTED_OPTIONS)
 }

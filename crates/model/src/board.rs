@@ -1,5 +1,6 @@
 //! The sessions in panel order, and the one that the panel names.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
@@ -49,6 +50,12 @@ impl Session {
         names.contains(&Some(name)) || !name.is_empty() && self.id.as_str().starts_with(name)
     }
 
+    /// Also after a move to the background, and when another name for its machine has come to report it.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        let identity = |session: &Self| Some((session.id.clone(), session.remote.as_ref()?.start?));
+        self.has_had_key(&earlier.key) || identity(self).is_some() && identity(self) == identity(earlier)
+    }
+
     /// Also true for the key that it had before it moved to the background.
     pub fn has_had_key(&self, key: &str) -> bool {
         self.key == key || self.former_key.as_deref() == Some(key)
@@ -71,6 +78,8 @@ impl Deref for Session {
 pub struct Board {
     pub sessions: Vec<Arc<Session>>,
     pub outages: Vec<Outage>,
+    /// How many more sessions a machine has than its link carries, by its name.
+    pub left_out: BTreeMap<String, u32>,
 }
 
 impl Board {

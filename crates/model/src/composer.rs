@@ -100,8 +100,10 @@ impl Composer {
     }
 
     /// Says whether that changed the board.
-    pub fn set_outages(&mut self, outages: Vec<Outage>) -> bool {
-        std::mem::replace(&mut self.board.outages, outages) != self.board.outages
+    pub fn set_machines(&mut self, outages: Vec<Outage>, left_out: BTreeMap<String, u32>) -> bool {
+        let has_changed = outages != self.board.outages || left_out != self.board.left_out;
+        (self.board.outages, self.board.left_out) = (outages, left_out);
+        has_changed
     }
 
     pub fn set_stopped(&mut self, stopped: &BTreeMap<ProcessId, Stop>) {

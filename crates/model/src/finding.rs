@@ -33,6 +33,7 @@ pub struct Finding {
 #[derive(Clone, PartialEq, Serialize)]
 struct OutageFields {
     machine: Line,
+    cause: Line,
     since: Timestamp,
     #[serde(flatten)]
     had: Counts,
@@ -46,7 +47,7 @@ impl From<Outage> for Finding {
         let fault = Self::fault("machine", "", format!("{machine} is out of reach: {cause}"), fix);
         // A stopped machine that waits for the user needs no mending.
         let level = if code == "machine-waiting" { Level::Note } else { Level::Fault };
-        let outage = Some(OutageFields { machine, since: Timestamp(since), had, calls });
+        let outage = Some(OutageFields { machine, cause, since: Timestamp(since), had, calls });
         Self { level, code: Some(code), outage, ..fault }
     }
 }
@@ -92,6 +93,13 @@ impl Finding {
             command: Some(command.clone()),
             ..Self::fault(check, code, message, format!("Run: {command}"))
         }
+    }
+
+    pub fn left_out((machine, count): (&String, &u32)) -> Self {
+        let message = format!(
+            "{machine} has {count} more sessions than are listed. Those that want attention come first"
+        );
+        Self { code: Some("machine-crowded".to_owned()), ..Self::note("machine", message) }
     }
 
     pub fn is_fault(&self) -> bool {

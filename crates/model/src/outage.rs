@@ -26,6 +26,10 @@ impl Outage {
         self.had != Counts::default()
     }
 
+    pub fn with_fix(&self) -> String {
+        format!("{}. {}", self.cause.trim_end_matches('.'), self.fix)
+    }
+
     /// Whether it shows in a panel or a bar itself.
     pub fn calls(&self) -> bool {
         self.is_missed() && self.is_overdue

@@ -1,7 +1,7 @@
 //! What makes a pid and a start time mean something: this boot, and our pid namespace.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 /// Empty without `/proc`.
 pub fn boot_id() -> String {
@@ -10,7 +10,12 @@ pub fn boot_id() -> String {
 
 /// The namespace's inode, as in `pid:[4026531836]`. Zero without `/proc`.
 pub fn pid_namespace() -> u64 {
-    fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino())
+    namespace_at("/proc/self/ns/pid").unwrap_or(0)
+}
+
+/// By the link's text, because under gVisor each `stat` gives another inode.
+pub(crate) fn namespace_at(link: impl AsRef<Path>) -> Option<u64> {
+    fs::read_link(link).ok()?.to_str()?.split(['[', ']']).nth(1)?.parse().ok()
 }
 
 /// Tells this machine from others that share its home folder. Cloned machines share the id, and

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::host::namespace_at;
 use procfs::FromRead;
 use procfs::process::Stat;
 use rustix::io::Errno;
@@ -113,7 +114,7 @@ impl Process {
 
     /// `None` for another user's process.
     pub fn pid_namespace(&self) -> Option<u64> {
-        fs::metadata(self.entry("ns/pid")).ok().map(|namespace| namespace.ino())
+        namespace_at(self.entry("ns/pid"))
     }
 
     pub fn is_shell(&self) -> bool {
@@ -130,10 +131,9 @@ impl Process {
     /// Any other process may be in a sandbox. Its binary, variables and sockets are then a stranger's:
     /// running or using them would let it act outside.
     pub fn is_trusted(&self) -> bool {
-        let identity = |path: PathBuf| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
         ["ns/mnt", "ns/user"].into_iter().all(|namespace| {
-            let theirs = identity(self.entry(namespace));
-            theirs.is_some() && theirs == identity(Path::new("/proc/self").join(namespace))
+            let theirs = namespace_at(self.entry(namespace));
+            theirs.is_some() && theirs == namespace_at(Path::new("/proc/self").join(namespace))
         })
     }
 
@@ -205,7 +205,7 @@ impl Process {
 
     /// `None` for another user's process.
     pub fn mount_namespace(&self) -> Option<u64> {
-        fs::metadata(self.entry("ns/mnt")).ok().map(|namespace| namespace.ino())
+        namespace_at(self.entry("ns/mnt"))
     }
 
     pub fn arguments(&self) -> Vec<OsString> {

@@ -46,6 +46,7 @@ pub async fn run(
         problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
         problems
             .extend(engine.board().outages.iter().map(|outage| fields_of(&Finding::from(outage.clone()))));
+        problems.extend(engine.board().left_out.iter().map(|each| fields_of(&Finding::left_out(each))));
         if problems != published.problems {
             changed.insert("Problems", problems.clone().into());
             published.problems = problems;

@@ -140,7 +140,12 @@ async fn choose_hooks(run: &mut Run<'_>, choices: &Install) -> Vec<Hook> {
             ));
         }
     }
-    hooks_for(run.receipt.old_claude.then_some(Version(2, 0, 71)))
+    let hooks = hooks_for(run.receipt.old_claude.then_some(Version(2, 0, 71)));
+    if crate::assets::packaged_extension().is_some() {
+        hooks.into_iter().map(Hook::for_package).collect()
+    } else {
+        hooks
+    }
 }
 
 fn register_hooks(run: &mut Run<'_>, folder: &Path, hooks: &[Hook], insist: bool) -> Result<()> {

@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, SystemTime};
 
+use rustix::io::Errno;
 use rustix::time::{self, ClockId, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 use status_model::Time;
 use tokio::io::Interest;
@@ -49,7 +50,11 @@ impl Alarm {
         let at = Timespec { tv_sec: millis / 1000, tv_nsec: (millis % 1000 * 1_000_000) as _ };
         let flags = TimerfdTimerFlags::ABSTIME | TimerfdTimerFlags::CANCEL_ON_SET;
         let setting = Itimerspec { it_interval: Timespec::default(), it_value: at };
-        let rung = match time::timerfd_settime(self.0.get_ref(), flags, &setting) {
+        let set = |flags| time::timerfd_settime(self.0.get_ref(), flags, &setting);
+        // gVisor refuses the second flag.
+        let without_notice =
+            |error| if error == Errno::INVAL { set(TimerfdTimerFlags::ABSTIME) } else { Err(error) };
+        let rung = match set(flags).or_else(without_notice) {
             Ok(_) => self
                 .0
                 .async_io(Interest::READABLE, |fd| Ok(rustix::io::read(fd, &mut [0; 8])?))

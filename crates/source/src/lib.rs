@@ -58,6 +58,11 @@ pub trait Source {
         Vec::new()
     }
 
+    /// The machines that have more sessions than it lists, each with how many more.
+    fn left_out(&self) -> Vec<(String, u32)> {
+        Vec::new()
+    }
+
     /// Whether its first answers are still to come from another program. That has a time limit of its own.
     fn is_connecting(&self) -> bool {
         false

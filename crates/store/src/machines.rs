@@ -1,6 +1,7 @@
 //! The machines that the user has added.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use status_model::{Line, Time};
@@ -26,6 +27,12 @@ pub struct Machine {
     /// A try that no process of ours may simply repeat.
     #[serde(default)]
     pub failed_try: Option<FailedTry>,
+    /// The `PATH` that the user had when they added it. The helper's own comes first, and is often shorter.
+    #[serde(default)]
+    pub path: Vec<PathBuf>,
+    /// How the helper's first try went, after the user last asked.
+    #[serde(default)]
+    pub helpers_try: Option<Result<(), FailedTry>>,
 }
 
 impl Machine {
@@ -34,6 +41,7 @@ impl Machine {
         self.asked_at = now;
         self.is_imported = false;
         self.failed_try = None;
+        self.helpers_try = None;
     }
 }
 
@@ -54,6 +62,8 @@ pub enum FailureKind {
     HostKey,
     /// It neither let us in nor said why not. A key may be waiting for a touch or a confirmation.
     LogIn,
+    /// It wants the user to confirm the log-in in a browser.
+    Visit,
     /// `ssh`, or the machine's own command, cannot be started here.
     Program,
     Binary,

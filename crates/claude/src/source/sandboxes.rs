@@ -1,4 +1,4 @@
-//! Finds the accounts of sandboxes and containers that have a home folder of their own.
+//! Finds the accounts that running sessions use, above all in sandboxes and containers with a home folder of their own.
 //!
 //! A rootless container announces itself in its runtime's folder. Any other sandbox gives no sign, and is
 //! found when one of its hooks reports, at start-up and when the menu opens.
@@ -20,6 +20,13 @@ const RUNTIMES: [(&str, &str, &str); 2] =
     [("crun", "status", "pid"), ("runc", "state.json", "init_process_pid")];
 
 const START_MS: u64 = 5000;
+
+pub(super) struct Found {
+    /// Each by a path below its sandbox's root.
+    pub in_sandboxes: BTreeSet<PathBuf>,
+    /// Those of the user's ordinary sessions, which may have a `CLAUDE_CONFIG_DIR` that we lack.
+    pub outside: Vec<PathBuf>,
+}
 
 pub(super) struct Sandboxes {
     paths: Paths,
@@ -50,8 +57,7 @@ impl Sandboxes {
 }
 
 impl Reader for Sandboxes {
-    /// Each account, by a path below its sandbox's root.
-    type Output = BTreeSet<PathBuf>;
+    type Output = Found;
 
     fn paths(&self) -> Vec<PathBuf> {
         self.watched.clone()
@@ -73,7 +79,10 @@ impl Reader for Sandboxes {
                     .find(|each| each.mount_namespace() != namespace)
                     .is_some_and(has_our_home)
         };
-        let sessions = Process::all().filter(caller::is_claude).filter(is_in_our_sandbox);
+        let sessions: Vec<_> = Process::all().filter(caller::is_claude).collect();
+        let outside =
+            sessions.iter().filter_map(|session| account::of_own_session(session, &self.paths)).collect();
+        let sessions = sessions.into_iter().filter(is_in_our_sandbox);
         for process in containers.iter().cloned().chain(sessions) {
             let Some(namespace) = process.mount_namespace().filter(|namespace| Some(*namespace) != ours)
             else {
@@ -91,7 +100,8 @@ impl Reader for Sandboxes {
         // A runtime announces a container just before that runs its own program, with its own variables.
         let is_young =
             |process: &Process| clock::since_boot().as_millis() < u128::from(process.start_ms() + START_MS);
-        Reading { output: Some(accounts.into_values().collect()), retry: containers.iter().any(is_young) }
+        let found = Found { in_sandboxes: accounts.into_values().collect(), outside };
+        Reading { output: Some(found), retry: containers.iter().any(is_young) }
     }
 }
 

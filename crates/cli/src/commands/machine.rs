@@ -1,16 +1,28 @@
 //! `machine add`, `machine list` and `machine remove`.
 
+use std::env;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use status_engine::{Engine, Scope};
-use status_machine::{bootstrap, check_name, command_line, logins, protocol, try_once};
+use status_machine::{Cause, bootstrap, check_name, command_line, logins, protocol, try_once};
+use status_process::Process;
+use status_service::bus;
 use status_source::clock;
 use status_store::{Heard, Machine, Machines, NAME, Outbox, Paths, Stored};
 
 use crate::arguments::{AddMachine, MachineCommand};
 use crate::output::{complain, say};
+
+/// Beyond the time that our own try took.
+const HELPER_PATIENCE: Duration = Duration::from_secs(35);
+/// The starts of the variables that every terminal has, and no link needs.
+const SHELLS_OWN: [&str; 14] = [
+    "_", "COLOR", "GNOME_", "LANG", "LC_", "LESS", "LS_", "OLDPWD", "PATH", "PWD", "SHLVL", "TERM", "TMUX",
+    "VTE_",
+];
 
 pub async fn run(paths: &Paths, command: MachineCommand) -> Result<ExitCode> {
     match command {
@@ -31,6 +43,7 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
         say(format_args!("Connecting with: {}", command_line(&name, &machine)))?;
     }
     machine.always |= always;
+    remember_surroundings(&mut machine)?;
     machine.ask(clock::now());
     if install {
         let said = bootstrap::install(paths, &name, &machine)
@@ -38,19 +51,72 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
             .with_context(|| format!("{name} was not added"))?;
         said.iter().try_for_each(|line| say(format_args!("{name}: {line}")))?;
     }
+    let began = Instant::now();
     let tried = try_once(paths, &name, &machine).await;
     machine.failed_try = tried.as_ref().err().map(|cause| cause.to_failed_try(clock::now()));
+    let helper = helper_of(paths).await;
     Machines::edit(paths, |list| drop(list.machines.insert(name.clone(), machine.clone())))?;
-    match tried {
-        Ok(count) => {
-            say(format_args!("Added {name}. Sessions there now: {count}"))?;
-            Ok(ExitCode::SUCCESS)
-        }
+
+    let explain = |cause: Cause| cause.outage(&name, &machine, clock::now()).with_fix();
+    let (count, left_out) = match tried {
+        Ok(counts) => counts,
         Err(cause) => {
-            let outage = cause.outage(&name, &machine, clock::now());
-            complain(format_args!("added {name}, but it is out of reach: {}. {}", outage.cause, outage.fix));
-            Ok(ExitCode::FAILURE)
+            complain(format_args!("added {name}, but it is out of reach: {}", explain(cause)));
+            return Ok(ExitCode::FAILURE);
         }
+    };
+    if let Some(helper) = helper
+        && let Err(cause) = helpers_try(paths, &name, began.elapsed()).await
+    {
+        let why = cause.map_or("it has not tried yet".to_owned(), explain);
+        complain(format_args!(
+            "added {name}. This terminal reaches it, but the panel's helper does not: {why}"
+        ));
+        name_missing_variables(&helper);
+        return Ok(ExitCode::FAILURE);
+    }
+    let unlisted = if left_out > 0 { format!(", of which {left_out} are not listed") } else { String::new() };
+    say(format_args!("Added {name}. Sessions there now: {count}{unlisted}"))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The helper has neither this terminal's `PATH` nor its working folder.
+fn remember_surroundings(machine: &mut Machine) -> Result<()> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    machine.path = env::split_paths(&path).filter(|folder| folder.is_absolute()).collect();
+    if let Some(program) = machine.command.first_mut().filter(|program| program.contains('/')) {
+        *program = std::path::absolute(&*program)?.to_string_lossy().into_owned();
+    }
+    Ok(())
+}
+
+/// The running one, if it serves this home folder.
+async fn helper_of(paths: &Paths) -> Option<Process> {
+    let helper = bus::owner_of(&bus::connect(bus::TIMEOUT).await.ok()?, bus::NAME).await?;
+    (helper.variable("HOME")? == paths.home).then_some(helper)
+}
+
+/// The helper connects as soon as it sees the stored machine. The error is `None` if it says nothing.
+async fn helpers_try(paths: &Paths, name: &str, own_try: Duration) -> Result<(), Option<Cause>> {
+    let stored = async || Machines::read(paths).ok()?.machines.remove(name)?.helpers_try;
+    let outcome = status_jump::poll(own_try + HELPER_PATIENCE, stored).await.ok_or(None)?;
+    outcome.map_err(|failed| Some(failed.into()))
+}
+
+fn name_missing_variables(helper: &Process) {
+    let is_missing = |(name, value): &(String, String)| {
+        let is_the_shells = SHELLS_OWN.iter().any(|start| name.starts_with(start));
+        !is_the_shells && !value.is_empty() && helper.variable(name).is_none_or(|theirs| theirs != **value)
+    };
+    let own =
+        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let names: Vec<_> = own.filter(is_missing).map(|(name, _)| name).collect();
+    if !names.is_empty() {
+        complain(format_args!(
+            "the helper lacks this terminal's {}. To hand one over, run `systemctl --user import-environment \
+             VARIABLE` and `systemctl --user restart {NAME}`, and add the machine again",
+            names.join(", ")
+        ));
     }
 }
 
@@ -62,8 +128,9 @@ async fn list(paths: &Paths, json: bool) -> Result<()> {
     for (name, machine) in &machines {
         let outage = outages.iter().find(|outage| *outage.machine == *name);
         let count = engine.board().sessions.iter().filter(|row| row.machine.as_deref() == Some(name)).count();
+        let count = count + engine.board().left_out.get(name).map_or(0, |more| *more as usize);
         let text = match outage {
-            Some(outage) => format!("out of reach since {}: {}. {}", outage.since, outage.cause, outage.fix),
+            Some(outage) => format!("out of reach since {}: {}", outage.since, outage.with_fix()),
             None => format!("connected; sessions: {count}"),
         };
         if !json {

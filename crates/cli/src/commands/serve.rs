@@ -14,28 +14,40 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 /// After a silent drop, stdin stays open for hours. The near end pings well within this time.
 const LEASE: Duration = Duration::from_secs(90);
+/// The near end sends its settings as soon as it has our hello.
+const SETTINGS_PATIENCE: Duration = Duration::from_secs(2);
 
 pub async fn run(paths: &Paths) -> Result<()> {
     // A start-up file may have left a line unfinished.
     io::stdout().write_all(b"\n")?;
     send(vec![far::hello()]).await?;
-    let mut engine = Engine::watching(paths, Scope::Local).await?;
+    let mut incoming = read_stdin();
+    let mut first = timeout(SETTINGS_PATIENCE, incoming.recv()).await.ok().flatten();
+    let settings = match first.take_if(|message| matches!(message, FromNear::Settings(_))) {
+        Some(FromNear::Settings(settings)) => Some(settings),
+        _ => None,
+    };
+    let mut engine = Engine::serving(paths, settings).await?;
     let mut far = Far::default();
     let mut outgoing = far.news(engine.board());
     outgoing.push(FromFar::Ready);
-    let mut incoming = read_stdin();
+    let mut has_news = false;
     let mut heard_at = Instant::now();
     loop {
         send(std::mem::take(&mut outgoing)).await?;
         let message = tokio::select! {
-            advanced = engine.advance() => {
-                if advanced? {
-                    outgoing = far.news(engine.board());
-                }
+            biased;
+            Some(message) = async { first.take() } => Some(message),
+            () = sleep_until(far.paid_until.unwrap_or(heard_at)), if has_news => {
+                (outgoing, has_news) = (far.news(engine.board()), false);
                 continue;
             }
             message = incoming.recv() => message,
             () = sleep_until(heard_at + LEASE) => None,
+            advanced = engine.advance() => {
+                has_news |= advanced?;
+                continue;
+            }
         };
         heard_at = Instant::now();
         match message {

@@ -30,7 +30,7 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
             && (row.wants_attention() || !arguments.unseen)
             && since.is_none_or(|since| began_at(row) >= since)
     };
-    let mut engine = Engine::watching(paths, Scope::COMMAND).await?;
+    let mut engine = Engine::watching_by(paths, Scope::COMMAND, deadline).await?;
     let mut chosen: Option<Arc<Session>> = None;
     let mut told_of = Vec::new();
     let exited = exit_of(arguments.session.as_deref());
@@ -42,8 +42,10 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
         board.outages.iter().filter(|outage| !told_of.contains(&outage.machine)).for_each(complain_of);
         told_of = board.out_of_reach();
         let current = match (&chosen, &arguments.session) {
-            (Some(chosen), _) => board.sessions.iter().find(|session| session.has_had_key(&chosen.key)),
-            (None, Some(word)) if since.is_none() && !may_be_out_of_reach(board, word) => {
+            (Some(chosen), _) => board.sessions.iter().find(|session| session.continues(chosen)),
+            (None, Some(word))
+                if since.is_none() && !engine.is_connecting() && !may_be_out_of_reach(board, word) =>
+            {
                 Some(select::one(board, word)?)
             }
             (None, Some(word)) => select::one_or_none(board, word)?,
@@ -55,6 +57,8 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
         }
         match (current, &chosen) {
             (Some(session), _) => (chosen, arrives_by) = (Some(session.clone()), None),
+            (None, Some(gone))
+                if gone.machine.as_ref().is_some_and(|name| board.left_out.contains_key(&**name)) => {}
             (None, Some(gone)) => {
                 let arrives_by = *arrives_by.get_or_insert(Instant::now() + MOVE_TIMEOUT);
                 if !engine.is_moving(&gone.key) || arrives_by <= Instant::now() {

@@ -3,27 +3,24 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use status_model::{Counts, Row, SECOND, Time};
+use status_model::{Counts, Row, SECOND, Settings, Time};
 use status_source::{clock, workers};
 use status_store::{FailureKind, Heard, LastHeard, Machine, Paths, Stored, VERSION};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
-use tokio::task::JoinHandle;
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{Event, Link, LinkCommand};
-use crate::cause::Cause;
+use crate::cause::{Cause, LOG_IN_TIMEOUT};
+use crate::error_output::ErrorOutput;
 use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS, Question};
 use crate::{proxy, transport};
 
-/// Longer than ssh's own time limit for reaching a machine through a jump host.
-const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
 /// With the next, a silent link is noticed within 45 s.
 const PING_INTERVAL: Duration = Duration::from_secs(35);
 const PONG_TIMEOUT: Duration = Duration::from_secs(8);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 const MAX_LINES_IN_WINDOW: u32 = 1000;
-const MAX_STDERR_BYTES: u64 = 64 * 1024;
 /// A smaller change in the difference between the clocks is the network's delay.
 const CLOCK_STEP: i64 = 10 * SECOND;
 
@@ -31,7 +28,7 @@ pub(super) struct Connection {
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
-    stderr: JoinHandle<String>,
+    stderr: ErrorOutput,
     line: Vec<u8>,
     window: (Instant, u32),
     /// What turns a time of that machine into ours.
@@ -39,18 +36,13 @@ pub(super) struct Connection {
     /// By key.
     rows: BTreeMap<String, Row>,
     stored_counts: Option<Counts>,
+    /// How many more sessions it has than a link carries.
+    pub left_out: u32,
     has_said_hello: bool,
 }
 
 fn garbage(what: &str) -> Cause {
     Cause::new(FailureKind::Garbage, &format!("it sent {what}"))
-}
-
-/// Whatever is past the limit is left unread, which in the end stops the writer.
-async fn collect(stderr: ChildStderr) -> String {
-    let mut bytes = Vec::new();
-    let _ = stderr.take(MAX_STDERR_BYTES).read_to_end(&mut bytes).await;
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 impl Connection {
@@ -60,22 +52,15 @@ impl Connection {
         paths: &Paths,
         name: &str,
         machine: &Machine,
+        settings: &Settings,
         may_run_any_proxy: bool,
     ) -> Result<(Self, Vec<Entry>), Cause> {
         if !may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
             return Err(Cause::waiting(None));
         }
-        let (own_paths, own_name, machine) = (paths.clone(), name.to_owned(), machine.clone());
         let script = transport::our_program("serve --stdio");
-        let start = move || {
-            anyhow::Ok(
-                transport::command(&own_paths, &own_name, &machine, &script, may_run_any_proxy)?.spawn()?,
-            )
-        };
-        let cannot_start = |error| {
-            Cause::new(FailureKind::Program, &format!("the link's command cannot be started: {error:#}"))
-        };
-        let mut child = workers::run(start).await.map_err(cannot_start)?;
+        let started = transport::start(paths, name, machine, &script, may_run_any_proxy).await;
+        let mut child = started.map_err(|error| Cause::new(FailureKind::Program, &format!("{error:#}")))?;
         let (Some(input), Some(output), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -85,16 +70,19 @@ impl Connection {
             child,
             input,
             output: BufReader::new(output),
-            stderr: tokio::spawn(collect(stderr)),
+            stderr: ErrorOutput::collect(stderr),
             line: Vec::new(),
             window: (Instant::now(), 0),
             shift: 0,
             rows: BTreeMap::new(),
             stored_counts: None,
+            left_out: 0,
             has_said_hello: false,
         };
-        let no_log_in = |_| Cause::new(FailureKind::LogIn, "the log-in did not finish in 25 s");
-        timeout(LOG_IN_TIMEOUT, connection.hear_hello()).await.map_err(no_log_in)??;
+        let so_far = connection.stderr.so_far();
+        Cause::unless_stuck(connection.hear_hello(), so_far).await??;
+        // The far end waits for these, so that its first rows follow them.
+        let _ = connection.input.write_all(&protocol::to_line(&FromNear::Settings(settings.clone()))).await;
         let no_sessions = |_| Cause::new(FailureKind::Network, "it does not answer");
         let entries = timeout(LOG_IN_TIMEOUT, connection.hear_sessions()).await.map_err(no_sessions)??;
         connection.store_counts(paths, name).await;
@@ -164,6 +152,7 @@ impl Connection {
                         Err(cause) => return cause,
                         Ok(FromFar::Session(entry)) => tell(Event::Changed(entry)),
                         Ok(FromFar::Gone { key }) => tell(Event::Gone(key)),
+                        Ok(FromFar::LeftOut { count }) => tell(Event::LeftOut(count)),
                         Ok(FromFar::Pong { now }) if self.has_clock_moved(now) => {
                             return Cause::new(FailureKind::Network, "its clock or ours has been set");
                         }
@@ -219,14 +208,9 @@ impl Connection {
             return Err(garbage("a line of more than 64 kB"));
         }
         if !is_whole {
-            let ended =
-                async { (self.child.wait().await.ok(), (&mut self.stderr).await.unwrap_or_default()) };
-            let (status, stderr) = timeout(Duration::from_secs(1), ended).await.unwrap_or_default();
-            return Err(Cause::of_exit(
-                status.and_then(|status| status.code()),
-                &stderr,
-                self.has_said_hello,
-            ));
+            let status = timeout(Duration::from_secs(1), self.child.wait()).await;
+            let code = status.ok().and_then(|status| status.ok()?.code());
+            return Err(Cause::of_exit(code, &self.stderr.whole().await, self.has_said_hello));
         }
         if self.window.0.elapsed() > RATE_WINDOW {
             self.window = (Instant::now(), 0);
@@ -252,6 +236,7 @@ impl Connection {
                 self.rows.insert(row.key.clone(), row.clone());
             }
             FromFar::Gone { key } => drop(self.rows.remove(key)),
+            FromFar::LeftOut { count } => self.left_out = *count,
             _ => {}
         }
         if self.rows.len() > MAX_SESSIONS {
@@ -264,7 +249,6 @@ impl Connection {
 impl Drop for Connection {
     /// The whole group, because a jump host's ssh is a child of ours.
     fn drop(&mut self) {
-        self.stderr.abort();
         if let Some(group) = self.child.id().and_then(|pid| rustix::process::Pid::from_raw(pid as i32)) {
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
         }

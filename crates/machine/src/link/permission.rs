@@ -23,7 +23,13 @@ impl Link {
         }
 
         let is_asked_for = std::mem::take(&mut self.is_asked_for) && self.machine.failed_try.is_none();
-        if is_asked_for || self.machine.always {
+        if is_asked_for {
+            let opened = self.open(true).await;
+            let outcome = opened.as_ref().map(drop).map_err(|cause| cause.to_failed_try(clock::now()));
+            self.change_stored(move |machine| machine.helpers_try = Some(outcome.clone())).await;
+            return opened;
+        }
+        if self.machine.always {
             return self.open(true).await;
         }
         if !self.needs_log_in {
@@ -42,7 +48,9 @@ impl Link {
     }
 
     async fn open(&mut self, may_run_any_proxy: bool) -> Opened {
-        let opened = Connection::open(&self.paths, &self.name, &self.machine, may_run_any_proxy).await;
+        let settings = self.settings.borrow().clone();
+        let opened =
+            Connection::open(&self.paths, &self.name, &self.machine, &settings, may_run_any_proxy).await;
         match &opened {
             Err(cause) if cause.is_refusal() || self.needs_log_in => {
                 self.store(Some(cause.to_failed_try(clock::now()))).await
@@ -71,12 +79,17 @@ impl Link {
     }
 
     async fn store(&mut self, failed_try: Option<FailedTry>) {
-        let (paths, name, asked_at) = (self.paths.clone(), self.name.clone(), self.machine.asked_at);
         self.machine.failed_try.clone_from(&failed_try);
+        self.change_stored(move |machine| machine.failed_try.clone_from(&failed_try)).await;
+    }
+
+    /// Unless the user has asked again meanwhile.
+    async fn change_stored(&self, change: impl Fn(&mut Machine) + Send + 'static) {
+        let (paths, name, asked_at) = (self.paths.clone(), self.name.clone(), self.machine.asked_at);
         let store = move |list: &mut Machines| {
             if let Some(machine) = list.machines.get_mut(&name).filter(|machine| machine.asked_at == asked_at)
             {
-                machine.failed_try.clone_from(&failed_try);
+                change(machine);
             }
         };
         if let Err(error) = workers::run(move || Machines::edit(&paths, store)).await {

@@ -106,7 +106,7 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
             too_new.join(", ")
         );
         Finding::mended_by("hooks", "event-too-new", message, install(""))
-    } else if let Some(stale) = registered.iter().find(|hook| hook.command != hook_list::command()) {
+    } else if let Some(stale) = registered.iter().find(|hook| !hook_list::is_current(&hook.command)) {
         Finding::mended_by(
             "hooks",
             "hooks-stale",

@@ -76,6 +76,7 @@ pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
             outage.map_or_else(|| Finding::ok("machine", format!("{name} is connected")), Finding::from),
         );
     }
+    findings.extend(engine.board().left_out.iter().map(Finding::left_out));
     for row in &engine.board().sessions {
         let place = row.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
         let reach = match &row.target {
