@@ -4,7 +4,7 @@ import Shell from 'gi://Shell';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-import {Watch, watchFocus, watchNotifications, watchTitles, watchToken} from './watch.js';
+import {now, Watch, watchFocus, watchNotifications, watchTitles, watchToken} from './watch.js';
 import {openTerminal} from './terminal.js';
 
 /** @typedef {import('./watch.js').Answer} Answer */
@@ -13,7 +13,6 @@ import {openTerminal} from './terminal.js';
 const FOCUS_MS = 1000;
 
 const allWindows = () => global.display.list_all_windows().filter(window => !window.is_override_redirect());
-const now = () => global.display.get_current_time_roundtrip();
 
 export class Requests {
     _listening = new Watch();

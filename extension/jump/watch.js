@@ -11,6 +11,8 @@ import {Timer} from '../timer.js';
 /** A watch ends by itself after this long, also if the helper dies in the middle of a jump. */
 const LIFETIME_MS = 2000;
 
+export const now = () => global.display.get_current_time_roundtrip();
+
 export class Watch {
     /** @type {Set<any>} */
     _emitters = new Set();
@@ -138,5 +140,10 @@ export function watchNotifications(window, wanted) {
     };
     Main.messageTray.getSources().forEach(follow);
     watch.on(Main.messageTray, 'source-added', (_tray, source) => follow(source));
+    // No real click stands behind the activation, so the Shell does not let the window take the focus by itself.
+    const raise = (/** @type {unknown} */ _display, /** @type {Window} */ asking) => {
+        if (wanted && isAnswered && asking.get_pid() === window.get_pid()) Main.activateWindow(asking, now());
+    };
+    watch.on(global.display, 'window-demands-attention', raise);
     return watch;
 }

@@ -9,7 +9,7 @@ import pytest
 
 from support.multiplexers import Terminal
 from support.processes import until
-from support.servers import Server, serving
+from support.servers import Server, codes, drop_the_link, serving
 
 
 @pytest.fixture
@@ -18,10 +18,6 @@ def dev(user, bus):
     dev = Server(user, "dev").has_our_program()
     dev.session("api", "waiting")
     return dev
-
-
-def codes(bus):
-    return [problem["code"] for problem in bus.get("Problems")]
 
 
 def without_helper(user, *arguments):
@@ -40,12 +36,6 @@ class Cloud:
 
     def starts(self):
         return len(self.log.read_text().splitlines())
-
-
-def drop_the_link(user, bus):
-    bus.shows(("api", "waiting", "finished"), seconds=20)
-    until(lambda: len(serving(user)), 1)
-    os.kill(serving(user)[0], signal.SIGKILL)
 
 
 @pytest.mark.parametrize("route", ["proxy", "proxy of a jump host", "proxy of a nested ssh", "command"])

@@ -26,6 +26,7 @@ def test_install_log_in_see_a_session_and_uninstall(desktop, user):
     panel = desktop.log_in()
     panel.shows("idle")
     hook = user.call("jq", "-r", ".hooks.Stop[0].hooks[0].command", user.settings).stdout
+    assert ("/run/host/usr/bin" in hook) == PACKAGED.exists()
     user.call(
         "sh",
         "-c",

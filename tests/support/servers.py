@@ -1,6 +1,8 @@
 """Real sshd servers on the rig's loopback, each with a home folder of its own."""
 
 import itertools
+import os
+import signal
 import socket
 
 from support.processes import is_listening, until
@@ -74,3 +76,13 @@ def serving(user):
     return [
         int(pid) for pid in user.call("pgrep", "-fx", "claude-code-status serve --stdio", check=False).stdout.split()
     ]
+
+
+def codes(bus):
+    return [problem["code"] for problem in bus.get("Problems")]
+
+
+def drop_the_link(user, bus):
+    bus.shows(("api", "waiting", "finished"), seconds=20)
+    until(lambda: len(serving(user)), 1)
+    os.kill(serving(user)[0], signal.SIGKILL)
