@@ -123,7 +123,7 @@ export function watchNotifications(window, wanted) {
     const application = window.get_gtk_application_id();
     const watch = new Watch();
     let isAnswered = false;
-    const swallow = async (/** @type {unknown} */ _source, /** @type {any} */ notification) => {
+    const swallow = async (/** @type {any} */ source, /** @type {any} */ notification) => {
         if (!notification.forFeedback) {
             if (isAnswered || (wanted && notification.id !== wanted)) return;
             isAnswered = true;
@@ -132,6 +132,8 @@ export function watchNotifications(window, wanted) {
         notification.acknowledged = true;
         // Its source is still in the middle of adding it.
         await Promise.resolve();
+        // The Shell takes its banner away by itself once the window has the focus.
+        if (!source.notifications.includes(notification)) return;
         if (wanted && !notification.forFeedback) notification.activate();
         else notification.destroy();
     };

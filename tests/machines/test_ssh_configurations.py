@@ -30,7 +30,7 @@ CONNECTS_UNASKED = {
     "variables": f"Host dev; {ADDRESS}; SendEnv LANG LC_*; SetEnv TERM=xterm-256color",
     "no input": f"Host dev; {ADDRESS}; StdinNull yes",
     "a jump host": f"Host dev; {ADDRESS}; ProxyJump gate; Host gate; HostName 127.0.0.1; Port {{gate}}",
-    "two jump hosts": f"Host dev; {ADDRESS}; ProxyJump 127.0.0.1:{{gate}},127.0.0.1:{{gate}}",
+    "two jump hosts": f"Host dev; {ADDRESS}; ProxyJump 127.0.0.1:{{gate}},gate; Host gate; HostName 127.0.0.1; Port {{second}}",
     "ssh as the proxy": f"Host dev; {ADDRESS}; ProxyCommand ssh -q -p {{gate}} -W %h:%p 127.0.0.1",
     "a Mac's option at the jump host": (
         f"IgnoreUnknown UseKeychain; Host *; UseKeychain yes; Host dev; {ADDRESS}; ProxyJump 127.0.0.1:{{gate}}"
@@ -52,10 +52,10 @@ def dev(user, bus):
 
 
 def configure(user, dev, lines):
-    gate = Server(user, "gate").port if "{gate}" in lines else None
+    gates = {name: Server(user, name).port for name in ("gate", "second") if f"{{{name}}}" in lines}
     tunnel = user.script("tunnel", f"#!/bin/sh\nexec busybox nc 127.0.0.1 {dev.port}\n")
     extra = user.script("extra", f"Host dev\nHostName 127.0.0.1\nPort {dev.port}\n")
-    text = lines.format(port=dev.port, gate=gate, tunnel=tunnel, extra=extra, home=user.home)
+    text = lines.format(port=dev.port, tunnel=tunnel, extra=extra, home=user.home, **gates)
     (dev.ssh / "config").write_text(text.replace("; ", "\n") + "\n")
 
 

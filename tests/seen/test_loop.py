@@ -56,7 +56,10 @@ def test_a_round_passes_two_prompts_and_clears_only_where_the_user_stays(termina
     terminals.activate(terminals.elsewhere)
     for name, state in states.items():
         terminals.session(name).show(state)
-    until(lambda: panel.bus.get("Wanting"), 4)
+    panel.bus.shows(
+        *[(name, "blocked", "permission") for name in ("first", "second")],
+        *[(name, "waiting", "finished") for name in ("passed", "read")],
+    )
     for position, name in enumerate(["first", "second"], 1):
         terminals.press("super+j", name)
         assert panel.toast() == f"{position} of 4"
