@@ -26,6 +26,10 @@ export function explain(shortfall, partly) {
             return _('A tmux popup is open over the session. Close it to get there');
         case 'copy-mode':
             return _('The pane is in copy mode or shows a list. Leave that to see the session');
+        case 'behind':
+            return _('This conversation cannot be brought to the front. Choose it there');
+        case 'maybe-behind':
+            return _('Several conversations are open there, and another may be in front');
         case 'frozen':
             return _('The session’s terminal does not respond');
         case 'place-gone':

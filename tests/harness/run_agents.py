@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 import box  # noqa: E402
-from agents import judge, scenarios, traces  # noqa: E402
+from agents import catalogue, judge, traces  # noqa: E402
 
 
 def record(name, options, scratch):
@@ -36,7 +36,7 @@ def main():
     parser.add_argument("--product", help="a claude-code-status binary to install, follow and judge")
     parser.add_argument("-j", type=int, default=2, help="scenarios at a time")
     options = parser.parse_args()
-    names = [name for name in scenarios.ALL if any(fnmatch.fnmatch(name, glob) for glob in options.names)]
+    names = [name for name in catalogue.ALL if any(fnmatch.fnmatch(name, glob) for glob in options.names)]
     if not names:
         parser.error("no scenario matches")
     # These start two agents each, which is all that two cores can time.

@@ -12,6 +12,7 @@ pub(crate) fn of(error: Option<&str>, sentence: &str) -> Failure {
 fn cause(error: Option<&str>, sentence: &str) -> Cause {
     match error {
         Some("rate_limit") => Cause::RateLimit,
+        Some("cloud_credential_error" | "verification_required") => Cause::Auth,
         Some(word) if word.contains("auth") => Cause::Auth,
         None | Some("unknown") => cause_in_prose(sentence),
         Some(_) => Cause::Error,
@@ -37,6 +38,8 @@ mod tests {
     #[test]
     fn prose_names_the_cause_only_where_no_word_does() {
         for (error, sentence, expected) in [
+            (Some("cloud_credential_error"), "", Cause::Auth),
+            (Some("verification_required"), "", Cause::Auth),
             (Some("server_error"), "API Error: 429", Cause::Error),
             (Some("unknown"), r#"API Error: 429 {"type":"error"}"#, Cause::RateLimit),
             (None, "API Error: Request rejected (429)", Cause::RateLimit),

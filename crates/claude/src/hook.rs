@@ -69,8 +69,8 @@ fn kind(json: &Value) -> Option<EventKind> {
         "SessionEnd" => EventKind::SessionEnded,
         "UserPromptSubmit" => {
             let prompt = json.text("prompt").unwrap_or_default();
-            let text = Digest::of(prompt);
-            let turn = json.text("prompt_id").map_or(text, Digest::of);
+            let text = digest_of_start(prompt);
+            let turn = json.text("prompt_id").map_or_else(|| Digest::of(prompt), Digest::of);
             EventKind::Submitted { turn, text, by_monitor: is_monitor_event(prompt) }
         }
         "PreToolUse" => EventKind::ToolStarting(call(json).0),
@@ -104,7 +104,7 @@ fn kind(json: &Value) -> Option<EventKind> {
             wakeups: json
                 .list("session_crons")
                 .iter()
-                .map(|cron| Digest::of(cron.text("prompt").unwrap_or_default()))
+                .map(|cron| digest_of_start(cron.text("prompt").unwrap_or_default()))
                 .collect(),
         },
         "StopFailure" => EventKind::Failed(failure::of(
@@ -113,6 +113,13 @@ fn kind(json: &Value) -> Option<EventKind> {
         )),
         _ => return None,
     })
+}
+
+/// The list of scheduled prompts has each one cut short, so only their starts can be compared.
+fn digest_of_start(prompt: &str) -> Digest {
+    // The cut is at 1,000 UTF-16 units, and a character takes two at most.
+    const CHARS: usize = 499;
+    Digest::of(prompt.chars().take(CHARS).collect::<String>())
 }
 
 fn call(json: &Value) -> (ToolCall, Ask) {

@@ -2,8 +2,10 @@
 //!
 //! The socket can also run commands, and we are sent sub-agents' requests for approval. So all that we ever
 //! send is one of the four calls of [`Call`], and a request is never answered.
+//!
+//! No call waits for another, and none has a time limit: one answer can take as long as an MCP server's start.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,110 +13,104 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use status_model::{Line, ProcessId, SessionId};
-use status_source::{Sender, clock, workers};
+use status_model::{ProcessId, SessionId};
+use status_process::{Process, TcpSockets};
+use status_source::conversations::Terminal;
+use status_source::{Sender, workers};
 use tokio::net::UnixStream;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_tungstenite::tungstenite::Message as Frame;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 use crate::Message;
-use crate::locks::{codex_processes, terminal_of};
-use crate::threads::{Activity, Live, Terminal};
+use crate::rollout::id_in;
+use crate::thread::{Activity, Live, Whereabouts};
 
 /// It reaches OpenAI, at the end of the user's User-Agent.
 const CLIENT_NAME: &str = "claude_code_status";
-const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_BYTES: usize = 16 * 1024 * 1024;
-const MAX_THREADS: usize = 256;
-/// A burst of notices costs one look in this time.
-const MIN_INTERVAL: Duration = Duration::from_millis(20);
+const MAX_CALLS: usize = 512;
+/// The pause before a new connection. It doubles with each one that fails sooner than the last pause.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LAST_PAUSE: Duration = Duration::from_secs(64);
 
-enum Call<'a> {
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Call {
     Initialize,
     ListThreads,
-    ReadThread(&'a SessionId),
-    FindTerminal(&'a SessionId),
+    ReadThread(SessionId),
+    FindTerminal(SessionId),
 }
 
-struct Client {
+struct Client<'a> {
     socket: WebSocketStream<UnixStream>,
+    sender: &'a Sender<Message>,
     last_id: u64,
-    /// The threads to look at again, and whether a terminal has just turned to each.
-    outdated: BTreeMap<SessionId, bool>,
+    /// By the id that its answer will have.
+    unanswered: BTreeMap<u64, Call>,
+    /// Each waits until the same call has been answered, so a burst of notices costs two calls.
+    unsent: BTreeSet<Call>,
 }
 
 pub(crate) fn socket(home: &Path) -> PathBuf {
     home.join("app-server-control/app-server-control.sock")
 }
 
-fn id_in(value: &Value) -> Option<SessionId> {
-    value.as_str()?.to_owned().try_into().ok()
+/// Ends once the daemon has failed us for two minutes.
+pub(crate) async fn keep_following(home: &Path, daemon: ProcessId, sender: &Sender<Message>) {
+    let mut pause = FIRST_PAUSE;
+    while pause <= LAST_PAUSE {
+        let began = Instant::now();
+        let Err(error) = follow(home, daemon, sender).await;
+        sender.send(Message::Disconnected(format!("{error:#}")));
+        if began.elapsed() > LAST_PAUSE {
+            pause = FIRST_PAUSE;
+        }
+        sleep(pause).await;
+        pause *= 2;
+    }
+    sender.send(Message::GivenUp);
 }
 
-pub(crate) async fn follow(home: &Path, daemon: ProcessId, sender: &Sender<Message>) -> Result<Infallible> {
+async fn follow(home: &Path, daemon: ProcessId, sender: &Sender<Message>) -> Result<Infallible> {
     let stream = UnixStream::connect(socket(home)).await?;
     ensure!(stream.peer_cred()?.pid() == Some(daemon.pid as i32), "another process listens on its socket");
     let limits = WebSocketConfig::default().read_buffer_size(4096).max_message_size(Some(MAX_MESSAGE_BYTES));
-    let (socket, _) =
-        timeout(TIMEOUT, client_async_with_config("ws://localhost/", stream, Some(limits))).await??;
-    let mut client = Client { socket, last_id: 0, outdated: BTreeMap::new() };
-    client.call(Call::Initialize).await?;
-    let listed = client.call(Call::ListThreads).await?;
-    for id in
-        listed["data"].as_array().context("it lists no threads")?.iter().filter_map(id_in).take(MAX_THREADS)
-    {
-        client.outdated.entry(id).or_default();
-    }
-    client.look(sender).await?;
+    let (socket, _) = client_async_with_config("ws://localhost/", stream, Some(limits)).await?;
+    let unsent = BTreeSet::from([Call::Initialize]);
+    let mut client = Client { socket, sender, last_id: 0, unanswered: BTreeMap::new(), unsent };
+    client.finish_calls().await?;
     sender.send(Message::Listed);
     loop {
-        while client.outdated.is_empty() {
-            client.receive().await?;
-        }
-        client.look(sender).await?;
-        sleep(MIN_INTERVAL).await;
+        client.receive().await?;
+        client.finish_calls().await?;
     }
 }
 
-impl Client {
-    async fn look(&mut self, sender: &Sender<Message>) -> Result<()> {
-        for (id, is_opened) in std::mem::take(&mut self.outdated) {
-            let live = self.read_thread(&id, is_opened).await?;
-            sender.send(Message::Live(id, live));
+impl Client<'_> {
+    async fn finish_calls(&mut self) -> Result<()> {
+        loop {
+            let is_free = |call: &Call| !self.unanswered.values().any(|sent| sent == call);
+            for call in self.unsent.extract_if(.., is_free).collect::<Vec<_>>() {
+                self.send(call).await?;
+            }
+            if self.unanswered.is_empty() {
+                return Ok(());
+            }
+            self.receive().await?;
         }
-        Ok(())
     }
 
-    async fn read_thread(&mut self, id: &SessionId, is_opened: bool) -> Result<Option<Live>> {
-        let answer = self.call(Call::ReadThread(id)).await?;
-        let thread = &answer["thread"];
-        // An ephemeral thread makes up a title.
-        if thread.is_null() || thread["ephemeral"] == true || thread["status"]["type"] == "notLoaded" {
-            return Ok(None);
-        }
-        let activity =
-            Activity::of(&thread["status"]).context("a thread has a status that we do not know")?;
-        let servers = self.call(Call::FindTerminal(id)).await?;
-        let port = servers["data"][0]["httpOrigin"]
-            .as_str()
-            .and_then(|origin| origin.rsplit(':').next()?.parse().ok());
-        let (terminal, resumers) = workers::run(move || find_terminal(port)).await;
-        Ok(Some(Live {
-            activity,
-            name: thread["name"].as_str().and_then(Line::visible),
-            cwd: thread["cwd"].as_str().map(str::to_owned),
-            parent: id_in(&thread["parentThreadId"]),
-            terminal,
-            resumers,
-            opened_at: is_opened.then(clock::now),
-        }))
+    /// Says whether there was room for it.
+    fn plan(&mut self, call: Call) -> bool {
+        let has_room = self.unsent.len() + self.unanswered.len() < MAX_CALLS;
+        self.unsent.extend(has_room.then_some(call));
+        has_room
     }
 
-    /// An error from the daemon gives null.
-    async fn call(&mut self, call: Call<'_>) -> Result<Value> {
-        let (method, params) = match call {
+    async fn send(&mut self, call: Call) -> Result<()> {
+        let (method, params) = match &call {
             Call::Initialize => {
                 ("initialize", json!({"clientInfo": {"name": CLIENT_NAME, "version": status_store::VERSION}}))
             }
@@ -126,61 +122,75 @@ impl Client {
             ),
         };
         self.last_id += 1;
-        let exchange = async {
-            self.socket
-                .send(Frame::text(
-                    json!({"id": self.last_id, "method": method, "params": params}).to_string(),
-                ))
-                .await?;
-            loop {
-                let mut message = self.receive().await?;
-                if message["method"].is_null() && message["id"] == self.last_id {
-                    return Ok(message["result"].take());
-                }
-            }
-        };
-        timeout(TIMEOUT, exchange).await.context("it does not answer")?
+        self.unanswered.insert(self.last_id, call);
+        let message = json!({"id": self.last_id, "method": method, "params": params});
+        Ok(self.socket.send(Frame::text(message.to_string())).await?)
     }
 
-    /// Notes which thread a notice is about.
-    async fn receive(&mut self) -> Result<Value> {
+    async fn receive(&mut self) -> Result<()> {
         // However fast it sends, the engine's other work goes on.
         tokio::task::yield_now().await;
         let Frame::Text(text) = self.socket.next().await.context("it has closed the connection")?? else {
-            return Ok(json!({}));
+            return Ok(());
         };
         let message: Value = serde_json::from_str(&text)?;
         ensure!(message.is_object(), "it sent no object");
-        let method = message["method"].as_str().unwrap_or_default();
-        let params = &message["params"];
-        if let Some(id) = id_in(&params["threadId"]).or_else(|| id_in(&params["thread"]["id"]))
-            && method.starts_with("thread/")
-            && self.outdated.len() < MAX_THREADS
-        {
-            // Clearing its goal is the one sign that a terminal has resumed a thread.
-            *self.outdated.entry(id).or_default() |=
-                matches!(method, "thread/started" | "thread/goal/cleared");
+        if let Some(method) = message["method"].as_str() {
+            self.hear_notice(method, &message["params"]);
+        } else if let Some(call) = message["id"].as_u64().and_then(|id| self.unanswered.remove(&id)) {
+            self.hear_answer(call, &message["result"]).await?;
         }
-        Ok(message)
+        Ok(())
+    }
+
+    fn hear_notice(&mut self, method: &str, params: &Value) {
+        let id = id_in(&params["threadId"]).or_else(|| id_in(&params["thread"]["id"]));
+        let Some(id) = id.filter(|_| method.starts_with("thread/")) else { return };
+        let is_planned = self.plan(Call::ReadThread(id.clone()));
+        // Clearing its goal is the one sign that a terminal has resumed a thread.
+        if is_planned && matches!(method, "thread/started" | "thread/goal/cleared") {
+            self.sender.send(Message::Opened(id));
+        }
+    }
+
+    /// The result of a call that has failed is null.
+    async fn hear_answer(&mut self, call: Call, result: &Value) -> Result<()> {
+        match call {
+            Call::Initialize => drop(self.plan(Call::ListThreads)),
+            Call::ListThreads => {
+                for id in result["data"].as_array().context("it lists no threads")?.iter().filter_map(id_in) {
+                    self.plan(Call::ReadThread(id));
+                }
+            }
+            Call::ReadThread(id) => {
+                let status = &result["thread"]["status"];
+                let is_known =
+                    status.is_null() || status["type"] == "notLoaded" || Activity::of(status).is_some();
+                ensure!(is_known, "a thread has a status that we do not know");
+                let live = Live::of(&result["thread"]);
+                if live.is_some() {
+                    self.plan(Call::FindTerminal(id.clone()));
+                }
+                self.sender.send(Message::Live(id, live));
+            }
+            // It fails for a thread that has just been unloaded.
+            Call::FindTerminal(_) if result.is_null() => {}
+            Call::FindTerminal(id) => {
+                let origin = result["data"][0]["httpOrigin"].as_str();
+                let port = origin.and_then(|origin| origin.rsplit(':').next()?.parse().ok());
+                self.sender.send(Message::Found(id, workers::run(move || find_terminal(port)).await));
+            }
+        }
+        Ok(())
     }
 }
 
-/// The terminal that listens on `port`. Failing that, every terminal that runs `codex resume`.
-fn find_terminal(port: Option<u16>) -> (Option<Terminal>, Vec<Terminal>) {
-    const LISTENING: &str = "0A";
-    let table = std::fs::read_to_string("/proc/net/tcp").unwrap_or_default();
-    let address = port.map(|port| format!("0100007F:{port:04X}"));
-    let inode = table.lines().find_map(|line| {
-        let fields: Vec<_> = line.split_whitespace().collect();
-        let is_it = fields.get(1).copied() == address.as_deref() && fields.get(3) == Some(&LISTENING);
-        fields.get(9).filter(|_| is_it)?.parse::<u32>().ok()
-    });
-    let mut terminals: Vec<_> = codex_processes().filter(|process| process.has_terminal()).collect();
-    if let Some(owner) =
-        inode.and_then(|inode| terminals.iter().find(|process| process.socket_inodes().contains(&inode)))
-    {
-        return (Some(terminal_of(owner)), Vec::new());
-    }
-    terminals.retain(|process| process.arguments().iter().any(|word| word == "resume"));
-    (None, terminals.iter().map(terminal_of).collect())
+/// The terminal that listens on `port`. Failing that, every terminal that was started to take up a thread.
+fn find_terminal(port: Option<u16>) -> Whereabouts {
+    let terminals: Vec<_> = Process::all_like("codex").filter(Process::has_terminal).collect();
+    let sockets = TcpSockets::now();
+    let owner = port.and_then(|port| terminals.iter().find(|process| sockets.listens_on(process, port)));
+    let takers =
+        terminals.iter().filter(|process| owner.is_none() && process.has_argument(&["resume", "agents"]));
+    Whereabouts { terminal: owner.map(Terminal::of), takers: takers.map(Terminal::of).collect() }
 }

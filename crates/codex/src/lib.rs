@@ -6,19 +6,25 @@
 mod daemon;
 mod locks;
 pub mod rollout;
+mod rollout_file;
+pub mod thread;
 pub mod threads;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use status_model::{ProcessId, SessionId, Settings, Time};
+use status_process::Process;
+use status_source::conversations::Terminal;
 use status_source::workers::Task;
 use status_source::{Agent, AgentSession, AgentSpec, Context, Following, Mailbox, clock, warn_once};
 use status_store::{Paths, folder_variable};
 
 use locks::LockReader;
-use rollout::{Rollout, RolloutReader};
-use threads::{Holder, Live, Threads};
+use rollout::Rollout;
+use rollout_file::RolloutReader;
+use thread::{Holder, Live, Role, Whereabouts};
+use threads::Threads;
 
 /// How long a command waits for the daemon's first answers.
 const CONNECT_MS: i64 = 1000;
@@ -28,7 +34,7 @@ pub const SPEC: AgentSpec = AgentSpec {
     label: "Codex",
     notice: "The helper connects to Codex's daemon as claude_code_status. Codex sends that name to OpenAI, in your User-Agent",
     limit: Some(
-        "In a session outside its daemon (--no-daemon, -c, --profile), a permission prompt looks like work",
+        "Outside its daemon (--no-daemon, -c, --profile, an editor), only a command's permission prompt shows, and others look like work",
     ),
     folder: home,
     plugin: None,
@@ -43,8 +49,11 @@ enum Message {
     Locks(BTreeMap<SessionId, Holder>),
     Rollout(SessionId, Rollout),
     Live(SessionId, Option<Live>),
+    Opened(SessionId),
+    Found(SessionId, Whereabouts),
     Listed,
     Disconnected(String),
+    GivenUp,
     Exited(ProcessId),
 }
 
@@ -52,10 +61,12 @@ struct Codex {
     context: Context,
     mailbox: Mailbox<Message>,
     locks: Following,
-    rollouts: BTreeMap<SessionId, Following>,
-    /// With the daemon that it is for. One that has failed is not asked again.
+    /// By thread and holder.
+    rollouts: BTreeMap<(SessionId, ProcessId), Following>,
+    /// With the daemon that it is for.
     client: Option<(ProcessId, Task)>,
     connects_by: Option<Time>,
+    has_answered: bool,
     threads: Threads,
     due: Option<Time>,
     shows_last_line: bool,
@@ -70,6 +81,7 @@ fn start(context: &Context) -> Box<dyn Agent> {
         rollouts: BTreeMap::new(),
         client: None,
         connects_by: None,
+        has_answered: false,
         threads: Threads::default(),
         due: None,
         shows_last_line: false,
@@ -85,7 +97,10 @@ impl Agent for Codex {
             return None;
         }
         messages.into_iter().for_each(|message| self.receive(message, now));
-        self.connects_by.take_if(|at| *at <= now);
+        if self.connects_by.take_if(|at| *at <= now).is_some() && !self.has_answered {
+            self.lose_daemon("it does not answer");
+        }
+        self.threads.look_for_commands(last_command);
         let sessions;
         (sessions, self.due) = self.threads.sessions(self.shows_last_line, now);
         Some(sessions)
@@ -117,16 +132,16 @@ impl Codex {
                 self.threads.set_locks(locks);
             }
             Message::Rollout(id, rollout) => self.threads.set_rollout(id, rollout),
-            Message::Live(id, live) => self.threads.set_live(id, live, now),
-            Message::Listed => self.connects_by = None,
-            Message::Disconnected(cause) => {
-                warn_once(
-                    format!("Codex's daemon cannot be followed, so its files decide: {cause}"),
-                    &daemon::socket(&home(&self.context.paths)),
-                );
-                self.connects_by = None;
-                self.threads.lose_daemon();
+            Message::Live(id, live) => {
+                self.has_answered = true;
+                self.threads.set_live(id, live, now);
             }
+            Message::Opened(id) => self.threads.set_opened(id, now),
+            Message::Found(id, whereabouts) => self.threads.set_whereabouts(&id, whereabouts, now),
+            Message::Listed => self.connects_by = None,
+            Message::Disconnected(cause) => self.lose_daemon(&cause),
+            // The next thread or message has it tried again.
+            Message::GivenUp => self.client = None,
             Message::Exited(process) => {
                 self.threads.lose_process(process, now);
                 self.locks.outdate();
@@ -134,33 +149,47 @@ impl Codex {
         }
     }
 
+    fn lose_daemon(&mut self, cause: &str) {
+        let socket = daemon::socket(&home(&self.context.paths));
+        warn_once(format!("Codex's daemon cannot be followed, so its files decide: {cause}"), &socket);
+        self.connects_by = None;
+        self.threads.lose_daemon();
+    }
+
     fn follow_rollouts(&mut self, locks: &BTreeMap<SessionId, Holder>) {
-        self.rollouts.retain(|id, _| locks.contains_key(id));
-        for id in locks.keys() {
+        let mut before = std::mem::take(&mut self.rollouts);
+        for (id, holder) in locks {
+            let key = (id.clone(), holder.terminal.process);
             let own = id.clone();
-            let reader = RolloutReader::new(&home(&self.context.paths), id);
+            let reader = RolloutReader::new(&home(&self.context.paths), id, holder.terminal.process);
             let to_message = move |rollout| Message::Rollout(own.clone(), rollout);
             let start = || self.context.follow(reader, &self.mailbox, to_message);
-            self.rollouts.entry(id.clone()).or_insert_with(start);
+            // A thread that goes on in a new file takes its lock anew.
+            let following = before.remove(&key).inspect(Following::outdate).unwrap_or_else(start);
+            self.rollouts.insert(key, following);
         }
     }
 
     /// Connects only once the daemon has a thread. It labels every session with its first client's name, and that
     /// must not be ours.
     fn connect(&mut self, locks: &BTreeMap<SessionId, Holder>) {
-        let Some(daemon) = locks.values().find(|holder| holder.is_daemon).map(|holder| holder.process) else {
-            return;
-        };
+        let Some(holder) = locks.values().find(|holder| holder.role == Role::Daemon) else { return };
+        let daemon = holder.terminal.process;
         if self.client.as_ref().is_some_and(|(known, _)| *known == daemon) {
             return;
         }
-        self.threads.expect_daemon();
-        self.connects_by = Some(clock::now() + CONNECT_MS);
+        (self.connects_by, self.has_answered) = (Some(clock::now() + CONNECT_MS), false);
         let (home, sender) = (home(&self.context.paths), self.mailbox.sender());
-        let follow = async move {
-            let Err(error) = daemon::follow(&home, daemon, &sender).await;
-            sender.send(Message::Disconnected(format!("{error:#}")));
-        };
+        let follow = async move { daemon::keep_following(&home, daemon, &sender).await };
         self.client = Some((daemon, Task::spawn(follow)));
     }
+}
+
+/// When the youngest of a process's commands started. The host that runs a model's scripts is none.
+fn last_command(holder: ProcessId) -> Option<Time> {
+    // The kernel counts a start in steps of 10 ms, rounded down.
+    const ROUNDING_MS: i64 = 20;
+    let children = Process::with_id(holder)?.children();
+    let commands = children.iter().filter(|child| !child.name.starts_with("codex-code-mode"));
+    commands.map(|command| Terminal::of(command).started_at + ROUNDING_MS).max()
 }

@@ -5,19 +5,30 @@ use std::path::PathBuf;
 
 use status_model::SessionId;
 use status_process::Process;
-use status_source::{Changes, Reader, Reading, clock};
+use status_source::conversations::Terminal;
+use status_source::{Changes, Reader, Reading};
 
-use crate::threads::{Holder, Terminal};
+use crate::thread::{Holder, Role};
 
 /// With Codex's folder.
 pub(crate) struct LockReader(pub PathBuf);
 
-pub(crate) fn codex_processes() -> impl Iterator<Item = Process> {
-    Process::all().filter(|process| process.name.starts_with("codex"))
-}
-
-pub(crate) fn terminal_of(process: &Process) -> Terminal {
-    Terminal { process: process.id(), started_at: clock::booted_at() + process.start_ms() as i64 }
+fn holder(process: &Process) -> Holder {
+    let listens = process.has_argument(&["--listen"]) && !process.has_argument(&["stdio://"]);
+    let role = if listens && !process.has_terminal() {
+        Role::Daemon
+    } else if process.has_argument(&["app-server", "mcp-server"]) {
+        Role::Server
+    } else {
+        Role::Terminal
+    };
+    Holder {
+        terminal: Terminal::of(process),
+        role,
+        cwd: process.cwd().unwrap_or_default().to_string_lossy().into_owned(),
+        starter: (role != Role::Daemon)
+            .then(|| process.starter(process.has_argument(&["exec", "e", "review"]))),
+    }
 }
 
 impl Reader for LockReader {
@@ -33,20 +44,12 @@ impl Reader for LockReader {
         let Ok(folder) = self.0.join("thread-writer-locks").canonicalize() else {
             return Reading::of(Some(locks));
         };
-        for process in codex_processes() {
-            let Terminal { process: id, started_at } = terminal_of(&process);
-            let holder = Holder {
-                process: id,
-                started_at,
-                is_daemon: !process.has_terminal()
-                    && process.arguments().iter().any(|word| word == "--listen"),
-                cwd: process.cwd().unwrap_or_default().to_string_lossy().into_owned(),
-            };
+        for process in Process::all_like("codex") {
             for file in process.open_files() {
                 let name =
                     file.strip_prefix(&folder).ok().and_then(|name| name.to_str()?.strip_suffix(".lock"));
                 let thread = name.and_then(|name| SessionId::try_from(name.to_owned()).ok());
-                locks.extend(thread.map(|thread| (thread, holder.clone())));
+                locks.extend(thread.map(|thread| (thread, holder(&process))));
             }
         }
         Reading::of(Some(locks))

@@ -1,26 +1,24 @@
-//! `sessions/Y/M/D/rollout-*-<id>.jsonl`. Its first line and its end are read, and then what is appended.
-
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+//! What the records of a thread's rollout file say of it.
 
 use serde_json::Value;
-use status_model::{HOUR, Line, Reason, SessionId, Time};
-use status_source::{Changes, Reader, Reading, is_transient};
-use status_store::file;
-
-/// Of a longer line or a longer stretch that is new, only the end is read.
-const MAX_BYTES: u64 = 1024 * 1024;
+use status_model::{Line, Reason, SessionId, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rollout {
+    /// A sub-agent's, or a side conversation.
     pub is_child: bool,
+    pub parent: Option<SessionId>,
     pub is_scripted: bool,
     pub cwd: Option<String>,
     pub turn: Option<Turn>,
+    /// When each turn began, in the part that was read.
+    pub turns_began: Vec<Time>,
     /// The call that has no result yet.
     pub call: Option<Call>,
     pub active_at: Time,
     has_plan: bool,
+    /// A model, and not the user, answers its requests for permission.
+    has_reviewer: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +35,8 @@ pub struct Turn {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub is_question: bool,
+    /// It is one command that wants to leave the sandbox, which the user is asked to allow.
+    pub may_ask: bool,
     /// The question or the command, where that can be told.
     pub subject: Option<Line>,
     pub at: Time,
@@ -50,19 +50,40 @@ impl Rollout {
         match payload["type"].as_str().or(record["type"].as_str()).unwrap_or_default() {
             // A fork's file also holds that of the thread that it came from.
             "session_meta" if self.active_at == Time::default() => {
-                self.is_child = payload["source"].get("subagent").is_some();
+                let is_side_chat = payload["thread_source"] == "tui_side_chat";
+                self.is_child = is_side_chat || payload["source"].get("subagent").is_some();
+                self.parent =
+                    id_in(&payload[if is_side_chat { "forked_from_id" } else { "parent_thread_id" }]);
                 self.is_scripted = payload["source"] == "exec";
                 self.cwd = payload["cwd"].as_str().map(str::to_owned);
             }
-            "task_started" => (self.turn, self.call, self.has_plan) = (turn(None, None), None, false),
+            "task_started" => {
+                (self.turn, self.call, self.has_plan) = (turn(None, None), None, false);
+                self.turns_began.push(at);
+            }
+            "turn_context" => {
+                self.has_reviewer = payload["approvals_reviewer"].as_str().is_some_and(|who| who != "user");
+            }
             "function_call" | "custom_tool_call" => {
-                self.call = Some(call_in(payload, at));
+                let call = call_in(payload, at);
+                self.call = Some(Call { may_ask: call.may_ask && !self.has_reviewer, ..call });
                 // The start of a long turn lies before the part that is read.
                 self.turn = self.turn.take().or(turn(None, None));
             }
             "function_call_output" | "custom_tool_call_output" => self.call = None,
             "item_completed" => self.has_plan |= payload["item"]["type"] == "Plan",
-            "turn_aborted" => (self.turn, self.call) = (turn(Some(Reason::Interrupted), None), None),
+            "turn_aborted" => {
+                self.call = None;
+                self.turn = match payload["reason"].as_str().unwrap_or_default() {
+                    "interrupted" => turn(Some(Reason::Interrupted), None),
+                    // The turn that takes its place begins at once.
+                    "replaced" => None,
+                    "review_ended" => turn(Some(Reason::Finished), None),
+                    cause => {
+                        turn(Some(Reason::Error), Line::visible(&format!("Codex ended the turn: {cause}")))
+                    }
+                };
+            }
             "task_complete" => {
                 let error = &payload["error"];
                 let reply = payload["last_agent_message"].as_str().unwrap_or_default();
@@ -90,6 +111,7 @@ fn failure_of(cause: &Value) -> Reason {
     match (cause.as_str().unwrap_or_default(), status) {
         ("unauthorized", _) | (_, Some(401 | 403)) => Reason::Auth,
         ("usage_limit_exceeded" | "rate_limit_exceeded", _) | (_, Some(429)) => Reason::RateLimit,
+        (word, _) if word.ends_with("spend_limit_exceeded") => Reason::RateLimit,
         _ => Reason::Error,
     }
 }
@@ -104,9 +126,14 @@ fn call_in(payload: &Value, at: Time) -> Call {
     let subject = arguments["questions"][0]["question"].as_str().or(arguments["cmd"].as_str());
     Call {
         is_question: payload["name"] == "request_user_input",
+        may_ask: arguments["sandbox_permissions"] == "require_escalated",
         subject: subject.and_then(Line::with_both_ends),
         at,
     }
+}
+
+pub(crate) fn id_in(value: &Value) -> Option<SessionId> {
+    value.as_str()?.to_owned().try_into().ok()
 }
 
 /// A thread's id begins with the time of its making.
@@ -114,67 +141,43 @@ pub(crate) fn made_at(id: &SessionId) -> Option<Time> {
     Time::plausible(i64::from_str_radix(id.as_str().replace('-', "").get(..12)?, 16).ok()?)
 }
 
-pub(crate) struct RolloutReader {
-    /// Where it will be. The folder is named after the local date, which can be a day off ours.
-    days: Vec<PathBuf>,
-    suffix: String,
-    path: Option<PathBuf>,
-    offset: u64,
-    rollout: Rollout,
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
 
-impl RolloutReader {
-    pub fn new(home: &Path, id: &SessionId) -> Self {
-        let day = |hours: i64| {
-            let time = jiff::Timestamp::from_millisecond((made_at(id)? + hours * HOUR).0).ok()?;
-            Some(home.join(time.strftime("sessions/%Y/%m/%d").to_string()))
-        };
-        let days = [-24, 0, 24].into_iter().filter_map(day).collect();
-        Self { days, suffix: format!("-{id}.jsonl"), path: None, offset: 0, rollout: Rollout::default() }
+    use super::*;
+
+    fn after(payloads: &[Value]) -> Rollout {
+        let mut rollout = Rollout::default();
+        payloads.iter().for_each(|payload| rollout.read(&json!({"payload": payload}), Time(1)));
+        rollout
     }
 
-    fn advance(&mut self, path: &Path) -> io::Result<()> {
-        let (file, metadata) = file::open(path)?;
-        if metadata.len() < self.offset {
-            (self.offset, self.rollout) = (0, Rollout::default());
-        }
-        let mut file = BufReader::new(file);
-        file.seek(SeekFrom::Start(self.offset))?;
-        let mut line = Vec::new();
-        loop {
-            line.clear();
-            (&mut file).take(MAX_BYTES).read_until(b'\n', &mut line)?;
-            if !line.ends_with(b"\n") && (line.len() as u64) < MAX_BYTES {
-                return Ok(());
-            }
-            if let Ok(record) = serde_json::from_slice::<Value>(&line) {
-                let at = record["timestamp"].as_str().and_then(Time::parse);
-                self.rollout.read(&record, at.unwrap_or(metadata.modified()?.into()));
-            }
-            self.offset += line.len() as u64;
-            if self.offset + MAX_BYTES < metadata.len() {
-                self.offset = file.seek(SeekFrom::Start(metadata.len() - MAX_BYTES))?;
-            }
+    #[test]
+    fn only_the_users_abort_is_an_interrupt() {
+        for (cause, expected) in [
+            ("interrupted", Some(Reason::Interrupted)),
+            ("replaced", None),
+            ("review_ended", Some(Reason::Finished)),
+            ("budget_limited", Some(Reason::Error)),
+        ] {
+            let turn = after(&[json!({"type": "turn_aborted", "reason": cause})]).turn;
+            assert_eq!(turn.and_then(|turn| turn.ending), expected, "{cause}");
         }
     }
-}
 
-impl Reader for RolloutReader {
-    type Output = Rollout;
-
-    fn paths(&self) -> Vec<PathBuf> {
-        self.path.clone().map_or_else(|| self.days.clone(), |path| vec![path])
+    #[test]
+    fn a_spend_limit_is_a_limit() {
+        assert_eq!(failure_of(&json!("project_spend_limit_exceeded")), Reason::RateLimit);
     }
 
-    fn read(&mut self, _: &Changes) -> Reading<Rollout> {
-        let mut files =
-            self.days.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|file| file.path());
-        let find =
-            || files.find(|path| path.as_os_str().as_encoded_bytes().ends_with(self.suffix.as_bytes()));
-        self.path = self.path.take().or_else(find);
-        let Some(path) = self.path.clone() else { return Reading::of(None) };
-        let before = self.rollout.clone();
-        let retry = self.advance(&path).is_err_and(|error| is_transient(&error));
-        Reading { output: (self.rollout != before).then(|| self.rollout.clone()), retry }
+    #[test]
+    fn the_user_is_not_asked_where_a_model_reviews() {
+        let call =
+            json!({"type": "function_call", "arguments": r#"{"sandbox_permissions": "require_escalated"}"#});
+        for (reviewer, may_ask) in [("user", true), ("auto_review", false)] {
+            let context = json!({"type": "turn_context", "approvals_reviewer": reviewer});
+            assert_eq!(after(&[context, call.clone()]).call.unwrap().may_ask, may_ask);
+        }
     }
 }

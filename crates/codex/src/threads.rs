@@ -1,78 +1,18 @@
-//! From what is known of each thread to one row for each terminal. Nothing here does I/O or reads a clock.
+//! From all threads to a row for each conversation that the user started. Nothing here does I/O or reads a clock.
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-use status_model::{
-    Attach, Line, ProcessId, Reason, Report, SECOND, SessionId, State, Target, Time, ToolKind, Verdict,
-    Witness,
-};
+use status_model::{Attach, ProcessId, Reason, SECOND, SessionId, State, Target, Time};
 use status_source::AgentSession;
+use status_source::conversations::{Conversation, Switches, TAKE_OVER_MS, Terminal, rows_of_one_terminal};
 
 use crate::rollout::{Rollout, made_at};
+use crate::thread::{ASKS_AFTER_MS, Activity, Holder, Live, Role, Thread, Whereabouts};
 
-/// A prompt whose terminal has gone gets a row of its own after this long, unless a new terminal takes it over.
-const TAKE_OVER_MS: i64 = 20 * SECOND;
-
-#[derive(Clone, Debug)]
-pub struct Holder {
-    pub process: ProcessId,
-    pub started_at: Time,
-    pub is_daemon: bool,
-    pub cwd: String,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Terminal {
-    pub process: ProcessId,
-    pub started_at: Time,
-}
-
-/// The most urgent first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Activity {
-    Approval,
-    Question,
-    Working,
-    AtRest,
-}
-
-impl Activity {
-    pub fn of(status: &Value) -> Option<Self> {
-        let has = |flag: &str| {
-            status["activeFlags"].as_array().is_some_and(|flags| flags.iter().any(|each| each == flag))
-        };
-        match status["type"].as_str()? {
-            "active" if has("waitingOnApproval") => Some(Self::Approval),
-            "active" if has("waitingOnUserInput") => Some(Self::Question),
-            "active" => Some(Self::Working),
-            "idle" | "systemError" => Some(Self::AtRest),
-            _ => None,
-        }
-    }
-}
-
-/// What the daemon says of a thread.
-#[derive(Clone, Debug)]
-pub struct Live {
-    pub activity: Activity,
-    pub name: Option<Line>,
-    pub cwd: Option<String>,
-    pub parent: Option<SessionId>,
-    pub terminal: Option<Terminal>,
-    /// Without a terminal, those that might have taken it over. It keeps the port of the one that died.
-    pub resumers: Vec<Terminal>,
-    /// When a terminal turned to it.
-    pub opened_at: Option<Time>,
-}
-
-#[derive(Default)]
-struct Thread {
-    holder: Option<Holder>,
-    rollout: Rollout,
-    live: Option<Live>,
-    orphaned_at: Option<Time>,
-}
+/// A bound on a walk up the parents, which a damaged file could make a loop.
+const MAX_DEPTH: usize = 32;
+/// The longest pause between two looks for a command that waits to be allowed.
+const LONGEST_PAUSE_MS: i64 = 20 * SECOND;
 
 #[derive(Default)]
 pub struct Threads {
@@ -81,221 +21,176 @@ pub struct Threads {
 }
 
 impl Threads {
-    pub fn set_locks(&mut self, mut locks: BTreeMap<SessionId, Holder>) {
-        self.all.retain(|id, thread| {
-            thread.holder = locks.remove(id);
-            thread.holder.is_some() || thread.live.is_some()
-        });
-        self.all.extend(
-            locks.into_iter().map(|(id, holder)| (id, Thread { holder: Some(holder), ..Thread::default() })),
-        );
+    pub fn set_locks(&mut self, locks: BTreeMap<SessionId, Holder>) {
+        self.all.values_mut().for_each(|thread| thread.is_locked = false);
+        for (id, holder) in locks {
+            let thread = self.all.entry(id).or_default();
+            if holder.role != Role::Daemon {
+                (thread.live, thread.whereabouts) = (None, None);
+            }
+            (thread.holder, thread.is_locked) = (Some(holder), true);
+        }
+        self.tidy();
     }
 
     pub fn set_rollout(&mut self, id: SessionId, rollout: Rollout) {
         self.all.entry(id).or_default().rollout = rollout;
     }
 
-    pub fn set_live(&mut self, id: SessionId, mut live: Option<Live>, now: Time) {
+    pub fn set_live(&mut self, id: SessionId, live: Option<Live>, now: Time) {
+        self.is_daemon_lost = false;
         let thread = self.all.entry(id).or_default();
-        if let (Some(new), Some(old)) = (&mut live, &thread.live) {
-            new.opened_at = new.opened_at.or(old.opened_at);
+        thread.is_loaded = live.is_some();
+        let old = thread.live.take();
+        let is_asking = |live: &Live| live.activity < Activity::Working;
+        if old.as_ref().is_some_and(is_asking) && live.as_ref().is_some_and(|live| !is_asking(live)) {
+            thread.turned_to_at.push(now);
         }
-        // One that was an orphan when we first saw it may have been so for long.
-        let orphaned_at =
-            thread.orphaned_at.unwrap_or(if thread.live.is_some() { now } else { Time::default() });
-        thread.orphaned_at = live.as_ref().filter(|live| live.terminal.is_none()).map(|_| orphaned_at);
-        thread.live = live;
-        self.all.retain(|_, thread| thread.holder.is_some() || thread.live.is_some());
+        thread.live = live.or(old.map(|old| Live { activity: Activity::AtRest, ..old }));
+        self.tidy();
     }
 
-    pub fn expect_daemon(&mut self) {
-        self.is_daemon_lost = false;
+    pub fn set_opened(&mut self, id: SessionId, now: Time) {
+        let thread = self.all.entry(id).or_default();
+        thread.is_loaded = true;
+        thread.turned_to_at.push(now);
+    }
+
+    pub fn set_whereabouts(&mut self, id: &SessionId, whereabouts: Whereabouts, now: Time) {
+        let Some(thread) = self.all.get_mut(id).filter(|thread| thread.is_loaded) else { return };
+        // One that was an orphan when we first saw it may have been so for long.
+        let first_missed_at = if thread.whereabouts.is_some() { now } else { Time::default() };
+        thread.orphaned_at =
+            whereabouts.terminal.is_none().then(|| thread.orphaned_at.unwrap_or(first_missed_at));
+        thread.whereabouts = Some(whereabouts);
+    }
+
+    /// `last_command` tells when a process last started a command. It is asked only where a prompt may be open.
+    pub fn look_for_commands(&mut self, last_command: impl Fn(ProcessId) -> Option<Time>) {
+        for thread in self.all.values_mut().filter(|thread| thread.unstarted_call().is_some()) {
+            let found = thread.holder.as_ref().and_then(|holder| last_command(holder.terminal.process));
+            thread.command_started_at = found.unwrap_or_default();
+        }
     }
 
     pub fn lose_daemon(&mut self) {
         self.is_daemon_lost = true;
-        self.all.values_mut().for_each(|thread| thread.live = None);
+        self.all.values_mut().for_each(|thread| (thread.live, thread.is_loaded) = (None, false));
+        self.tidy();
     }
 
     pub fn lose_process(&mut self, process: ProcessId, now: Time) {
-        self.all.retain(|_, thread| thread.holder.as_ref().is_none_or(|holder| holder.process != process));
         for thread in self.all.values_mut() {
-            let Some(live) = &mut thread.live else { continue };
-            let resumers = live.resumers.len();
-            live.resumers.retain(|terminal| terminal.process != process);
-            if live.terminal.take_if(|terminal| terminal.process == process).is_some()
-                || live.resumers.len() < resumers
-            {
+            if thread.holder.as_ref().is_some_and(|holder| holder.terminal.process == process) {
+                (thread.is_locked, thread.is_loaded, thread.live) = (false, false, None);
+            }
+            let Some(Whereabouts { terminal, takers }) = &mut thread.whereabouts else { continue };
+            let was_a_taker = takers.extract_if(.., |taker| taker.process == process).count() > 0;
+            if terminal.take_if(|terminal| terminal.process == process).is_some() || was_a_taker {
                 thread.orphaned_at = Some(now);
             }
         }
+        self.tidy();
+    }
+
+    fn tidy(&mut self) {
+        self.all.retain(|_, thread| thread.is_worth_keeping());
     }
 
     /// Those whose exit matters.
     pub fn processes(&self) -> Vec<ProcessId> {
-        let holders = self.all.values().filter_map(|thread| Some(thread.holder.as_ref()?.process));
-        let live = self.all.values().filter_map(|thread| thread.live.as_ref());
-        let terminals = live.flat_map(|live| live.terminal.iter().chain(&live.resumers));
-        holders.chain(terminals.map(|terminal| terminal.process)).collect()
+        let locked = self.all.values().filter(|thread| thread.is_locked);
+        let holders = locked.filter_map(|thread| Some(&thread.holder.as_ref()?.terminal));
+        let places = self.all.values().filter_map(|thread| thread.whereabouts.as_ref());
+        let terminals = places.flat_map(|place| place.terminal.iter().chain(&place.takers));
+        holders.chain(terminals).map(|terminal| terminal.process).collect()
     }
 
     /// Also says when time alone will change them.
     pub fn sessions(&self, shows_last_line: bool, now: Time) -> (Vec<AgentSession>, Option<Time>) {
-        let is_own = |thread: &Thread| {
-            !thread.rollout.is_child && thread.live.as_ref().is_none_or(|live| live.parent.is_none())
-        };
-        let mut threads: Vec<_> = self.all.iter().filter(|(_, thread)| is_own(thread)).collect();
-        // A terminal shows the thread that it last turned to, so a later one replaces an earlier one's row.
-        threads.sort_by_key(|(id, thread)| {
-            let opened_at = thread.live.as_ref().and_then(|live| live.opened_at);
-            made_at(id).max(opened_at).max(thread.rollout.turn.as_ref().map(|turn| turn.at))
-        });
-
-        let mut rows = BTreeMap::new();
-        let mut due: Option<Time> = None;
-        for (id, thread) in threads {
+        let mut rows = Vec::new();
+        let mut terminals = BTreeMap::<Terminal, Vec<Conversation>>::new();
+        let mut due: Vec<_> = self.all.values().filter_map(|thread| next_look(thread, now)).collect();
+        for (id, thread) in self.started_by_the_user() {
             let Some(holder) = &thread.holder else { continue };
             let terminal = self.terminal_of(thread, holder);
-            let mut verdict = self.verdict(id, thread, terminal);
+            let most_urgent = self.family(id).min_by_key(|member| member.activity(now)).unwrap_or(thread);
+            let mut verdict = thread.verdict(id, most_urgent, terminal, now);
             verdict.detail.take_if(|_| verdict.reason == Some(Reason::Finished) && !shows_last_line);
-            let target = match (terminal, thread.orphaned_at) {
-                (Some(terminal), _) => Some(terminal.process.into()),
-                (None, _) if self.is_daemon_lost => None,
-                (None, Some(at)) if matches!(verdict.reason, Some(Reason::Permission | Reason::Question)) => {
-                    if now < at + TAKE_OVER_MS {
-                        due = due.into_iter().chain([at + TAKE_OVER_MS]).min();
-                        continue;
-                    }
+            let is_asking = matches!(verdict.reason, Some(Reason::Permission | Reason::Question));
+            let is_idle = verdict.state == State::Idle;
+            let mut session =
+                thread.session(id, holder, verdict, terminal.map(|terminal| terminal.process.into()));
+            let progress = self.family(id).map(|member| member.rollout.active_at);
+            session.report.active_at = progress.fold(session.report.active_at, Time::max);
+
+            match (terminal, thread.orphaned_at) {
+                (Some(terminal), _) => {
+                    let in_front_at = in_front_at(id, thread, holder);
+                    terminals.entry(terminal).or_default().push(Conversation { session, in_front_at });
+                }
+                (None, Some(at)) if is_asking && now < at + TAKE_OVER_MS => due.push(at + TAKE_OVER_MS),
+                (None, Some(_)) if is_asking => {
                     let arguments = vec!["resume".to_owned(), id.to_string()];
                     let attach =
                         Some(Attach { program: Some("codex"), arguments, variables: &["CODEX_HOME"] });
-                    Some(Target { process: holder.process, attach, chat: None })
+                    session.report.target = Some(Target { attach, ..holder.terminal.process.into() });
+                    rows.push(session);
                 }
-                (None, _) => continue,
-            };
-            let slot = terminal.map_or_else(
-                || id.to_string(),
-                |terminal| format!("{}/{}", terminal.process.pid, terminal.process.start),
-            );
-            rows.insert(slot.clone(), thread.session(slot, id, holder, verdict, target));
+                // The daemon has yet to name its terminal.
+                (None, None) if self.is_daemon_lost || thread.is_loaded && !is_idle => rows.push(session),
+                (None, _) => {}
+            }
         }
-        (rows.into_values().collect(), due)
+        rows.extend(terminals.into_values().flat_map(|all| rows_of_one_terminal(all, Switches::SomeUntold)));
+        (rows, due.into_iter().min())
+    }
+
+    fn started_by_the_user(&self) -> impl Iterator<Item = (&SessionId, &Thread)> {
+        self.all.iter().filter(|(_, thread)| !thread.rollout.is_child && thread.parent().is_none())
+    }
+
+    /// A thread, with its side conversations and its sub-agents at any depth.
+    fn family(&self, root: &SessionId) -> impl Iterator<Item = &Thread> {
+        let lineage = |id| std::iter::successors(Some(id), |id| self.all.get(*id)?.parent()).take(MAX_DEPTH);
+        self.all.iter().filter(move |(id, _)| lineage(*id).any(|each| each == root)).map(|(_, thread)| thread)
     }
 
     fn terminal_of(&self, thread: &Thread, holder: &Holder) -> Option<Terminal> {
-        if !holder.is_daemon {
-            return Some(Terminal { process: holder.process, started_at: holder.started_at });
+        match holder.role {
+            Role::Terminal | Role::Server => Some(holder.terminal),
+            Role::Daemon => thread.terminal().or_else(|| self.taker_of(thread)),
         }
-        let live = thread.live.as_ref()?;
-        let all_live = || self.all.values().filter_map(|thread| thread.live.as_ref());
-        let is_free = |resumer: &&Terminal| {
-            all_live().filter_map(|live| live.terminal).all(|taken| taken.process != resumer.process)
+    }
+
+    /// Nothing names the terminal that takes a thread over, so this holds only where just one pair fits.
+    fn taker_of(&self, thread: &Thread) -> Option<Terminal> {
+        let is_free = |taker: &&Terminal| {
+            self.all.values().filter_map(Thread::terminal).all(|taken| taken.process != taker.process)
         };
-        let free: Vec<_> = live.resumers.iter().filter(is_free).collect();
-        let [resumer] = free[..] else { return live.terminal };
-        let mut orphans: Vec<_> =
-            all_live().filter(|live| live.terminal.is_none() && live.parent.is_none()).collect();
-        let was_opened_since = |live: &&Live| live.opened_at >= Some(resumer.started_at);
+        let free: Vec<_> = thread.whereabouts.as_ref()?.takers.iter().filter(is_free).collect();
+        let [taker] = free[..] else { return None };
+        let own = self.started_by_the_user().map(|(_, thread)| thread);
+        let mut orphans: Vec<_> = own.filter(|thread| thread.orphaned_at.is_some()).collect();
+        let was_opened_since = |thread: &&Thread| thread.turned_to_at.last() >= Some(&taker.started_at);
         if orphans.iter().any(was_opened_since) {
             orphans.retain(was_opened_since);
         }
-        matches!(orphans[..], [only] if std::ptr::eq(only, live)).then_some(*resumer).or(live.terminal)
-    }
-
-    fn verdict(&self, id: &SessionId, thread: &Thread, terminal: Option<Terminal>) -> Verdict {
-        let is_child =
-            |other: &&Thread| other.live.as_ref().is_some_and(|live| live.parent.as_ref() == Some(id));
-        let family = self.all.values().filter(is_child).chain([thread]);
-        let most_urgent = family.min_by_key(|member| member.activity()).unwrap_or(thread);
-        let turn = thread.rollout.turn.as_ref();
-        let started_at = terminal.map(|terminal| terminal.started_at);
-        let began = turn.map(|turn| turn.at).or(made_at(id)).unwrap_or_default();
-        let (witness, why) = match thread.live {
-            Some(_) => (Witness::Registry, "Codex's daemon says so"),
-            None => (Witness::Transcript, "its rollout file says so, and cannot tell a prompt from work"),
-        };
-        let verdict = |state, reason, since| Verdict::new(state, reason, since, witness, why);
-
-        let call = most_urgent.rollout.call.as_ref();
-        let asking = |reason| Verdict {
-            detail: call.and_then(|call| call.subject.clone()),
-            tool_kind: (reason == Reason::Permission).then_some(ToolKind::Run),
-            ..verdict(State::Blocked, Some(reason), call.map_or(began, |call| call.at))
-        };
-        let verdict = match (most_urgent.activity(), turn) {
-            (Activity::Approval, _) => asking(Reason::Permission),
-            (Activity::Question, _) => asking(Reason::Question),
-            (Activity::Working, _) => verdict(State::Busy, None, began),
-            // A turn from before this terminal started is history, and nobody is asked to answer a script.
-            (Activity::AtRest, Some(turn)) if started_at <= Some(turn.at) && !thread.rollout.is_scripted => {
-                let reason = turn.ending.unwrap_or(Reason::Interrupted);
-                let state = if reason.is_ending() { State::Waiting } else { State::Blocked };
-                Verdict {
-                    detail: turn.detail.clone(),
-                    is_users_doing: turn.is_ended_by_user,
-                    ..verdict(state, Some(reason), turn.at)
-                }
-            }
-            (Activity::AtRest, _) => verdict(State::Idle, None, made_at(id).unwrap_or(began)),
-        };
-        if thread.live.is_some() { verdict } else { verdict.inferred() }
+        matches!(orphans[..], [only] if std::ptr::eq(only, thread)).then_some(*taker)
     }
 }
 
-impl Thread {
-    fn activity(&self) -> Activity {
-        // A turn that was cut short by a kill has no end in the file.
-        let started_at = self.holder.as_ref().map(|holder| holder.started_at);
-        let is_running = self
-            .rollout
-            .turn
-            .as_ref()
-            .is_some_and(|turn| turn.ending.is_none() && started_at <= Some(turn.at));
-        match &self.live {
-            Some(live) => live.activity,
-            None if !is_running => Activity::AtRest,
-            None if self.rollout.call.as_ref().is_some_and(|call| call.is_question) => Activity::Question,
-            None => Activity::Working,
-        }
-    }
+/// An editor can show several chats at once, so writing in one does not mean that another was read.
+fn in_front_at(id: &SessionId, thread: &Thread, holder: &Holder) -> Vec<Time> {
+    let moments = thread.turned_to_at.iter().chain(&thread.rollout.turns_began).copied().chain(made_at(id));
+    moments.filter(|_| holder.role != Role::Server).collect()
+}
 
-    fn session(
-        &self,
-        slot: String,
-        id: &SessionId,
-        holder: &Holder,
-        verdict: Verdict,
-        target: Option<Target>,
-    ) -> AgentSession {
-        let live = self.live.as_ref();
-        let cwd =
-            live.and_then(|live| live.cwd.as_ref()).or(self.rollout.cwd.as_ref()).unwrap_or(&holder.cwd);
-        let turn = self.rollout.turn.as_ref().map(|turn| {
-            format!(
-                "{} at {}",
-                turn.ending.map_or("working".to_owned(), |reason| reason.to_string()),
-                turn.at
-            )
-        });
-        let facts = vec![
-            (
-                "lock",
-                format!(
-                    "held by pid {}{}",
-                    holder.process.pid,
-                    if holder.is_daemon { ", the daemon" } else { "" }
-                ),
-            ),
-            ("daemon", live.map_or("not asked".to_owned(), |live| format!("{:?}", live.activity))),
-            ("rollout", turn.unwrap_or_else(|| "no turn".to_owned())),
-        ];
-        let report = Report {
-            active_at: self.rollout.active_at.max(verdict.since),
-            title: live.and_then(|live| live.name.clone()),
-            cwd: cwd.clone(),
-            target,
-            ..Report::new(format!("{id}:codex"), id.clone(), crate::SPEC.name, verdict)
-        };
-        AgentSession { slot, report, facts }
+/// Allowing a command changes no file. So we look for its process, the more seldom the longer it has waited.
+fn next_look(thread: &Thread, now: Time) -> Option<Time> {
+    let asked_at = thread.unstarted_call()?.at;
+    if now < asked_at + ASKS_AFTER_MS {
+        return Some(asked_at + ASKS_AFTER_MS);
     }
+    Some(now + ((now - asked_at) / 10).clamp(ASKS_AFTER_MS, LONGEST_PAUSE_MS))
 }

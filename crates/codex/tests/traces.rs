@@ -5,8 +5,10 @@ use std::path::Path;
 
 use serde_json::Value;
 use status_codex::rollout::Rollout;
-use status_codex::threads::{Activity, Holder, Live, Terminal, Threads};
-use status_model::{ProcessId, SessionId, State, Time};
+use status_codex::thread::{Holder, Live, Role, Whereabouts};
+use status_codex::threads::Threads;
+use status_model::{Composer, News, ProcessId, Row, SessionId, Starter, State, Time, Update};
+use status_source::conversations::Terminal;
 
 /// The rows may disagree with the screen for this long, and for longer at a start.
 const GRACE_MS: i64 = 1000;
@@ -20,14 +22,22 @@ fn id(text: &str) -> SessionId {
     text.to_owned().try_into().unwrap()
 }
 
+fn thread_of(file_name: &str) -> SessionId {
+    id(&file_name["rollout-2026-01-01T00-00-00-".len()..][..36])
+}
+
 #[derive(Default)]
 struct Replay {
     threads: Threads,
     /// Each process as it was last listed, and when it first was.
     processes: BTreeMap<u32, (Value, Time)>,
-    rollouts: BTreeMap<SessionId, Rollout>,
+    /// When each process last started a command.
+    commands: BTreeMap<u32, Time>,
+    /// By file name.
+    rollouts: BTreeMap<String, Rollout>,
     /// By the process group of each pane's agent.
     screens: BTreeMap<u64, String>,
+    is_unjudged: bool,
 }
 
 impl Replay {
@@ -48,21 +58,29 @@ impl Replay {
         let mut locks = BTreeMap::new();
         for process in processes {
             let pid = process["pid"].as_u64().unwrap() as u32;
-            let started_at = before.remove(&pid).map_or(now, |(_, at)| at);
+            let (old, started_at) = before.remove(&pid).unwrap_or((Value::Null, now));
+            if list(&process["commands"]).iter().any(|command| !list(&old["commands"]).contains(command)) {
+                self.commands.insert(pid, now);
+            }
             self.processes.insert(pid, (process.clone(), started_at));
-            let holder = Holder {
-                process: self.terminal(pid).process,
-                started_at,
-                is_daemon: process["tty"] == false,
-                cwd: String::new(),
+            let role = match process["argv"].as_str().unwrap() {
+                "codex app-server" => Role::Server,
+                words if words.contains("--listen") => Role::Daemon,
+                _ => Role::Terminal,
             };
+            let sessions =
+                list(&process["run_by"]).iter().map(|thread| id(thread.as_str().unwrap())).collect();
+            let starter = Some(Starter { ancestors: Vec::new(), sessions });
+            let holder = Holder { terminal: self.terminal(pid), role, cwd: String::new(), starter };
             locks.extend(
                 list(&process["locks"]).iter().map(|lock| (id(lock.as_str().unwrap()), holder.clone())),
             );
         }
         before.into_keys().for_each(|pid| self.threads.lose_process(ProcessId { pid, start: 0 }, now));
         self.threads.set_locks(locks);
-        self.rollouts.clone().into_iter().for_each(|(id, rollout)| self.threads.set_rollout(id, rollout));
+        for (name, rollout) in &self.rollouts {
+            self.threads.set_rollout(thread_of(name), rollout.clone());
+        }
     }
 
     fn feed(&mut self, event: &Value, now: Time) {
@@ -72,47 +90,63 @@ impl Replay {
                     .insert(event["pid"].as_u64().unwrap(), event["state"].as_str().unwrap().to_owned()),
             ),
             "processes" => self.list_processes(list(&event["now"]), now),
+            "unjudged" => self.is_unjudged = true,
             "file" => {
-                let name = event["file"].as_str().unwrap().trim_end_matches(".jsonl");
-                let thread = id(&name[name.len() - 36..]);
-                let rollout = self.rollouts.entry(thread.clone()).or_default();
+                let name = event["file"].as_str().unwrap();
+                let rollout = self.rollouts.entry(name.to_owned()).or_default();
                 rollout.read(&event["record"], now);
-                self.threads.set_rollout(thread, rollout.clone());
+                self.threads.set_rollout(thread_of(name), rollout.clone());
             }
             "daemon" if event["id"].is_null() => self.threads.lose_daemon(),
             "daemon" => {
-                let thread = &event["thread"];
-                let live = Activity::of(&thread["status"]).map(|activity| Live {
-                    activity,
-                    name: None,
-                    cwd: None,
-                    parent: thread["parentThreadId"].as_str().map(id),
-                    terminal: self
-                        .terminals(|process| list(&process["ports"]).contains(&thread["port"]))
-                        .pop(),
-                    resumers: self
-                        .terminals(|process| process["argv"].as_str().unwrap().starts_with("codex resume")),
-                    opened_at: ["thread/started", "thread/goal/cleared"]
-                        .contains(&event["why"].as_str().unwrap())
-                        .then_some(now),
+                let (id, thread) = (id(event["id"].as_str().unwrap()), &event["thread"]);
+                if event["why"] == "thread/started" || event["why"] == "thread/goal/cleared" {
+                    self.threads.set_opened(id.clone(), now);
+                }
+                self.threads.set_live(id.clone(), Live::of(thread), now);
+                let terminal =
+                    self.terminals(|process| list(&process["ports"]).contains(&thread["port"])).pop();
+                let takers = self.terminals(|process| {
+                    let words = process["argv"].as_str().unwrap();
+                    words.starts_with("codex resume") || words.starts_with("codex agents")
                 });
-                self.threads.set_live(id(event["id"].as_str().unwrap()), live, now);
+                self.threads.set_whereabouts(&id, Whereabouts { terminal, takers }, now);
             }
             _ => {}
         }
+        self.threads.look_for_commands(|process| self.commands.get(&process.pid).copied());
     }
 
-    fn agrees(&self, now: Time) -> bool {
+    fn rows(&self, now: Time) -> Vec<Row> {
+        let mut composer = Composer::default();
+        for session in self.threads.sessions(false, now).0 {
+            composer.apply(Update {
+                slot: session.report.key.clone(),
+                news: News::Report(Box::new(session.report)),
+            });
+        }
+        composer.compose(now, 0, true);
+        composer.board().sessions.iter().map(|session| session.row.clone()).collect()
+    }
+
+    fn shows(&self, expected: &Value, now: Time) -> bool {
+        let word = |row: &Row| row.reason.map_or(row.state.to_string(), |reason| reason.to_string());
+        let mut words: Vec<_> = self.rows(now).iter().map(word).collect();
+        words.sort();
+        *expected == Value::from(words)
+    }
+
+    fn agrees_with_screens(&self, now: Time) -> bool {
         let mut shown = BTreeMap::new();
-        for found in self.threads.sessions(false, now).0 {
-            let verdict = found.report.verdict;
-            let word = if verdict.state == State::Blocked {
-                verdict.reason.unwrap().to_string()
-            } else {
-                verdict.state.to_string()
+        for row in self.rows(now) {
+            let word = match row.reason {
+                Some(reason) if row.state == State::Blocked => reason.to_string(),
+                _ => row.state.to_string(),
             };
-            let pid = found.report.target.unwrap().process.pid;
-            shown.insert(self.processes[&pid].0["group"].as_u64().unwrap(), word);
+            let group = row.pid.and_then(|pid| self.processes[&pid].0["group"].as_u64());
+            if shown.insert(group.unwrap_or_default(), word).is_some() {
+                return false;
+            }
         }
         let matches =
             |(group, screen): (&u64, &String)| match (screen.as_str(), shown.remove(group).as_deref()) {
@@ -131,13 +165,17 @@ fn is_right(trace: &Path) -> bool {
     let mut must_agree_by = None;
     for event in &events {
         let now = start + event["t"].as_i64().unwrap();
-        if must_agree_by.is_some_and(|deadline| now > deadline) {
+        if must_agree_by.is_some_and(|deadline| now > deadline && !replay.agrees_with_screens(deadline)) {
+            return false;
+        }
+        must_agree_by.take_if(|deadline| now > *deadline);
+        if event["kind"] == "expect" && !replay.shows(&event["rows"], now) {
             return false;
         }
         let is_starting = replay.screens.values().any(|screen| screen == "unscored");
         replay.feed(event, now);
         let deadline = must_agree_by.unwrap_or(now + if is_starting { GRACE_AT_START_MS } else { GRACE_MS });
-        must_agree_by = (!replay.agrees(now)).then_some(deadline);
+        must_agree_by = (!replay.is_unjudged && !replay.agrees_with_screens(now)).then_some(deadline);
     }
     true
 }
@@ -159,9 +197,6 @@ fn with_the_daemon_only_a_declined_plan_is_missed() {
 }
 
 #[test]
-fn without_it_only_permission_prompts_are_missed() {
-    assert_eq!(
-        misses("codex-no-daemon"),
-        ["approve_long_tool", "deny", "new_session", "resume", "sigkill", "two_sessions"]
-    );
+fn without_it_nothing_is_missed() {
+    assert_eq!(misses("codex-no-daemon"), [""; 0]);
 }

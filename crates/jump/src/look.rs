@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use status_model::{Settings, Target};
+use status_model::{Settings, Shown, Target};
 use status_process::Process;
 
 use crate::layer::pane_around;
 use crate::nesting::{MAX_NESTING, has_unknown_layer};
 use crate::pane::Pane;
-pub use crate::pane::Shown;
 use crate::terminal::{self, TerminalTab};
 use crate::{Desktop, Window, background};
 
@@ -32,7 +31,7 @@ impl Viewer {
             Some(attach) => background::viewer(attach),
             None => Process::with_id(target.process),
         };
-        Some(Self { index, process: process?, shown: Shown::Yes, is_direct: true })
+        Some(Self { index, process: process?, shown: target.shown, is_direct: true })
     }
 
     /// The outermost process on its terminal, or on one around that. Keys for the session arrive there.

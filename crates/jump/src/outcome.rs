@@ -45,6 +45,8 @@ pub enum Shortfall {
     NoSocket,
     Covered,
     CopyMode,
+    Behind,
+    MaybeBehind,
     UnknownLayer,
     SeveralClients,
     Detached,
@@ -73,6 +75,8 @@ impl Shortfall {
             }
             Self::Covered => "a tmux popup is open over it, and gets the keys",
             Self::CopyMode => "its pane is in copy mode or shows a list, which gets the keys",
+            Self::Behind => "this conversation cannot be brought to the front, so choose it there",
+            Self::MaybeBehind => "several conversations are open there, and another may be in front",
             Self::Frozen => "its terminal does not respond",
             Self::PlaceGone => "the place where you began has been closed",
             Self::UnknownLayer => "it runs inside a program that cannot be steered, so it may not be in view",

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
-use status_model::{Host, Settings};
+use status_model::{Host, Settings, Shown};
 use status_process::{Process, UnixSockets};
 
 use crate::trail::Bookmark;
@@ -52,22 +51,6 @@ pub(crate) trait Layer: Sync {
 
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
         Ok(Tabs { names: Vec::new(), detached: self.attached_clients(&panes[0]).await?.is_empty() })
-    }
-}
-
-/// Whether a session is in view. The surest comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Shown {
-    No,
-    /// Nothing can prove it either way.
-    Maybe,
-    Yes,
-}
-
-impl From<bool> for Shown {
-    fn from(is_shown: bool) -> Self {
-        if is_shown { Self::Yes } else { Self::No }
     }
 }
 

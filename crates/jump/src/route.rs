@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::Context;
-use status_model::{Settings, Target};
+use status_model::{Settings, Shown, Target};
 use status_process::Process;
 
 use crate::command::poll;
 use crate::layer::pane_around;
 use crate::nesting::{MAX_NESTING, has_unknown_layer};
-use crate::pane::{Pane, Shown, Switched};
+use crate::pane::{Pane, Switched};
 use crate::terminal::{TITLES, TerminalTab};
 use crate::{Desktop, NoDesktop, Outcome, Reached, Shortfall, Trail, background, editor};
 
@@ -73,6 +73,11 @@ impl Route<'_> {
                     return self.open_terminal(command, async || background::viewer(attach)).await;
                 }
             }
+        }
+        match target.shown {
+            Shown::Yes => {}
+            Shown::Maybe => self.outcome.fall_short(Shortfall::MaybeBehind),
+            Shown::No => self.outcome.fall_short(Shortfall::Behind),
         }
         for _ in 0..MAX_NESTING {
             let Some(pane) = pane_around(&process) else {

@@ -12,12 +12,11 @@ mod title;
 mod wezterm;
 
 use anyhow::{Context, Result};
-use status_model::{Host, Line, Place, Settings};
+use status_model::{Host, Line, Place, Settings, Shown};
 use status_process::Process;
 use tokio::sync::Mutex;
 
 use crate::nesting::has_unknown_layer;
-use crate::pane::Shown;
 use crate::trail::Bookmark;
 use crate::{Desktop, Outcome, Reached, Shortfall, Trail, Window};
 use tab::Tab;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use status_jump::look::{self, Shown, Viewer};
+use status_jump::look::{self, Viewer};
 use status_jump::{Shortfall, Trail, login};
-use status_model::{Board, Line, ProcessId, Session, Settings, State, Unsent};
+use status_model::{Board, Line, ProcessId, Session, Settings, Shown, State, Unsent};
 use status_process::Process;
 use status_source::{clock, workers};
 use status_store::Paths;

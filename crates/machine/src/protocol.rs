@@ -5,10 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use status_jump::Shortfall;
-use status_jump::look::Shown;
 use status_model::{
-    Attention, Confidence, Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, State, Time,
-    ToolKind, Unsent, Witness,
+    Attention, Confidence, Digest, EpisodeMarks, Line, Need, ProcessId, Reason, Row, Settings, Shown, State,
+    Time, ToolKind, Unsent, Witness,
 };
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 

@@ -9,7 +9,7 @@ use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
     Ages, AllMarks, Board, EpisodeMarks, Host, Line, News, Outage, Place, ProcessId, Project, Reason, Report,
-    Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names,
+    Row, Session, Settings, Shown, State, Stop, Time, Update, ageing, attention, names, runs,
 };
 
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub struct Composer {
     /// The slots to look at again.
     outdated: BTreeSet<String>,
     routes: Routes,
+    has_runs: bool,
     settings: Settings,
     marks: AllMarks,
     ages: Ages,
@@ -73,6 +74,19 @@ impl Composer {
         }
         self.outdated.extend(self.routes.replace(&update.slot, old.as_ref(), slot.report.as_ref()));
         self.outdated.insert(update.slot);
+        // A run and its parent bear on each other's rows.
+        let has_runs = self.reports().any(|run| self.has_parent(run));
+        if std::mem::replace(&mut self.has_runs, has_runs) || has_runs {
+            self.outdate_all();
+        }
+    }
+
+    fn reports(&self) -> impl Iterator<Item = &Report> {
+        self.slots.values().filter_map(|slot| slot.report.as_ref())
+    }
+
+    fn has_parent(&self, run: &Report) -> bool {
+        run.starter.is_some() && self.reports().any(|parent| runs::is_run_of(run, parent))
     }
 
     pub fn set_project(&mut self, slot: &str, project: Project) {
@@ -186,6 +200,12 @@ impl Composer {
     fn settle(&self, name: &str, slot: &mut Slot, now: Time, ticks: u64, at_once: bool) -> Option<Unnamed> {
         let is_remote = slot.report.as_ref().is_some_and(|report| report.remote.is_some());
         let mut report = slot.report.clone().filter(|report| self.routes.is_best(name, report));
+        if self.has_runs {
+            report.take_if(|report| self.has_parent(report));
+            report
+                .iter_mut()
+                .for_each(|report| report.verdict = runs::verdict_with_runs(report, self.reports()));
+        }
         if let Some(report) = &mut report
             && let Some(stop) = report.target.as_ref().and_then(|target| self.stopped.get(&target.process))
         {
@@ -204,6 +224,12 @@ impl Composer {
         let marks = self.marks.on(&shown.report);
         let assessment = attention::assess(&shown.verdict, &marks, &self.settings, now);
         slot.changes_at = slot.changes_at.into_iter().chain(assessment.changes_at).min();
+        // A conversation behind another has a row only while it has something for the user.
+        let is_behind = shown.report.target.as_ref().is_some_and(|target| target.shown == Shown::No);
+        let is_done = assessment.seen || shown.verdict.state == State::Idle;
+        if is_behind && is_done && !shown.report.verdict.is_in_turn() {
+            return None;
+        }
         let session = session(shown, slot, marks, &assessment);
         Some(Unnamed { appearance: session.name.appearance(), session })
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, EpisodeMarks, Line, Need, Place, Reason, SessionId, Time, Verdict};
+use crate::{Digest, EpisodeMarks, Line, Need, Place, Reason, SessionId, Starter, Time, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Update {
@@ -41,8 +41,10 @@ pub struct Report {
     /// `None` where its process cannot be seen from here.
     pub target: Option<Target>,
     pub is_in_container: bool,
-    /// The key that it had before it moved to this process.
+    /// The key that it had before it moved to this process, or before its first message.
     pub former_key: Option<String>,
+    /// Set where another session's tool may have started it.
+    pub starter: Option<Starter>,
     pub remote: Option<Remote>,
 }
 
@@ -80,6 +82,7 @@ impl Report {
             target: None,
             is_in_container: false,
             former_key: None,
+            starter: None,
             remote: None,
         }
     }
@@ -107,11 +110,29 @@ pub struct Target {
     pub attach: Option<Attach>,
     /// Set for a chat in an editor: the link that shows it there, without its scheme.
     pub chat: Option<String>,
+    /// Whether it is in front, where the process holds several conversations.
+    pub shown: Shown,
 }
 
 impl From<ProcessId> for Target {
     fn from(process: ProcessId) -> Self {
-        Self { process, attach: None, chat: None }
+        Self { process, attach: None, chat: None, shown: Shown::Yes }
+    }
+}
+
+/// Whether a session is in view. The surest comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shown {
+    No,
+    /// Nothing can prove it either way.
+    Maybe,
+    Yes,
+}
+
+impl From<bool> for Shown {
+    fn from(is_shown: bool) -> Self {
+        if is_shown { Self::Yes } else { Self::No }
     }
 }
 

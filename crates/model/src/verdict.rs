@@ -78,8 +78,8 @@ impl Verdict {
     }
 
     pub fn need(&self) -> Option<Need> {
-        let is_prompt = self.state == State::Blocked && !self.is_failure();
-        let need = Need { episode: self.episode, is_prompt, is_users_doing: self.is_users_doing };
+        let need =
+            Need { episode: self.episode, is_prompt: self.is_prompt(), is_users_doing: self.is_users_doing };
         self.state.needs_user().then_some(need)
     }
 
@@ -92,6 +92,15 @@ impl Verdict {
             is_users_doing: need.map_or(stop == Stop::InShell, |need| need.is_users_doing),
             ..Self::new(State::Waiting, Some(Reason::Suspended), active_at, Witness::Process, why)
         }
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.state == State::Blocked && !self.is_failure()
+    }
+
+    /// Whether a turn is under way.
+    pub fn is_in_turn(&self) -> bool {
+        self.state == State::Busy || self.is_prompt()
     }
 
     pub fn is_failure(&self) -> bool {

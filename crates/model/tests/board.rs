@@ -27,9 +27,10 @@ fn report(key: &str, (state, reason): (State, Option<Reason>), since: i64, folde
         name: None,
         title: None,
         cwd: format!("/{folder}"),
-        target: Some(Target { process: ProcessId { pid: 1, start: 1 }, attach: None, chat: None }),
+        target: Some(ProcessId { pid: 1, start: 1 }.into()),
         is_in_container: false,
         former_key: None,
+        starter: None,
         remote: None,
     }
 }
@@ -231,5 +232,50 @@ fn a_turn_that_is_seen_expires_on_time_and_one_that_is_not_never() {
     for (later, reason) in [(36 * HOUR - 1, Reason::Finished), (36 * HOUR, Reason::Expired)] {
         assert_eq!(wanting(&mut composer, later), 1);
         assert_eq!(composer.board().session("read").unwrap().reason, Some(reason));
+    }
+}
+
+fn keys_and_states(composer: &mut Composer) -> Vec<(String, State)> {
+    composer.compose(START + MINUTE, 0, true);
+    composer.board().sessions.iter().map(|session| (session.key.clone(), session.state)).collect()
+}
+
+#[test]
+fn a_conversation_behind_another_has_a_row_until_it_is_dealt_with() {
+    let mut all = [
+        report("asks", KINDS[0], 0, "a"),
+        report("done", KINDS[2], 0, "a"),
+        report("idle", KINDS[4], 0, "a"),
+    ];
+    all.iter_mut().flat_map(|report| &mut report.target).for_each(|target| target.shown = Shown::No);
+    let mut composer = composed(&all);
+    assert_eq!(
+        keys_and_states(&mut composer),
+        [("asks".into(), State::Blocked), ("done".into(), State::Waiting)]
+    );
+    see(&mut composer, &all);
+    assert_eq!(keys_and_states(&mut composer), [("asks".into(), State::Blocked)]);
+}
+
+#[test]
+fn a_run_is_part_of_the_session_that_started_it() {
+    let parent = report("parent", KINDS[2], 0, "a");
+    let by_ancestry = Starter { ancestors: vec![ProcessId { pid: 1, start: 1 }], sessions: Vec::new() };
+    let by_variable = Starter { ancestors: Vec::new(), sessions: vec![parent.id.clone()] };
+    for starter in [by_ancestry, by_variable] {
+        let run = |kind| Report {
+            id: "run".to_owned().try_into().unwrap(),
+            target: Some(ProcessId { pid: 2, start: 2 }.into()),
+            starter: Some(starter.clone()),
+            ..report("run", kind, 0, "a")
+        };
+        let mut composer = composed(std::slice::from_ref(&parent));
+        for (kind, state) in [(KINDS[3], State::Busy), (KINDS[0], State::Blocked), (KINDS[1], State::Waiting)]
+        {
+            tell(&mut composer, &run(kind));
+            assert_eq!(keys_and_states(&mut composer), [("parent".into(), state)]);
+        }
+        composer.apply(Update { slot: "parent".into(), news: News::Ended });
+        assert_eq!(keys_and_states(&mut composer), [("run".into(), State::Blocked)]);
     }
 }

@@ -1,31 +1,34 @@
 //! opencode as a source of sessions. Our plugin runs inside each process, and keeps one record for it.
 
+mod instance;
+mod record;
+mod rows;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use status_model::{
-    Line, ProcessId, Reason, Report, SessionId, Settings, State, Time, ToolKind, Verdict, Witness,
-};
-use status_process::Process;
+use status_model::{ProcessId, Settings, Time};
 use status_source::{
-    Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, warn_once,
+    Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, clock,
     workers,
 };
-use status_store::{NAME, Paths, file, folder_variable};
+use status_store::{Paths, file, folder_variable};
+
+use instance::Instance;
 
 pub const SPEC: AgentSpec = AgentSpec {
     name: "opencode",
     label: "opencode",
-    notice: "It adds a plugin. With any plugin, opencode's next start may wait for an npm install, which takes over a minute without a network",
+    notice: "It adds a plugin. With any plugin, opencode 1's next start may wait for an npm install, which takes over a minute without a network",
     limit: None,
     folder: config_folder,
     plugin: Some(Plugin {
-        path: |paths| config_folder(paths).join(format!("plugins/{NAME}.js")),
-        text: include_str!("../plugin.js"),
-        loads_up_to: 1,
+        files: &[
+            ("plugins/claude-code-status.js", include_str!("../plugin.js")),
+            ("plugins/claude-code-status/tui.js", include_str!("../terminal.js")),
+        ],
+        loads_up_to: 2,
         records_folder,
         is_record,
     }),
@@ -47,129 +50,65 @@ fn is_record(path: &Path) -> bool {
     numbers.is_some_and(|(pid, start)| pid.parse::<u32>().is_ok() && start.parse::<u64>().is_ok())
 }
 
-#[derive(Serialize, Deserialize)]
-struct Record {
-    pid: u32,
-    start: u64,
-    boot: String,
-    namespace: u64,
-    cwd: String,
-    /// Empty until a message is sent.
-    session: String,
-    title: String,
-    state: State,
-    reason: Option<Reason>,
-    detail: Option<String>,
-    tool: Option<Line>,
-    resets_at: Option<Time>,
-    #[serde(default)]
-    by_user: bool,
-    since: Time,
-    active_at: Time,
-}
-
-impl file::Format for Record {
-    const VERSION: u32 = 1;
-}
-
 struct Opencode {
-    changes: Mailbox<Vec<FileChange<Record>>>,
+    changes: Mailbox<Vec<FileChange<Instance>>>,
     _reader: Following,
-    records: BTreeMap<PathBuf, Record>,
+    instances: BTreeMap<PathBuf, Instance>,
+    /// When a process last went, and may have left a prompt without a terminal.
+    last_exit: Time,
+    due: Option<Time>,
 }
 
 fn start(context: &Context) -> Box<dyn Agent> {
     let changes = Mailbox::new(&context.wake);
     let is_wanted = |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
-    let reader = FolderReader::new(records_folder(&context.paths), is_wanted, load);
+    let reader = FolderReader::new(records_folder(&context.paths), is_wanted, Instance::load);
     Box::new(Opencode {
         _reader: context.follow(reader, &changes, |read| read),
         changes,
-        records: BTreeMap::new(),
+        instances: BTreeMap::new(),
+        last_exit: Time::default(),
+        due: None,
     })
 }
 
 impl Agent for Opencode {
-    fn sessions(&mut self, _: &Settings, _: Time) -> Option<Vec<AgentSession>> {
+    fn sessions(&mut self, _: &Settings, now: Time) -> Option<Vec<AgentSession>> {
         let changes = self.changes.take();
-        if changes.is_empty() {
+        if changes.is_empty() && self.due.is_none_or(|due| now < due) {
             return None;
         }
         for FileChange { path, contents } in changes.into_iter().flatten() {
             match contents {
-                Some(record) => self.records.insert(path, record),
-                None => self.records.remove(&path),
-            };
+                Some(instance) => drop(self.instances.insert(path, instance)),
+                None if self.instances.remove(&path).is_some() => self.last_exit = now,
+                None => {}
+            }
         }
-        Some(self.records.values().filter_map(Record::session).collect())
+        let sessions;
+        (sessions, self.due) = rows::of(&self.instances.values().collect::<Vec<_>>(), self.last_exit, now);
+        Some(sessions)
     }
 
     fn processes(&self) -> Vec<ProcessId> {
-        self.records.values().map(Record::process).collect()
+        self.instances.values().flat_map(Instance::processes).collect()
     }
 
     fn process_exited(&mut self, process: ProcessId) {
-        for (path, _) in self.records.iter().filter(|(_, record)| record.process() == process) {
-            self.changes.sender().send(vec![FileChange { path: path.clone(), contents: None }]);
-            let path = path.clone();
+        if !self.processes().contains(&process) {
+            return;
+        }
+        self.last_exit = clock::now();
+        self.due = Some(self.last_exit);
+        for (path, _) in self.instances.extract_if(.., |_, instance| instance.terminal.process == process) {
             tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
         }
-    }
-}
-
-/// Only the record of a process that runs here. One that a killed process has left is deleted.
-fn load(path: &Path, _: Time) -> io::Result<Record> {
-    let record: Record = file::load(path).inspect_err(|error| {
-        if error.kind() != io::ErrorKind::NotFound {
-            warn_once(format!("opencode's record ignored: {error}"), path);
+        for instance in self.instances.values_mut() {
+            instance.clients.retain(|client| client.terminal.process != process);
         }
-    })?;
-    let is_this_boot = record.boot == status_process::boot_id();
-    let is_visible = is_this_boot && record.namespace == status_process::pid_namespace();
-    if is_visible && !Process::has_exited(record.process()) {
-        return Ok(record);
-    }
-    // Another machine that shares the home folder writes its record again at the next event.
-    if is_visible || !is_this_boot && record.active_at < status_source::clock::booted_at() {
-        let _ = file::remove_without_following(path);
-    }
-    Err(io::ErrorKind::NotFound.into())
-}
-
-impl Record {
-    fn process(&self) -> ProcessId {
-        ProcessId { pid: self.pid, start: self.start }
     }
 
-    fn session(&self) -> Option<AgentSession> {
-        // The process is the row, and goes from one session to the next.
-        let key = format!("opencode:{}:{}", self.pid, self.start);
-        let id = SessionId::try_from(self.session.clone())
-            .or_else(|_| format!("opencode-{}", self.pid).try_into())
-            .ok()?;
-        let tool_kind = self.tool.as_deref().map(|tool| match tool {
-            "bash" => ToolKind::Run,
-            "edit" => ToolKind::Edit,
-            "read" => ToolKind::Read,
-            _ => ToolKind::Other,
-        });
-        let since = Time::plausible(self.since.0)?;
-        let verdict = Verdict {
-            detail: self.detail.as_deref().and_then(Line::with_both_ends),
-            tool: self.tool.clone(),
-            tool_kind,
-            is_users_doing: self.by_user,
-            resets_at: self.resets_at.and_then(|at| Time::plausible(at.0)),
-            ..Verdict::new(self.state, self.reason, since, Witness::Hook, "the plugin says so")
-        };
-        let report = Report {
-            active_at: self.active_at,
-            title: Line::visible(&self.title),
-            cwd: self.cwd.clone(),
-            target: Some(self.process().into()),
-            ..Report::new(key.clone(), id, SPEC.name, verdict)
-        };
-        let facts = vec![("plugin", format!("{} since {since}; last event {}", self.state, self.active_at))];
-        Some(AgentSession { slot: key, report, facts })
+    fn due(&self) -> Option<Time> {
+        self.due
     }
 }

@@ -1,6 +1,7 @@
 //! Turning the agents beside Claude Code on and off, and what `doctor` says of them.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use status_claude::Version;
 use status_engine::AGENTS;
 use status_model::Finding;
-use status_source::{AgentSpec, Plugin};
+use status_source::AgentSpec;
 use status_store::{Agents, NAME, Paths, Stored};
 use tokio::process::Command;
 
@@ -34,7 +35,7 @@ fn offer(paths: &Paths, AgentSpec { name, folder, .. }: &AgentSpec) -> Option<St
 }
 
 /// Turns on those `asked` for, and brings those that are on up to date.
-pub(crate) fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
+pub(crate) async fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
     let paths = run.paths;
     let before = Agents::load(paths)?;
     for agent in AGENTS {
@@ -43,8 +44,11 @@ pub(crate) fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
             offer(paths, agent).into_iter().for_each(|line| run.printer.note(line));
             continue;
         }
-        if let Some(plugin) = agent.plugin.as_ref().filter(|plugin| !is_current(paths, plugin)) {
-            write_plugin(run, agent, plugin)?;
+        for (path, text) in outdated_files(paths, agent) {
+            write_plugin_file(run, agent, path, text)?;
+        }
+        if let Some(finding) = check_version(agent).await {
+            run.printer.note(finding.message);
         }
         if is_asked {
             if !run.printer.dry_run {
@@ -57,17 +61,19 @@ pub(crate) fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn is_current(paths: &Paths, plugin: &Plugin) -> bool {
-    fs::read_to_string((plugin.path)(paths)).is_ok_and(|text| text == plugin.text)
+/// Those of its plugin that are missing or differ, each with its text.
+fn outdated_files(paths: &Paths, agent: &AgentSpec) -> Vec<(PathBuf, &'static str)> {
+    let files = agent.plugin.iter().flat_map(|plugin| plugin.files);
+    let placed = files.map(|(name, text)| ((agent.folder)(paths).join(name), *text));
+    placed.filter(|(path, text)| !fs::read_to_string(path).is_ok_and(|found| found == *text)).collect()
 }
 
-fn write_plugin(run: &mut Run<'_>, agent: &AgentSpec, plugin: &Plugin) -> Result<()> {
-    let path = (plugin.path)(run.paths);
+fn write_plugin_file(run: &mut Run<'_>, agent: &AgentSpec, path: PathBuf, text: &str) -> Result<()> {
     if !run.printer.dry_run {
         run.plan_folder(path.parent().unwrap_or(&path));
         run.receipt.plugins.insert(path.clone());
         run.save()?;
-        assets::write(&path, plugin.text.as_bytes(), 0o644)?;
+        assets::write(&path, text.as_bytes(), 0o644)?;
     }
     let what = format!("{}. {} loads it at its next start", path.display(), agent.name);
     run.printer.step("Wrote", "write", what);
@@ -77,14 +83,16 @@ fn write_plugin(run: &mut Run<'_>, agent: &AgentSpec, plugin: &Plugin) -> Result
 /// Also from where it was written under other variables. The folders that were made for it go if they are empty.
 pub(crate) fn remove_plugin(run: &mut Run<'_>, agent: &AgentSpec) -> Result<()> {
     let Some(plugin) = &agent.plugin else { return Ok(()) };
-    let usual = (plugin.path)(run.paths);
     let folder = (agent.folder)(run.paths);
-    let ending = usual.strip_prefix(folder.with_file_name("")).unwrap_or(&usual).to_owned();
-    run.receipt.plugins.insert(usual);
-    for path in run.receipt.plugins.extract_if(.., |path| path.ends_with(&ending)).collect::<Vec<_>>() {
-        run.remove(std::slice::from_ref(&path))?;
-        let made = path.ancestors().filter(|folder| run.receipt.folders.contains(*folder));
-        made.for_each(|folder| run.remove_if_empty(folder));
+    for (name, _) in plugin.files {
+        let usual = folder.join(name);
+        let ending = usual.strip_prefix(folder.with_file_name("")).unwrap_or(&usual).to_owned();
+        run.receipt.plugins.insert(usual);
+        for path in run.receipt.plugins.extract_if(.., |path| path.ends_with(&ending)).collect::<Vec<_>>() {
+            run.remove(std::slice::from_ref(&path))?;
+            let made = path.ancestors().filter(|folder| run.receipt.folders.contains(*folder));
+            made.for_each(|folder| run.remove_if_empty(folder));
+        }
     }
     state::remove_subfolder(run, &(plugin.records_folder)(run.paths), plugin.is_record)
 }
@@ -113,29 +121,32 @@ pub(crate) async fn findings(paths: &Paths) -> Vec<Finding> {
         findings.extend(
             agent.limit.map(|limit| Finding::note("agent", format!("{} is on. {limit}", agent.name))),
         );
-        if let Some(plugin) = &agent.plugin {
-            findings.push(check_plugin(paths, agent.name, plugin).await);
+        if agent.plugin.is_some() {
+            findings.push(check_version(agent).await.unwrap_or_else(|| check_files(paths, agent)));
         }
     }
     findings
 }
 
-async fn check_plugin(paths: &Paths, name: &str, plugin: &Plugin) -> Finding {
-    let path = (plugin.path)(paths);
+/// A fault, if the agent's version is later than those that its plugin was made for.
+async fn check_version(AgentSpec { name, plugin, .. }: &AgentSpec) -> Option<Finding> {
+    let latest = plugin.as_ref()?.loads_up_to;
     let printed = output_of(Command::new(name).arg("--version")).await.unwrap_or_default();
-    let version = Version::parse(printed.trim_start_matches(|char: char| !char.is_ascii_digit()));
-    if let Some(version) = version.filter(|version| version.0 > plugin.loads_up_to) {
-        let fix = format!("Use {name} {}, or run `{NAME} uninstall --agent {name}`", plugin.loads_up_to);
-        Finding::fault(
+    let version = Version::parse(printed.trim_start_matches(|char: char| !char.is_ascii_digit()))?;
+    let message =
+        format!("{name} {version} cannot be followed: our plugin is made for versions up to {latest}");
+    let fix = format!("Upgrade {NAME}, use {name} {latest}, or run `{NAME} uninstall --agent {name}`");
+    (version.0 > latest).then(|| Finding::fault("agent", "plugin-unsupported", message, fix))
+}
+
+fn check_files(paths: &Paths, agent: &AgentSpec) -> Finding {
+    let name = agent.name;
+    let Some((path, _)) = outdated_files(paths, agent).into_iter().next() else {
+        return Finding::ok(
             "agent",
-            "plugin-unsupported",
-            format!("{name} {version} does not load our plugin"),
-            fix,
-        )
-    } else if is_current(paths, plugin) {
-        Finding::ok("agent", format!("{name} is on, with {}", path.display()))
-    } else {
-        let message = format!("{} is missing or out of date", path.display());
-        Finding::mended_by("agent", "plugin-missing", message, format!("{NAME} install --agent {name}"))
-    }
+            format!("{name} is on, with its plugin in {}", (agent.folder)(paths).display()),
+        );
+    };
+    let message = format!("{} is missing or out of date", path.display());
+    Finding::mended_by("agent", "plugin-missing", message, format!("{NAME} install --agent {name}"))
 }

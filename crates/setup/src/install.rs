@@ -68,7 +68,7 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
         run.printer.check(registered.context("no hooks were registered"));
     }
-    let turned_on = crate::agents::install(&mut run, &choices.agent);
+    let turned_on = crate::agents::install(&mut run, &choices.agent).await;
     run.printer.check(turned_on);
     let installed = crate::editor::install(&mut run, choices.editor).await;
     run.printer.check(installed);

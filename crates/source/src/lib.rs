@@ -4,6 +4,7 @@
 //! a [`Reader`] follow each file or folder on a worker thread, and gets the results through a [`Mailbox`].
 
 pub mod clock;
+pub mod conversations;
 mod folder;
 mod follow;
 mod inbox;

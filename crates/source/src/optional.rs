@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use status_model::{News, ProcessId, Report, Settings, Time, Update};
+use status_model::{News, ProcessId, Report, Settings, Shown, Time, Update};
 use status_store::{Agents, Paths};
 
 use crate::{Context, Explanation, Fact, Following, Mailbox, Source};
@@ -23,10 +23,10 @@ pub struct AgentSpec {
     pub start: fn(&Context) -> Box<dyn Agent>,
 }
 
-/// A file of ours that runs inside the agent, and writes records to the state folder.
+/// Code of ours that runs inside the agent, and writes records to the state folder.
 pub struct Plugin {
-    pub path: fn(&Paths) -> PathBuf,
-    pub text: &'static str,
+    /// Each file's path in the agent's folder, and its text.
+    pub files: &'static [(&'static str, &'static str)],
     /// The latest major version of the agent that loads it.
     pub loads_up_to: u32,
     pub records_folder: fn(&Paths) -> PathBuf,
@@ -52,10 +52,15 @@ pub trait Agent {
 }
 
 pub struct AgentSession {
-    /// Unique for this agent.
-    pub slot: String,
     pub report: Report,
     pub facts: Vec<Fact>,
+}
+
+impl AgentSession {
+    pub fn shown(mut self, shown: Shown) -> Self {
+        self.report.target.iter_mut().for_each(|target| target.shown = shown);
+        self
+    }
 }
 
 pub struct Optional {
@@ -98,14 +103,19 @@ impl Source for Optional {
         let mut before = std::mem::take(&mut self.reported);
         let mut updates = Vec::new();
         for session in sessions {
-            let slot = format!("{}/{}", self.spec.name, session.slot);
+            let slot = format!("{}/{}", self.spec.name, session.report.key);
             if before.remove(&slot).is_none_or(|old| old.report != session.report) {
                 let news = News::Report(Box::new(session.report.clone()));
                 updates.push(Update { slot: slot.clone(), news });
             }
             self.reported.insert(slot, session);
         }
-        updates.extend(before.into_keys().map(|slot| Update { slot, news: News::Ended }));
+        // While its process lives, a row leaves as slowly as the next one comes, so that the panel does not blink.
+        let living = self.processes();
+        for (slot, old) in before {
+            let is_alive = old.report.target.is_some_and(|target| living.contains(&target.process));
+            updates.push(Update { slot, news: if is_alive { News::Hidden } else { News::Ended } });
+        }
         updates
     }
 

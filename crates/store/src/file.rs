@@ -209,6 +209,13 @@ impl Lock {
         let Some(draft) = &self.path else { return Ok(()) };
         self.file.write_all(bytes)?;
         self.file.set_len(bytes.len() as u64)?;
+        // Under `sudo -E`, root writes to the user's folder, and the user could not read a file of root's.
+        if rustix::process::geteuid().is_root()
+            && let Some(Ok(folder)) = target.parent().map(fs::metadata)
+            && self.file.metadata()?.nlink() == 1
+        {
+            let _ = std::os::unix::fs::fchown(&self.file, Some(folder.uid()), Some(folder.gid()));
+        }
         fs::rename(draft, target).or_else(|error| match error.kind() {
             ErrorKind::IsADirectory => remove_stray(target).and_then(|()| fs::rename(draft, target)),
             _ => Err(error),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use status_jump::Window;
-use status_jump::look::{self, Shown, Viewer};
-use status_model::Session;
+use status_jump::look::{self, Viewer};
+use status_model::{Session, Shown};
 use status_source::workers;
 
 use crate::Surroundings;

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use status_jump::look::Shown;
 use status_jump::{Outcome, Shortfall, Trail, WayBack, Window};
-use status_model::{Marking, Session};
+use status_model::{Marking, Session, Shown};
 use status_source::{clock, workers};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 

@@ -53,9 +53,10 @@ class Daemon:
     def thread(self, thread_id):
         """Its status, and the port of the terminal that opened it. An ephemeral thread only makes up a title."""
         thread = self.call("thread/read", threadId=thread_id).get("thread")
-        if not thread or thread["ephemeral"] or thread["status"]["type"] == "notLoaded":
+        is_title = thread and thread["ephemeral"] and not thread.get("attachedToThreadId")
+        if not thread or is_title or thread["status"]["type"] == "notLoaded":
             return None
-        thread = {name: thread[name] for name in ("status", "name", "parentThreadId")}
+        thread = {name: thread.get(name) for name in ("status", "name", "parentThreadId", "attachedToThreadId")}
         servers = self.call(
             "mcpServerStatus/list", threadId=thread_id, serverName="codex_tui", detail="toolsAndAuthOnly"
         )

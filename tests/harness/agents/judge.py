@@ -21,6 +21,8 @@ def faults(events):
     for event in events:
         if deadline is not None and event["t"] > deadline:
             return [f"at {deadline} ms the screens said {screens}, and the rows {rows}"]
+        if event["kind"] == "unjudged":
+            break
         is_starting = "unscored" in screens.values()
         if event["kind"] == "truth":
             screens[event["pid"]] = event["state"]

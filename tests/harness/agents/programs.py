@@ -29,11 +29,12 @@ def first_match(screen, states):
 
 class Codex:
     name = command = "codex"
+    program = ".bin/codex"
     env = {"MOCK_KEY": "dummy"}
     quit, resume, headless = "/quit", "resume --last", "exec --skip-git-repo-check"
     deny_keys, interrupt_keys = ["3"], ["Escape"]
 
-    def configure(self, _is_recording):
+    def configure(self, more=""):
         write(HOME + "/.codex/app-server-daemon/settings.json", {"updater": {"autoUpdateEnabled": False}})
         config = f"""
             model = "gpt-6-sol"
@@ -45,7 +46,7 @@ class Codex:
             model_providers.mock = {{ name = "Mock", base_url = "{URL}", env_key = "MOCK_KEY", stream_max_retries = 2, request_max_retries = 0 }}
             projects."{PROJECT}".trust_level = "trusted"
         """
-        write(HOME + "/.codex/config.toml", config)
+        write(HOME + "/.codex/config.toml", config + more)
 
     def shell(self, command):
         """This model runs its commands from a script."""
@@ -93,11 +94,13 @@ class CodexNoDaemon(Codex):
 
 class Opencode:
     name = command = "opencode"
+    program = ".bin/opencode"
     env = {f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "SHARE")}
     quit, resume, headless = "/exit", "--continue", "run"
     deny_keys, interrupt_keys = ["Right", "Right", "Enter"], ["Escape", "Escape"]
+    end_of_turn = "▣"
 
-    def configure(self, is_recording):
+    def configure(self):
         folder = HOME + "/.config/opencode"
         mock = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": URL, "apiKey": "dummy"}, "models": {"m": {}}}
         config = {
@@ -110,8 +113,7 @@ class Opencode:
         # As after one start with a network.
         write(folder + "/node_modules/.keep", "")
         write(folder + "/package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
-        if is_recording:
-            write(folder + "/plugins/log.js", Path(__file__).with_name("log-plugin.js").read_text())
+        write(folder + "/plugins/log.js", Path(__file__).with_name("log-plugin.js").read_text())
 
     def shell(self, command):
         return use("bash", {"command": command, "description": "Run the job"})
@@ -130,14 +132,30 @@ class Opencode:
             "Permission required": "permission",
             "esc dismiss": "question",
             r"retrying in \d+h": "rate_limit",
+            "Reject permission": "permission",
             "esc (again to )?interrupt": "busy",
             "Ask anything": "idle",
         }
         state = first_match(screen, states)
-        if state or "▣" not in screen or "ctrl+p" not in screen:
+        if state or not re.search(self.end_of_turn, screen) or "ctrl+p" not in screen:
             return state
         failed = re.search("Mock says: (.*)", screen)
         return failure(failed[1]) if failed else "waiting"
 
 
-PROGRAMS = {"codex": Codex, "codex-no-daemon": CodexNoDaemon, "opencode": Opencode}
+class Opencode2(Opencode):
+    program = "@opencode/cli-linux-x64/bin/opencode"
+    end_of_turn = r"Build · m · \S|· interrupted|Error: "
+
+    def configure(self):
+        super().configure()
+        write(HOME + "/.config/opencode/plugins/log/tui.js", "export {default} from '../log.js';")
+
+    def shell(self, command):
+        return use("shell", {"command": command})
+
+    def delegation(self, text):
+        return [use("subagent", {"description": "Child", "prompt": text, "agent": "general"})]
+
+
+PROGRAMS = {"codex": Codex, "codex-no-daemon": CodexNoDaemon, "opencode": Opencode, "opencode2": Opencode2}

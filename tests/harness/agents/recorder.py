@@ -13,7 +13,7 @@ from pathlib import Path
 import product
 from recording import HOME, PROJECT, RAW, Recording, write
 
-from agents import codex_daemon, mock_api, scenarios, watchers
+from agents import catalogue, codex_daemon, mock_api, watchers
 from agents.programs import PROGRAMS
 
 PATH = "/home/bin:/usr/bin:/bin"
@@ -41,7 +41,7 @@ class Pane:
         self.was_asked = state == "busy" or (self.was_asked and state != "idle" and pid == self.pid)
         if state == "waiting" and not self.was_asked:
             state = "resumed"
-        if state != self.state:
+        if state != self.state and self.run.is_judged_by_screen:
             self.run.emit("truth", pane=self.id, pid=pid, state=state)
         self.screen, self.state, self.pid = screen, state, pid
 
@@ -85,11 +85,12 @@ class Run(Recording):
     def __init__(self, agent):
         super().__init__()
         self.agent, self.script, self.panes, self.has_had_request = agent, {}, [], False
+        self.is_judged_by_screen = True
         self.has_product = os.path.exists(product.BIN)
         env = {"HOME": HOME, "PATH": PATH, "LANG": "C.UTF-8"}
         self.write_scripts({**env, "TERM": "tmux-256color", "SHELL": "/bin/bash", **agent.env})
         mock_api.serve(self.script, lambda: setattr(self, "has_had_request", True))
-        agent.configure(not self.has_product)
+        agent.configure()
         self.start_tmux("cat")
         self.tmux("set -g escape-time 0")
         threading.Thread(target=self.watch_screens, daemon=True).start()
@@ -97,15 +98,14 @@ class Run(Recording):
         if self.has_product:
             subprocess.run([product.BIN, "install", "--agent", agent.name], env=env, capture_output=True, check=True)
             product.follow(self, [product.BIN, "watch", "--json"], env)
-        else:
-            threading.Thread(target=codex_daemon.watch, args=[self.emit], daemon=True).start()
+        threading.Thread(target=codex_daemon.watch, args=[self.emit], daemon=True).start()
 
     def write_scripts(self, env):
         write(PROJECT + "/job.sh", '#!/bin/sh\nsleep "$1"; echo finished\n', 0o755)
         variables = shlex.join(f"{name}={value}" for name, value in env.items())
         launcher = f"""#!/bin/sh
             echo $$ >{RAW}/pid$TMUX_PANE
-            exec env -i {variables} TMUX=$TMUX TMUX_PANE=$TMUX_PANE /home/dist/node_modules/.bin/{self.agent.name} "$@"
+            exec env -i {variables} TMUX=$TMUX TMUX_PANE=$TMUX_PANE /home/dist/node_modules/{self.agent.program} "$@"
         """
         write(f"/home/bin/{self.agent.name}", launcher, 0o755)
 
@@ -122,7 +122,27 @@ class Run(Recording):
     def start(self):
         return self.pane().start()
 
+    def expect(self, *words, within=4, lasting=3):
+        """The rows must come to these reasons, or states where they have none, and keep them."""
+
+        def shown():
+            return sorted(row["reason"] or row["state"] for row in self.rows) if self.has_product else sorted(words)
+
+        end = time.time() + within
+        while shown() != sorted(words) and time.time() < end:
+            time.sleep(0.05)
+        end = time.time() + lasting
+        while time.time() < end:
+            assert shown() == sorted(words), "\n".join([f"{shown()}, not {words}", *(p.screen for p in self.panes)])
+            time.sleep(0.05)
+        self.emit("expect", rows=sorted(words))
+
+    def stop_judging_by_screen(self):
+        """A screen shows one conversation. From here on, only `expect` says what is right."""
+        self.is_judged_by_screen = False
+        self.emit("unjudged")
+
 
 if __name__ == "__main__":
     name = sys.argv[1]
-    Run(PROGRAMS[name.split("/")[0]]()).play(scenarios.ALL[name])
+    Run(PROGRAMS[name.split("/")[0]]()).play(catalogue.ALL[name])

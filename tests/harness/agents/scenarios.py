@@ -1,4 +1,4 @@
-"""One function for each scenario. The pauses let each state stand for longer than the judge's grace."""
+"""The scenarios of one conversation at a time. The pauses let each state stand for longer than the judge's grace."""
 
 from pathlib import Path
 from time import sleep
@@ -21,7 +21,7 @@ def only(*agents):
     return add
 
 
-for_all, for_both = only(*PROGRAMS), only("codex", "opencode")
+for_all, for_both = only(*PROGRAMS), only("codex", "opencode", "opencode2")
 
 
 def ask(pane, *replies):
@@ -230,7 +230,7 @@ def back_to_old_thread(run):
     sleep(5)
 
 
-@only("codex-no-daemon", "opencode")
+@only("codex-no-daemon", "opencode", "opencode2")
 def sigkill(run):
     prompt(run.start()).kill()
     sleep(4)

@@ -3,11 +3,14 @@
 import json
 import re
 
-UNREAD_EVENTS = re.compile(r"plugin\.added|catalog\.|reference\.|integration\.|message\.|session\.(diff|idle)|file\.")
+READ_EVENTS = re.compile(
+    r"\(|permission\.|question\.|form\.|session\.(created|updated|renamed|deleted|status|error|execution|retry|step\.started)"
+)
 READ_RECORDS = re.compile("session_meta|task_.*|turn_aborted|function_call|custom_tool_call")
 UNREAD_FIELDS = {
     "cwd", "model", "turn_id", "root_turn_id", "turn_attribution", "tokens", "timestamp", "base_instructions",
     "internal_chat_message_metadata_passthrough", "runtime_workspace_roots", "projectID", "slug", "cost", "summary",
+    "durable", "snapshot",
 }  # fmt: skip
 ROW_FIELDS = ("state", "reason", "seen", "pid")
 
@@ -33,7 +36,7 @@ def read_part(record):
 
 def shortened(event):
     match event["kind"]:
-        case "plugin" if UNREAD_EVENTS.match(event["payload"]["type"]):
+        case "plugin" if not READ_EVENTS.match(event["payload"]["type"]):
             return None
         case "file":
             record = read_part(event["record"])

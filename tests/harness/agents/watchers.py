@@ -23,6 +23,15 @@ def open_files(folder):
             yield os.readlink(link)
 
 
+def commands(folder):
+    """Its children, apart from the host that runs a model's scripts."""
+    for children in folder.glob("task/*/children"):
+        with contextlib.suppress(OSError):
+            for pid in children.read_text().split():
+                if not Path(f"/proc/{pid}/comm").read_text().startswith("codex-code-mode"):
+                    yield int(pid)
+
+
 def describe(folder):
     """None unless it is an agent's. A Codex also has the ports that it listens on and the threads that it has locked."""
     words, fields = (folder / "cmdline").read_text().split("\0")[:-1], stat(folder.name)
@@ -35,6 +44,8 @@ def describe(folder):
         sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
         listening = [each for each in sockets if each[3] == "0A" and f"socket:[{each[9]}]" in held]
         process["ports"] = sorted(int(each[1][-4:], 16) for each in listening)
+        process["commands"] = sorted(commands(folder))
+        process["run_by"] = re.findall(r"CODEX_THREAD_ID=([\w-]+)", (folder / "environ").read_text())
         process["locks"] = sorted(re.findall(r"thread-writer-locks/([\w-]+)\.lock", " ".join(held)))
     return process
 

@@ -200,8 +200,13 @@ impl TrackedProcess {
             name: sighting.custom_title(self.transcript.as_deref()),
             title: sighting.title(self.transcript.as_deref()),
             cwd: sighting.cwd().unwrap_or_default().to_owned(),
-            target: self.process.map(|process| Target { process, attach: self.attach(), chat: self.chat() }),
+            target: self.process.map(|process| Target {
+                attach: self.attach(),
+                chat: self.chat(),
+                ..process.into()
+            }),
             is_in_container: self.is_in_container,
+            starter: None,
             former_key: parked.map(|parked| parked.key()),
             ..Report::new(self.key(), sighting.id.clone(), AGENT, verdict)
         };

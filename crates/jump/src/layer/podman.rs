@@ -3,11 +3,11 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use status_model::Host;
+use status_model::{Host, Shown};
 use status_process::{Process, UnixSockets};
 
 use crate::Trail;
-use crate::pane::{Layer, Pane, Shown, Switched};
+use crate::pane::{Layer, Pane, Switched};
 
 pub(super) struct Podman;
 

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
-use status_model::{Host, Line};
+use status_model::{Host, Line, Shown};
 use status_process::Process;
 
 use crate::background::with_variables_of;
 use crate::command::{own_program, run, stdout_of};
-use crate::pane::{Layer, Pane, Shown, Switched};
+use crate::pane::{Layer, Pane, Switched};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
 

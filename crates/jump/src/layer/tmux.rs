@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use status_model::{Host, Settings};
+use status_model::{Host, Settings, Shown};
 use status_process::Process;
 
 use crate::background::with_variables_of;
-use crate::pane::{Layer, Pane, Shown, Switched, Tabs};
+use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
 use server::{Client, Listed, Listing, Server};

@@ -11,12 +11,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
-use status_model::{Host, Settings};
+use status_model::{Host, Settings, Shown};
 use status_process::{Process, UnixSockets};
 
 use crate::background::with_variables_of;
 use crate::command::{own_program, run};
-use crate::pane::{Layer, Pane, Shown, Switched, Tabs};
+use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
 use layout::Layout;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use status_model::Shown;
 use status_process::Process;
 
 use crate::command::{nonce, poll};
-use crate::pane::Shown;
 use crate::{Desktop, Watch, Window, tty};
 
 /// The user has asked for a jump, so it goes ahead even if the terminal's output has no gap.

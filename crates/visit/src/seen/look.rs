@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use status_jump::look::{self, Shown};
+use status_jump::look;
 use status_jump::steady_title;
-use status_model::{Episode, Session};
+use status_model::{Episode, Session, Shown};
 
 use crate::rule::Front;
 use crate::{Surroundings, front};

@@ -1,0 +1,29 @@
+//! A run that one session's tool has started is part of that session, whichever agents the two are.
+
+use crate::{ProcessId, Report, SessionId, Shown, State, Verdict};
+
+/// What a process tells of who started it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Starter {
+    pub ancestors: Vec<ProcessId>,
+    /// Those that its variables name. A tool that a shared daemon runs has no other tie to its session.
+    pub sessions: Vec<SessionId>,
+}
+
+pub(crate) fn is_run_of(run: &Report, parent: &Report) -> bool {
+    let (Some(starter), Some(target)) = (&run.starter, &parent.target) else { return false };
+    starter.sessions.contains(&parent.id) || starter.ancestors.contains(&target.process)
+}
+
+/// A run's prompt blocks its parent, and its work keeps the parent busy.
+pub(crate) fn verdict_with_runs<'a>(parent: &Report, all: impl Iterator<Item = &'a Report>) -> Verdict {
+    let is_behind = parent.target.as_ref().is_some_and(|target| target.shown == Shown::No);
+    let mut verdict = &parent.verdict;
+    for run in all.filter(|run| !is_behind && is_run_of(run, parent)) {
+        let is_at_rest = matches!(verdict.state, State::Waiting | State::Idle);
+        if run.verdict.is_prompt() && !verdict.is_prompt() || run.verdict.state == State::Busy && is_at_rest {
+            verdict = &run.verdict;
+        }
+    }
+    verdict.clone()
+}
