@@ -37,7 +37,7 @@ function newMemory() {
 
 // opencode can load this file once for each project, and again after an upgrade. The copies share one record.
 /** @type {ReturnType<typeof newMemory>} */
-const memory = (/** @type {any} */ (globalThis).claudeCodeStatusFormat2 ??= newMemory());
+const memory = /** @type {any} */ ((globalThis).claudeCodeStatusFormat2 ??= newMemory());
 const {sessions, requests, views} = memory;
 
 /** @param {unknown} text */

@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
+from pathlib import Path
 
 import pytest
 from harness import mock_api
@@ -138,14 +140,91 @@ def test_off_until_asked_for_and_gone_without_a_trace(user):
     assert "User-Agent" in said and "npm" in said and faults(user) == {}
 
     (user.home / "bin").mkdir()
-    (user.home / "bin/opencode").write_text("#!/bin/sh\necho 2.0.1")
+    (user.home / "bin/opencode").write_text("#!/bin/sh\necho opencode v3.0.1")
     (user.home / "bin/opencode").chmod(0o755)
     user.env["PATH"] += f":{user.home}/bin"
     assert list(faults(user)) == ["plugin-unsupported"]
+    assert "opencode 3.0.1 cannot be followed" in user.run("install").stdout
     for words in (["--agent", "opencode"], []):
         user.run("install", "--agent", "opencode")
         user.run("uninstall", *words)
         assert set(user.home.glob(".co*/**/*")) == before
+
+
+def test_a_record_as_large_as_an_image_hides_no_turn(user, openai, monkeypatch):
+    monkeypatch.setattr(agents, "answer_codex", lambda _: threading.Event().wait(600))
+    command = agents.codex(user.home, user.home / "api")
+    user.run("install", "--agent", "codex")
+    start(user, [*command, "--no-daemon", "do the task"])
+    until(lambda: openai.headers, seconds=120)
+    [rollout] = user.home.glob(".codex/sessions/*/*/*/*")
+    with rollout.open("a") as file:
+        print(json.dumps({"payload": {"type": "message", "content": "x" * 3_000_000}}), file=file)
+    assert user.states() == [("api", "busy", None)]
+
+
+def test_a_frozen_daemon_is_named_and_followed_again(user, openai):
+    prompt = ("api", "blocked", "permission")
+    command = agents.codex(user.home, user.home / "api")
+    user.run("install", "--agent", "codex")
+    start(user, [*command, "do the task"])
+    until(lambda: [row["confidence"] for row in user.rows() if row["state"] == "blocked"], ["explicit"], seconds=120)
+    daemon = int(user.call("pgrep", "-f", "codex app-server --listen").stdout)
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        said = user.run("status")
+        assert "permission" in said.stdout and "does not answer" in said.stderr
+        watch = user.watch()
+        assert watch.shows(prompt)[0]["confidence"] == "inferred"
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    until(lambda: [(row["confidence"], row["reachable"]) for row in watch.rows], [("explicit", True)], seconds=30)
+
+
+def write_record(user, pid, **contents):
+    """As opencode's plugin does."""
+    started = int(processes.stat(pid)[19])
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    owner = {"pid": pid, "start": started, "boot": boot, "namespace": os.stat("/proc/self/ns/pid").st_ino}
+    (user.state / "opencode").mkdir(exist_ok=True)
+    (user.state / f"opencode/{pid}-{started}.json").write_text(json.dumps(owner | contents))
+    return f"opencode:{pid}:{started}"
+
+
+def finished(session, at):
+    times = {"since": at, "active_at": at}
+    return {"session": session, "cwd": "/api", "title": session, "state": "waiting", "reason": "finished", **times}
+
+
+def test_the_plugin_of_release_0_2_is_replaced_and_its_records_and_marks_hold(user):
+    user.run("install", "--agent", "opencode")
+    plugin = user.home / ".config/opencode/plugins/claude-code-status.js"
+    current = plugin.read_text()
+    plugin.write_text("// Claude Code Status: an earlier one")
+    process = user.spawn("sleep", "infinity")
+    ended_at = millis(-1)
+    key = write_record(user, process.pid, version=1, **finished("ses_1", ended_at))
+    marks = {"version": 1, "sessions": {key: {"episode": ended_at, "at": ended_at}}}
+    (user.kept / "seen.json").write_text(json.dumps(marks))
+    user.run("install")
+    assert plugin.read_text() == current
+    assert [(row["id"], row["seen"]) for row in user.rows()] == [("ses_1", True)]
+
+
+def test_a_jump_says_that_another_conversation_is_in_front_and_marks_nothing(user):
+    user.run("install", "--agent", "opencode")
+    tmux = Tmux(user).attach()
+    pid = int(tmux("new-window", "-d", "-t", "work:", "-P", "-F", "#{pane_pid}", "sleep", "infinity"))
+    now = millis(-1)
+    views = [{"session": "behind", "at": now - 2}, {"session": "front", "at": now - 1}]
+    both = [finished("behind", now), finished("front", now)]
+    record = {"cwd": "/api", "since": now, "views": views, "conversations": both, "tells_each_view": True}
+    write_record(user, pid, version=2, **record)
+    assert "cannot be brought to the front" in user.run("focus", "behind").stdout
+    assert int(tmux("display", "-p", "-t", "work:", "#{pane_pid}")) == pid
+    assert [row["seen"] for row in user.rows()] == [False, False]
+    user.run("seen", "behind")
+    assert [row["id"] for row in user.rows()] == ["front"]
 
 
 def test_three_agents_in_the_panel_each_reached_by_a_click(terminals, panel, user, openai, api):

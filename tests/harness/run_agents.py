@@ -24,7 +24,7 @@ def record(name, options, scratch):
     events = traces.build(scratch / name / "raw", options.out / f"{name}.jsonl")
     shutil.rmtree(scratch / name)  # Codex's daemon keeps a copy of itself there, of 400 MB
     faults = ["did not finish"] if result.returncode else judge.faults(events) if options.product else []
-    print(f"{name:36}{', '.join(faults) or 'ok'}\n{result.stderr if faults else ''}", end="", flush=True)
+    print(f"{name:48}{', '.join(faults) or 'ok'}\n{result.stderr if faults else ''}", end="", flush=True)
     return not faults
 
 

@@ -98,7 +98,7 @@ pub(crate) struct Thread {
     pub orphaned_at: Option<Time>,
     /// When a terminal opened it, or the user answered its prompt.
     pub turned_to_at: Vec<Time>,
-    /// When the holder last started a command.
+    /// When the youngest of the holder's running commands started.
     pub command_started_at: Time,
 }
 
@@ -124,10 +124,15 @@ impl Thread {
         turn.is_some_and(|(turn, held_since)| turn.ending.is_none() && held_since <= turn.at)
     }
 
-    /// Without the daemon, the one sign of a permission prompt is a command that has not started.
-    pub fn unstarted_call(&self) -> Option<&Call> {
-        let call = self.rollout.call.as_ref().filter(|_| self.live.is_none() && self.is_running());
-        call.filter(|call| call.may_ask && self.command_started_at < call.at)
+    /// Only where the daemon cannot tell.
+    pub fn call_that_may_ask(&self) -> Option<&Call> {
+        self.rollout.call.as_ref().filter(|call| call.may_ask && self.live.is_none() && self.is_running())
+    }
+
+    /// Without the daemon, the one sign of a permission prompt is a command that does not start.
+    fn seems_to_ask(&self, now: Time) -> bool {
+        self.call_that_may_ask()
+            .is_some_and(|call| self.command_started_at < call.at && call.at + ASKS_AFTER_MS <= now)
     }
 
     pub fn activity(&self, now: Time) -> Activity {
@@ -137,9 +142,7 @@ impl Thread {
             // The file tells of a turn's start before the daemon does.
             Some(_) => Activity::Working,
             None if self.rollout.call.as_ref().is_some_and(|call| call.is_question) => Activity::Question,
-            None if self.unstarted_call().is_some_and(|call| call.at + ASKS_AFTER_MS <= now) => {
-                Activity::Approval
-            }
+            None if self.seems_to_ask(now) => Activity::Approval,
             None => Activity::Working,
         }
     }

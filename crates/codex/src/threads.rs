@@ -67,7 +67,7 @@ impl Threads {
 
     /// `last_command` tells when a process last started a command. It is asked only where a prompt may be open.
     pub fn look_for_commands(&mut self, last_command: impl Fn(ProcessId) -> Option<Time>) {
-        for thread in self.all.values_mut().filter(|thread| thread.unstarted_call().is_some()) {
+        for thread in self.all.values_mut().filter(|thread| thread.call_that_may_ask().is_some()) {
             let found = thread.holder.as_ref().and_then(|holder| last_command(holder.terminal.process));
             thread.command_started_at = found.unwrap_or_default();
         }
@@ -109,7 +109,7 @@ impl Threads {
     /// Also says when time alone will change them.
     pub fn sessions(&self, shows_last_line: bool, now: Time) -> (Vec<AgentSession>, Option<Time>) {
         let mut rows = Vec::new();
-        let mut terminals = BTreeMap::<Terminal, Vec<Conversation>>::new();
+        let mut terminals = BTreeMap::<ProcessId, Vec<Conversation>>::new();
         let mut due: Vec<_> = self.all.values().filter_map(|thread| next_look(thread, now)).collect();
         for (id, thread) in self.started_by_the_user() {
             let Some(holder) = &thread.holder else { continue };
@@ -127,7 +127,10 @@ impl Threads {
             match (terminal, thread.orphaned_at) {
                 (Some(terminal), _) => {
                     let in_front_at = in_front_at(id, thread, holder);
-                    terminals.entry(terminal).or_default().push(Conversation { session, in_front_at });
+                    terminals
+                        .entry(terminal.process)
+                        .or_default()
+                        .push(Conversation { session, in_front_at });
                 }
                 (None, Some(at)) if is_asking && now < at + TAKE_OVER_MS => due.push(at + TAKE_OVER_MS),
                 (None, Some(_)) if is_asking => {
@@ -188,7 +191,7 @@ fn in_front_at(id: &SessionId, thread: &Thread, holder: &Holder) -> Vec<Time> {
 
 /// Allowing a command changes no file. So we look for its process, the more seldom the longer it has waited.
 fn next_look(thread: &Thread, now: Time) -> Option<Time> {
-    let asked_at = thread.unstarted_call()?.at;
+    let asked_at = thread.call_that_may_ask()?.at;
     if now < asked_at + ASKS_AFTER_MS {
         return Some(asked_at + ASKS_AFTER_MS);
     }

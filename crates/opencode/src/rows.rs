@@ -17,7 +17,7 @@ use crate::record::Noted;
 pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSession>, Option<Time>) {
     let mut rows = Vec::new();
     let mut due = None;
-    let mut terminals = BTreeMap::<Terminal, Vec<Conversation>>::new();
+    let mut terminals = BTreeMap::<ProcessId, Vec<Conversation>>::new();
     for server in all {
         for noted in &server.record.conversations {
             let Some(mut session) = session_of(noted, server) else { continue };
@@ -28,7 +28,10 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
                     if verdict.is_in_turn() || verdict.since >= terminal.started_at {
                         session.report.target = Some(terminal.process.into());
                         let in_front_at = in_front_at(&noted.session, viewer);
-                        terminals.entry(terminal).or_default().push(Conversation { session, in_front_at });
+                        terminals
+                            .entry(terminal.process)
+                            .or_default()
+                            .push(Conversation { session, in_front_at });
                     }
                 }
                 None if server.role == Role::Server => rows.push(session.shown(Shown::No)),
@@ -44,7 +47,7 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
         }
     }
     for instance in all.iter().filter(|instance| instance.role == Role::Terminal) {
-        let held = terminals.remove(&instance.terminal).unwrap_or_default();
+        let held = terminals.remove(&instance.terminal.process).unwrap_or_default();
         rows.extend(rows_of(instance, held));
     }
     rows.extend(terminals.into_values().flat_map(|held| rows_of_one_terminal(held, Switches::SomeUntold)));

@@ -9,7 +9,7 @@ use crate::{AgentSession, clock};
 pub const TAKE_OVER_MS: i64 = 20 * SECOND;
 
 /// The process through which the user deals with a conversation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub struct Terminal {
     pub process: ProcessId,
     pub started_at: Time,
