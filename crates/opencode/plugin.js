@@ -3,6 +3,7 @@
 //
 // opencode 1 calls `server`. opencode 2 calls `setup`: in its service, which has the conversations, and in each
 // terminal, which knows the one in front.
+import {Buffer} from 'node:buffer';
 import {readFileSync, rmSync, statSync} from 'node:fs';
 import {access, mkdir, rename, rm, writeFile} from 'node:fs/promises';
 import {homedir} from 'node:os';
@@ -36,8 +37,10 @@ function newMemory() {
 }
 
 // opencode can load this file once for each project, and again after an upgrade. The copies share one record.
+/** @type {any} */
+const shared = globalThis;
 /** @type {ReturnType<typeof newMemory>} */
-const memory = /** @type {any} */ ((globalThis).claudeCodeStatusFormat2 ??= newMemory());
+const memory = (shared.claudeCodeStatusFormat2 ??= newMemory());
 const {sessions, requests, views} = memory;
 
 /** @param {unknown} text */
@@ -331,11 +334,11 @@ function begin(cwd, tellsEachView) {
 
 /**
  * @template T
- * @param {() => T} work
+ * @param {() => T} action
  */
-function quietly(work) {
+function quietly(action) {
     try {
-        return work();
+        return action();
     } catch {
         return undefined;
     }
@@ -358,6 +361,7 @@ async function followTerminal(context) {
         save();
     };
     // opencode lends its plugins the library that it draws with, which calls this again at each change of view.
+    // @ts-expect-error: it exists only inside opencode
     const solid = await import('solid-js');
     solid.createRoot(() => solid.createEffect(() => quietly(look)));
 }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import promises from 'node:fs/promises';
 import {register, syncBuiltinESMExports} from 'node:module';
+import {TransformStream} from 'node:stream/web';
 import test from 'node:test';
 
 const TRACES = new URL('traces/', import.meta.url);

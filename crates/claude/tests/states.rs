@@ -397,6 +397,15 @@ fn a_scheduled_turn_is_idle_only_while_another_wake_up_is_pending() {
 }
 
 #[test]
+fn a_long_scheduled_prompt_is_known_by_its_start() {
+    let prompt = "poll ".repeat(300);
+    let again = json!({"session_crons": [{"prompt": format!("{}… [+500 chars]", &prompt[..1000])}]});
+    let mut session = Session::working();
+    session.hook("Stop", again.clone());
+    session.hook("UserPromptSubmit", json!({"prompt": prompt})).hook("Stop", again).is("idle/scheduled");
+}
+
+#[test]
 fn a_dismissal_outlasts_a_menu_but_not_the_next_need() {
     let mut session = Session::working();
     let row = session.say("assistant", "Done.").stop().status("idle", json!({})).row();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, EpisodeMarks, Line, Need, Place, Reason, SessionId, Starter, Time, Verdict};
+use crate::{Digest, EpisodeMarks, Line, Need, Place, Reason, SessionId, Time, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Update {
@@ -100,6 +100,14 @@ pub struct ProcessId {
     pub pid: u32,
     /// In clock ticks since boot.
     pub start: u64,
+}
+
+/// What a process tells of who started it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Starter {
+    pub ancestors: Vec<ProcessId>,
+    /// Those that its variables name. A tool that a shared daemon runs has no other tie to its session.
+    pub sessions: Vec<SessionId>,
 }
 
 /// Where a jump to a session starts.

@@ -1,14 +1,6 @@
 //! A run that one session's tool has started is part of that session, whichever agents the two are.
 
-use crate::{ProcessId, Report, SessionId, Shown, State, Verdict};
-
-/// What a process tells of who started it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Starter {
-    pub ancestors: Vec<ProcessId>,
-    /// Those that its variables name. A tool that a shared daemon runs has no other tie to its session.
-    pub sessions: Vec<SessionId>,
-}
+use crate::{Report, Shown, State, Verdict};
 
 pub(crate) fn is_run_of(run: &Report, parent: &Report) -> bool {
     let (Some(starter), Some(target)) = (&run.starter, &parent.target) else { return false };
