@@ -6,19 +6,9 @@ import {EventEmitter} from 'resource:///org/gnome/shell/misc/signals.js';
 
 import {Board} from './board.js';
 import {NAME, PATH, XML} from './interface.js';
+import {SharedSettings} from './sharedSettings.js';
 import {Timer} from './timer.js';
 
-/** The settings that affect the board or a jump. */
-const HELPER_SETTINGS = [
-    'stall-minutes',
-    'expiry-hours',
-    'dismiss-on-jump',
-    'zellij',
-    'tmux',
-    'ptyxis-tabs',
-    'track-seen',
-    'show-last-line',
-];
 /** The pauses between attempts to start a helper that is missing or keeps dying. The last one repeats. */
 const RETRY_MS = [50, 100, 250, 500, 1000, 3000, 10000];
 /** A helper that ran for this long did not die of starting. */
@@ -54,14 +44,7 @@ export class Helper extends EventEmitter {
     /** @param {Gio.Settings} settings */
     constructor(settings) {
         super();
-        this._settings = settings;
-        settings.connectObject(
-            'changed',
-            (/** @type {unknown} */ _, /** @type {string} */ key) => {
-                if (HELPER_SETTINGS.includes(key)) this._configure();
-            },
-            this,
-        );
+        this._sharedSettings = new SharedSettings(settings, (method, values) => this.call(method, values));
 
         const HelperProxy = /** @type {any} */ (Gio.DBusProxy.makeProxyWrapper(XML));
         const adopt = (/** @type {Gio.DBusProxy | null} */ proxy) => {
@@ -77,7 +60,7 @@ export class Helper extends EventEmitter {
         this._retry.stop();
         this._nextPing.stop();
         this._patience.stop();
-        this._settings.disconnectObject(this);
+        this._sharedSettings.destroy();
         this._proxy?.disconnectObject(this);
         this._proxy = null;
     }
@@ -182,7 +165,10 @@ export class Helper extends EventEmitter {
             'notify::g-name-owner',
             () => this._ownerChanged(),
             'g-properties-changed',
-            () => this._changed(),
+            (/** @type {unknown} */ _, /** @type {GLib.Variant} */ changes) => {
+                this._sharedSettings.follow(unpack(changes.lookup_value('ShellSettings', null)));
+                this._changed();
+            },
             'g-signal::ShellRequest',
             (/** @type {any[]} */ ...signal) => this.emit('request', ...signal[3].deepUnpack()),
             this,
@@ -199,7 +185,7 @@ export class Helper extends EventEmitter {
         }
         this._retry.stop();
         this._runningSince = Date.now();
-        this._configure();
+        this._sharedSettings.offer();
         this.emit('started');
         this._setStatus('running');
     }
@@ -234,10 +220,5 @@ export class Helper extends EventEmitter {
         const pause = RETRY_MS[Math.min(this._failures++, RETRY_MS.length - 1)];
         this._retry.start(pause, () => this._start());
         if (missing && this.status !== 'missing') this._setStatus('missing');
-    }
-
-    _configure() {
-        const values = Object.fromEntries(HELPER_SETTINGS.map(key => [key, this._settings.get_value(key)]));
-        this.call('Configure', values);
     }
 }

@@ -14,6 +14,10 @@ export const XML = `<node>
     <method name="Back">
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="GoFrom">
+      <arg type="s" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
     <method name="InFront">
       <arg type="s" direction="in"/>
       <arg type="b" direction="out"/>
@@ -32,6 +36,10 @@ export const XML = `<node>
     </method>
     <method name="Configure">
       <arg type="a{sv}" direction="in"/>
+    </method>
+    <method name="ShellOfferSettings">
+      <arg type="a{sv}" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
     </method>
     <method name="Reconnect">
       <arg type="s" direction="in"/>
@@ -67,6 +75,7 @@ export const XML = `<node>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellSettings" type="a{sv}" access="read"/>
     <property name="ShellTakenShortcuts" type="as" access="read"/>
     <property name="Version" type="s" access="read"/>
     <property name="Wanting" type="u" access="read"/>

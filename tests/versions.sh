@@ -13,8 +13,8 @@ XDIST_VERSION=3.6.1
 JEEPNEY_VERSION=0.9.0
 SHELLCHECK_VERSION=0.10.0.1
 SHEXLI_VERSION=0.2.1
-# The Debian suite that has each GNOME Shell.
-declare -A SUITES=([48]=trixie [50]=forky [51]=sid)
+# The Debian suite of each root: one for each GNOME Shell, one for sway and Plasma, and one for Hyprland.
+declare -A SUITES=([48]=trixie [50]=forky [51]=sid [desktops]=trixie [hyprland]=sid)
 
 if [ "$(id -u)" = 0 ]; then
     CACHE=${CLAUDE_CODE_STATUS_TEST_CACHE:-/var/cache/claude-code-status-tests}
@@ -26,6 +26,13 @@ AGENTS=$CACHE/codex-$CODEX_VERSION-opencode-$OPENCODE_VERSION-$OPENCODE_2_VERSIO
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
 BINARY=${BINARY:-$TARGET/release/claude-code-status}
 PATH=$PATH:/usr/sbin
+
+root_of() {
+    case $1 in
+        [0-9]*) echo "$CACHE/roots/${SUITES[$1]}" ;;
+        *) echo "$CACHE/roots/$1" ;;
+    esac
+}
 
 die() {
     echo "${0##*/}: $*" >&2

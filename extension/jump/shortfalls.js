@@ -36,6 +36,8 @@ export function explain(shortfall, partly) {
             return _('The place where you began has been closed');
         case 'unknown-layer':
             return _('The session is inside a program that cannot be steered, and may not be in view');
+        case 'elsewhere':
+            return _('The session is open in another terminal, or in none');
         case 'several-clients':
             return _('Several terminals are attached, so no window was raised');
         case 'detached':

@@ -141,7 +141,7 @@ def test_the_reply_to_a_jump(user, bus):
     assert bus.helper("Focus", "s", row["key"])[0] == {
         "reached": ["tmux pane"],
         "shortfall": "no-desktop",
-        "text": "Reached: tmux pane (only the GNOME Shell extension can raise its window)",
+        "text": "Reached: tmux pane (no desktop answers that could raise its window)",
     }
     assert bus.helper("Focus", "s", "nobody")[0] == {
         "reached": [],

@@ -27,7 +27,7 @@ def tmux(user):
 def focus(user, name="goal"):
     """Without a desktop, the pane is as far as a jump gets."""
     said = user.run("focus", name, check=False).stdout
-    return "landed" if "pane (only the GNOME Shell extension can raise its window)" in said else said
+    return "landed" if "pane (no desktop answers that could raise its window)" in said else said
 
 
 def test_tmux_with_a_dead_pane(user, tmux):

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.desktop import BUTTON
+from support.desktop import BUTTON, UUID
 from support.multiplexers import Tmux, Zellij
 from support.processes import until
 
@@ -132,3 +132,23 @@ def test_the_set_up_page_shows_what_doctor_finds(panel, user):
     assert texts[texts.index("Hooks") + 1].startswith(str(user.settings)) and texts.index("Hooks") < texts.index(
         "Program"
     )
+
+
+def test_config_and_the_dialog_never_disagree(desktop, user):
+    user.run("install")
+    desktop.setting("hide-details", "true")
+    user.run("config", "stall-minutes", "7")
+    panel = desktop.log_in()
+    until(lambda: (user.run("config", "hide-details").stdout, panel.setting("stall-minutes")), ("true\n", "uint32 7"))
+    user.run("config", "hide-details", "false")
+    until(lambda: panel.setting("hide-details"), "false")
+    panel.setting("expiry-hours", "5")
+    until(lambda: user.run("config", "expiry-hours").stdout, "5\n")
+
+    # The Shell turns extensions off while the screen is locked.
+    user.call("gnome-extensions", "disable", UUID)
+    panel.until(f"!{BUTTON}")
+    user.run("config", "expiry-hours", "9")
+    user.call("gnome-extensions", "enable", UUID)
+    until(lambda: panel.setting("expiry-hours"), "uint32 9")
+    assert user.run("config", "expiry-hours").stdout == "9\n"

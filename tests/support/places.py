@@ -22,4 +22,6 @@ else:
         _folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # This hides a real Claude Code, which `install` would ask for its version.
     (_scratch / "bin/claude").symlink_to(shutil.which("false"))
+    # These tests are of a machine with GNOME, whatever this one has.
+    (_scratch / "bin/gnome-shell").symlink_to(shutil.which("false"))
     PATH = f"{_scratch}/bin:/usr/bin:/bin"

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use status_model::{Reason, Row, State, Time};
 use status_setup::Install;
 use strum::VariantNames;
@@ -19,6 +19,8 @@ States, most urgent first:
   idle     nothing asked, dismissed or expired
 
 Exit status: 0 on success, 1 on a fault, 2 on a usage error. See also `wait --help`.";
+
+pub const USUAL_SNOOZE: &str = "15m";
 
 /// Shows which Claude Code session is waiting for you, and takes you there
 #[derive(Parser)]
@@ -40,17 +42,7 @@ pub enum Command {
         local: bool,
     },
     /// List the sessions, and again at each change
-    Watch {
-        /// Print one JSON object per line
-        #[arg(long, conflicts_with = "waybar")]
-        json: bool,
-        /// Print lines for a Waybar custom module with "return-type": "json"
-        #[arg(long)]
-        waybar: bool,
-        /// Leave other machines out
-        #[arg(long)]
-        local: bool,
-    },
+    Watch(Watch),
     /// Wait until a session needs you, and print it
     #[command(after_help = "Exit status: 0 once it does, 124 on time-out, 3 if SESSION ends first.")]
     Wait(Wait),
@@ -59,6 +51,9 @@ pub enum Command {
     Focus {
         /// The session [default: the one that the panel names]
         session: Option<String>,
+        /// Show it in this terminal, until you detach. It must run in a multiplexer
+        #[arg(long, conflicts_with = "from")]
+        attach: bool,
         #[command(flatten)]
         jump: Jump,
     },
@@ -68,6 +63,8 @@ pub enum Command {
     /// Return to where the last round of jumps began
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Back(Jump),
+    /// Choose a session from a live list, and go there
+    Pick(Place),
     /// Keep a blocked or waiting session quiet for a while, and then have it call again
     Snooze(Snooze),
     /// Mark finished or failed sessions as seen, which takes them off the panel
@@ -99,6 +96,14 @@ pub enum Command {
         #[arg(long, group = "way", value_name = "KEY")]
         attach: Option<String>,
     },
+    /// Print the lines for another program's configuration. That file is never edited for you
+    Init { program: Program },
+    /// Show the settings that the commands read, or set one
+    Config {
+        key: Option<String>,
+        #[arg(allow_hyphen_values = true)]
+        value: Option<String>,
+    },
     /// Set everything up for this user. Run it again to upgrade
     Install(Install),
     /// Undo `install`, in every account
@@ -123,6 +128,9 @@ pub enum Command {
     Hook,
     /// Run the helper. D-Bus activation starts it when the panel asks
     Daemon,
+    /// Mark what a jump has landed on as seen, if the user stays. The command that jumped has ended by then
+    #[command(hide = true)]
+    Arrived { arrival: String },
     /// List the agents beside Claude Code, for the settings dialog
     #[command(hide = true)]
     Agents,
@@ -132,12 +140,21 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Focus { jump, .. } | Self::Next(jump) | Self::Back(jump) => Some(&jump.place),
+            Self::Snooze(snooze) => Some(&snooze.place),
+            _ => None,
+        }
+    }
+
     pub fn must_change_nothing(&self) -> bool {
         matches!(
             self,
             Self::Install(Install { dry_run: true, .. })
                 | Self::Uninstall { dry_run: true, .. }
                 | Self::Completions { .. }
+                | Self::Init { .. }
                 | Self::Stage { .. }
         )
     }
@@ -175,8 +192,46 @@ pub struct AddMachine {
     pub command: Vec<String>,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("form"))]
+pub struct Watch {
+    /// Print one JSON object per line
+    #[arg(long, group = "form")]
+    pub json: bool,
+    /// Print lines for a Waybar custom module with "return-type": "json"
+    #[arg(long, group = "form")]
+    pub waybar: bool,
+    /// Keep tmux's option @claude_code_status current, until its server ends. See `init tmux`
+    #[arg(long, group = "form")]
+    pub tmux: bool,
+    /// Leave other machines out
+    #[arg(long)]
+    pub local: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Program {
+    Tmux,
+    Zellij,
+}
+
+/// Where the user is.
+#[derive(Args, Clone, Default)]
+#[group(skip)]
+pub struct Place {
+    /// The terminal that you are at, such as tmux's #{client_tty} [default: the desktop, or else the terminal that
+    /// shows this pane]
+    #[arg(long, value_name = "TTY")]
+    pub from: Option<PathBuf>,
+    /// This runs in a floating pane of zellij, which is hidden first
+    #[arg(long, conflicts_with = "from")]
+    pub floating: bool,
+}
+
+#[derive(Args)]
 pub struct Jump {
+    #[command(flatten)]
+    pub place: Place,
     /// Print nothing when it has landed
     #[arg(long)]
     pub quiet: bool,
@@ -187,11 +242,13 @@ pub struct Snooze {
     /// The session [default: the one that you are in]
     pub session: Option<String>,
     /// For how long, such as 30s, 5m or 1h30m, up to 30 days
-    #[arg(long = "for", value_name = "DURATION", default_value = "15m", value_parser = snooze_time)]
+    #[arg(long = "for", value_name = "DURATION", default_value = USUAL_SNOOZE, value_parser = snooze_time)]
     pub duration: Duration,
     /// End the snooze now
     #[arg(long, conflicts_with = "duration")]
     pub undo: bool,
+    #[command(flatten)]
+    pub place: Place,
 }
 
 #[derive(Args)]
@@ -271,7 +328,7 @@ fn time(text: &str) -> Result<Time, &'static str> {
         .ok_or("expected a time such as 2027-01-31T09:30:00Z, or epoch seconds")
 }
 
-fn snooze_time(text: &str) -> Result<Duration, &'static str> {
+pub fn snooze_time(text: &str) -> Result<Duration, &'static str> {
     let allowed = Duration::from_secs(1)..=Duration::from_hours(30 * 24);
     Some(duration(text)?).filter(|time| allowed.contains(time)).ok_or("a snooze lasts from 1 s to 30 days")
 }

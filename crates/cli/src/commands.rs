@@ -1,9 +1,13 @@
 //! One module for each command, apart from the hook and those that set up.
 
+mod config;
 mod explain;
 mod focus;
+mod here;
+mod init;
 mod machine;
 mod marks;
+mod pick;
 mod select;
 mod serve;
 mod wait;
@@ -19,21 +23,39 @@ use status_store::Paths;
 
 use crate::arguments::Command;
 use crate::manuals;
-use crate::output::{complain, complain_of, say, table};
+use crate::output::{Voice, complain, complain_of, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
+    let voice = Voice::to(command.place().and_then(|place| place.from.clone()));
+    let result = dispatch(command, &voice, started_at).await;
+    if let Err(error) = &result {
+        voice.show_in_tmux(&format!("{error:#}")).await;
+    }
+    result
+}
+
+async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<ExitCode> {
     let paths = &Paths::find()?;
     if !command.must_change_nothing() {
         status_setup::import::run_once(paths)?;
     }
     match command {
-        Command::Status { json, local } => status(paths, json, scope(local)).await?,
-        Command::Watch { json, waybar, local } => watch::run(paths, json, waybar, scope(local)).await?,
+        Command::Status { json, local } => {
+            status(paths, json, if local { Scope::Local } else { Scope::COMMAND }).await?
+        }
+        Command::Watch(arguments) => watch::run(paths, arguments).await?,
         Command::Wait(arguments) => return wait::run(paths, arguments, started_at).await,
-        Command::Focus { session, jump } => return focus::focus(paths, session.as_deref(), jump).await,
-        Command::Next(jump) => return focus::next(paths, jump).await,
-        Command::Back(jump) => return focus::back(paths, jump).await,
-        Command::Snooze(arguments) => marks::snooze(paths, arguments).await?,
+        Command::Focus { session, attach: true, .. } => focus::attach(paths, session.as_deref()).await?,
+        Command::Focus { session, jump, .. } => {
+            return focus::focus(paths, session.as_deref(), jump, voice).await;
+        }
+        Command::Next(jump) => return focus::next(paths, jump, voice).await,
+        Command::Back(jump) => return focus::back(paths, jump, voice).await,
+        Command::Pick(place) => pick::run(paths, place).await?,
+        Command::Arrived { arrival } => here::stay_to_see(paths, &arrival).await?,
+        Command::Init { program } => init::run(paths, program)?,
+        Command::Config { key, value } => config::run(paths, key.as_deref(), value.as_deref())?,
+        Command::Snooze(arguments) => voice.say(&marks::snooze(paths, arguments).await?).await?,
         Command::Seen { sessions, undo } => marks::seen(paths, &sessions, undo).await?,
         Command::Dismiss(arguments) => marks::dismiss(paths, arguments).await?,
         Command::Explain { session } => explain::run(paths, session.as_deref()).await?,
@@ -57,10 +79,6 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
         Command::Stage { root } => status_setup::stage(&root, &manuals::all()?)?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn scope(is_local: bool) -> Scope {
-    if is_local { Scope::Local } else { Scope::COMMAND }
 }
 
 async fn status(paths: &Paths, json: bool, scope: Scope) -> Result<()> {

@@ -1,13 +1,82 @@
 //! The board in words, for a terminal or a bar.
 
+pub mod picker;
 pub mod table;
 pub mod waybar;
 
-use status_model::{Board, HOUR, MINUTE, Outage, Reason, Row, State, Time};
+use std::io;
+use std::path::PathBuf;
+
+use status_jump::OwnTmux;
+use status_model::{Board, HOUR, MINUTE, Outage, Reason, Row, Settings, State, Time};
 pub use status_setup::{complain, say};
 use status_source::clock;
+use tokio::signal::unix::{SignalKind, signal};
 
 const LOST: char = '⊘';
+
+/// Where a command answers. One that a tmux key has run answers in the status line of the user's client.
+pub struct Voice(Option<(OwnTmux, PathBuf)>);
+
+impl Voice {
+    pub fn to(tty: Option<PathBuf>) -> Self {
+        Self(tty.and_then(|tty| Some((OwnTmux::find().ok().filter(|tmux| tmux.is_our_only_output)?, tty))))
+    }
+
+    /// Says whether it did.
+    pub async fn show_in_tmux(&self, text: &str) -> bool {
+        let Some((tmux, tty)) = &self.0 else { return false };
+        tmux.show_message(tty, text).await.is_ok()
+    }
+
+    pub async fn say(&self, text: &str) -> io::Result<()> {
+        if self.show_in_tmux(text).await { Ok(()) } else { say(text) }
+    }
+}
+
+/// Returns at a signal that would otherwise end us, for a command that must tidy up first.
+pub async fn asked_to_end() -> anyhow::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = hang_up.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+    }
+}
+
+pub fn name_of<'a>(row: &'a Row, settings: &Settings) -> &'a str {
+    if settings.hide_details { &row.discreet_name } else { &row.name }
+}
+
+/// What the panel shows: an icon, a name and `+N`, and the machines that are lost.
+pub fn headline(board: &Board, settings: &Settings) -> String {
+    let mut parts = Vec::new();
+    if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
+        parts.push(format!("{} {}", symbol(row), name_of(row, settings)));
+        parts.extend((headline.others > 0).then(|| format!("+{}", headline.others)));
+    }
+    let lost: Vec<_> =
+        board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
+    parts.extend((!lost.is_empty()).then(|| format!("{LOST} {}", lost.join(", "))));
+    if parts.is_empty() { "◌".to_owned() } else { parts.join(" ") }
+}
+
+/// The title and the particulars, as far as the settings allow.
+fn description(row: &Row, settings: &Settings, now: Option<Time>) -> String {
+    if settings.hide_details {
+        return marks(row).collect::<Vec<_>>().join(" · ");
+    }
+    let title = row.title.as_deref().filter(|title| **title != *row.name).unwrap_or_default();
+    let parts = [title, &particulars(row, now)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+fn marks(row: &Row) -> impl Iterator<Item = String> {
+    let seen = row.seen.then(|| "seen".to_owned());
+    seen.into_iter().chain(row.snoozed_until.map(|end| format!("snoozed until {}", clock_time(end.0))))
+}
 
 /// The contract's words, such as `blocked (permission)`.
 pub fn summary(row: &Row) -> String {
@@ -68,14 +137,9 @@ fn particulars(row: &Row, now: Option<Time>) -> String {
         (Some(Reason::Stalled), Some((since, now))) => Some(format!("no activity for {}", age(since.0, now))),
         _ => row.detail.as_ref().map(ToString::to_string),
     };
-    let seen = row.seen.then(|| "seen".to_owned());
-    let snoozed = row.snoozed_until.map(|end| format!("snoozed until {}", clock_time(end.0)));
     let at_prompt =
         row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
     let shell = row.background_shell.then(|| "a shell is still running".to_owned());
-    [seen, snoozed, at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" · ")
+    let rest = [at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)];
+    marks(row).chain(rest.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use status_model::SessionId;
 use status_process::Process;
 use status_source::conversations::Terminal;
-use status_source::{Changes, Reader, Reading};
+use status_source::{Changes, Reader, Reading, starter_of};
 
 use crate::thread::{Holder, Role};
 
@@ -27,7 +27,7 @@ fn holder(process: &Process) -> Holder {
         role,
         cwd: process.cwd().unwrap_or_default().to_string_lossy().into_owned(),
         starter: (role != Role::Daemon)
-            .then(|| process.starter(process.has_argument(&["exec", "e", "review"]))),
+            .then(|| starter_of(process, process.has_argument(&["exec", "e", "review"]))),
     }
 }
 

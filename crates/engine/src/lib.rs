@@ -50,6 +50,7 @@ fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source
 
 impl Scope {
     pub const COMMAND: Self = Self::All(LinkOwner::Command);
+    pub const WATCH: Self = Self::All(LinkOwner::Watch);
     pub const HELPER: Self = Self::All(LinkOwner::Helper);
 }
 

@@ -6,6 +6,8 @@ use anyhow::Result;
 use async_trait::async_trait;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use crate::Seat;
+
 #[async_trait]
 pub trait Desktop: Send + Sync {
     async fn windows(&self) -> Result<Vec<Window>>;
@@ -26,6 +28,11 @@ pub trait Desktop: Send + Sync {
 
     /// Reports what the user does until the receiver is dropped, each time with the time since boot.
     fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {
+        None
+    }
+
+    /// Where there are no windows to ask about: the terminal that has the keyboard.
+    fn seat(&self) -> Option<Seat> {
         None
     }
 

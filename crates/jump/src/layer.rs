@@ -13,6 +13,7 @@ use status_model::Host;
 use status_process::Process;
 
 use crate::pane::{Layer, Pane};
+pub use tmux::{OwnTmux, TmuxClient};
 
 const LAYERS: [&dyn Layer; 5] =
     [&tmux::Tmux, &zellij::Zellij, &screen::Screen, &neovim::Neovim, &podman::Podman];
@@ -25,7 +26,7 @@ pub(crate) fn pane_around(process: &Process) -> Option<Pane> {
             return None;
         }
         if let Some(layer) = served_by(&ancestor) {
-            return Some(Pane { layer, server: ancestor, processes });
+            return Some(Pane { layer, server: ancestor, processes, users_client: None });
         }
         processes.insert(0, ancestor);
     }

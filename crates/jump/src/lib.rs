@@ -16,6 +16,7 @@ mod nesting;
 mod outcome;
 mod pane;
 mod route;
+mod seat;
 mod survey;
 mod terminal;
 mod trail;
@@ -24,8 +25,10 @@ mod way_back;
 
 pub use command::poll;
 pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Watch, Window};
+pub use layer::{OwnTmux, TmuxClient};
 pub use outcome::{Outcome, Reached, Shortfall};
 pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};
+pub use seat::{Seat, toggle_own_pane};
 pub use survey::{reach_of, server_without_socket, survey};
 pub use terminal::steady_title;
 pub use trail::Trail;

@@ -1,4 +1,4 @@
-//! The far end of a jump to another machine, where a session's terminal is a log-in and has no window.
+//! Shows a session in our own terminal, where no window of it can be raised.
 
 use anyhow::{Context, Result};
 use status_model::Target;

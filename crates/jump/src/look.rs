@@ -95,6 +95,13 @@ fn in_doubt(viewer: Viewer, pane: &Pane) -> Viewer {
     Viewer { process: pane.server.clone(), shown: viewer.shown.min(Shown::Maybe), ..viewer }
 }
 
+/// What the session's pane shows now, where its multiplexer can tell.
+pub async fn screen_of(target: &Target, settings: &Settings) -> Option<String> {
+    let viewer = Viewer::of(0, target).filter(|viewer| viewer.shown != Shown::No)?;
+    let pane = pane_around(&viewer.process).filter(|pane| pane.obstacle(settings).is_none())?;
+    pane.layer.screen(&pane).await
+}
+
 /// While the user is in a browser, no multiplexer need be asked anything.
 pub fn may_hold_a_terminal(window: &Window) -> bool {
     Process::find(window.pid).is_some_and(|owner| terminal::is_known(&owner) || owner.pty_masters() > 0)

@@ -49,6 +49,15 @@ pub(crate) trait Layer: Sync {
         Ok(())
     }
 
+    /// What the pane shows now. `None` where the layer cannot tell.
+    async fn screen(&self, _pane: &Pane) -> Option<String> {
+        None
+    }
+
+    async fn toggle_floating(&self, _pane: &Pane) -> Result<()> {
+        anyhow::bail!("this is no pane of zellij")
+    }
+
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
         Ok(Tabs { names: Vec::new(), detached: self.attached_clients(&panes[0]).await?.is_empty() })
     }
@@ -59,6 +68,8 @@ pub(crate) struct Pane {
     pub server: Process,
     /// From the server's own child down to the process.
     pub processes: Vec<Process>,
+    /// The pid of the client to switch, where the user is known to be at one.
+    pub users_client: Option<u32>,
 }
 
 /// The result of switching a layer to a pane.

@@ -80,14 +80,20 @@ impl Route<'_> {
             Shown::No => self.outcome.fall_short(Shortfall::Behind),
         }
         for _ in 0..MAX_NESTING {
+            if self.trail.seat.as_ref().is_some_and(|seat| seat.holds(&process)) {
+                self.outcome.reached.extend(self.outcome.reached.is_empty().then_some(Reached::Tab));
+                return Ok(());
+            }
             let Some(pane) = pane_around(&process) else {
-                let desktop = self.desktop.ok_or(Shortfall::NoDesktop)?;
+                let lack =
+                    if self.trail.seat.is_some() { Shortfall::Elsewhere } else { Shortfall::NoDesktop };
+                let desktop = self.desktop.ok_or(lack)?;
                 return self.raise(&process, target.chat.as_deref(), desktop).await.map_err(|error| {
                     tracing::debug!("{error:#}");
                     if error.is::<NoDesktop>() { Shortfall::NoDesktop } else { Shortfall::NoWindow }
                 });
             };
-            match self.pass_through(&pane).await? {
+            match self.pass_through(pane).await? {
                 Some(client) => process = client,
                 None => return Ok(()),
             }
@@ -96,10 +102,19 @@ impl Route<'_> {
     }
 
     /// Switches one layer, and returns the client that now shows the pane. There is none in a new terminal.
-    async fn pass_through(&mut self, pane: &Pane) -> Result<Option<Process>, Shortfall> {
+    async fn pass_through(&mut self, mut pane: Pane) -> Result<Option<Process>, Shortfall> {
         if let Some(obstacle) = pane.obstacle(self.settings) {
             return Err(obstacle);
         }
+        if let Some(seat) = &self.trail.seat {
+            let client =
+                seat.client_of(&pane, self.settings).await.map_err(|error| pane.shortfall_of(&error))?;
+            if client.is_none() && self.desktop.is_none() {
+                return Err(Shortfall::Elsewhere);
+            }
+            pane.users_client = client.map(|client| client.pid);
+        }
+        let pane = &pane;
         if has_unknown_layer(pane.processes.iter().rev()) {
             self.outcome.fall_short(Shortfall::UnknownLayer);
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use status_model::ProcessId;
 use status_process::Process;
 
-use crate::Window;
+use crate::{Seat, Window};
 
 /// The pane or the tab that was in front, in the words of the layer or the terminal that can show it again.
 pub(crate) type Bookmark = serde_json::Value;
@@ -46,15 +46,19 @@ impl Notes {
 }
 
 #[derive(Clone, Default)]
-pub struct Trail(Arc<Mutex<Notes>>);
+pub struct Trail {
+    notes: Arc<Mutex<Notes>>,
+    /// The terminal that the jump is made from.
+    pub seat: Option<Seat>,
+}
 
 impl Trail {
     pub(crate) fn continuing(notes: Notes) -> Self {
-        Self(Arc::new(Mutex::new(notes)))
+        Self { notes: Arc::new(Mutex::new(notes)), seat: None }
     }
 
     pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn note(&self, owner: &Process, switched: u32, bookmark: impl Serialize, holders: &[Process]) {

@@ -43,6 +43,11 @@ pub async fn jump(
     outcome
 }
 
+/// The command that logs in and shows the session. `None` for a machine that is not reached by ssh.
+pub fn attach_command(links: &Links, remote: &Remote) -> Option<Vec<String>> {
+    links.is_ssh(&remote.machine).then(|| transport::attach_command(&remote.machine, &remote.key))
+}
+
 /// Puts back the panes that this round has switched there.
 pub async fn go_back(links: &Links, machine: &str, round: u64) -> Outcome {
     let answer = links.ask(machine, Question::Back { round }).await;

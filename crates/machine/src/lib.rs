@@ -19,7 +19,7 @@ mod source;
 mod transport;
 
 pub use cause::Cause;
-pub use jump::{go_back, jump};
+pub use jump::{attach_command, go_back, jump};
 pub use link::{Links, try_once};
 pub use look::viewers;
 pub use outbox::send_marks;

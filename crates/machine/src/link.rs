@@ -4,6 +4,7 @@ mod connection;
 mod permission;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::cause::Cause;
 use crate::protocol::{Answer, Entry, Question};
+use crate::relay;
 use connection::Connection;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -60,8 +62,15 @@ pub(crate) struct Pairing {
 
 #[derive(Clone)]
 pub(crate) struct Handle {
-    pub commands: mpsc::UnboundedSender<LinkCommand>,
+    pub way: Way,
     pub is_ssh: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Way {
+    Own(mpsc::UnboundedSender<LinkCommand>),
+    /// Through the socket of the process that has the link.
+    Shared(PathBuf),
 }
 
 impl Links {
@@ -71,9 +80,19 @@ impl Links {
 
     /// `None` where the machine is out of reach.
     pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
-        let (sender, answer) = oneshot::channel();
-        lock(&self.handles).get(machine)?.commands.send(LinkCommand::Ask(question, sender)).ok()?;
-        timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
+        let way = lock(&self.handles).get(machine)?.way.clone();
+        match way {
+            Way::Own(commands) => {
+                let (sender, answer) = oneshot::channel();
+                commands.send(LinkCommand::Ask(question, sender)).ok()?;
+                timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
+            }
+            // The link's owner sends the marks, so that they arrive in their order.
+            Way::Shared(_) if matches!(question, Question::Mark { .. }) => None,
+            Way::Shared(socket) => {
+                timeout(ANSWER_TIMEOUT, relay::ask(&socket, machine, question)).await.ok()?
+            }
+        }
     }
 }
 

@@ -4,18 +4,19 @@ mod missed;
 mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 
 use status_model::{Counts, Line, News, Outage, SECOND, Settings, Time, Update};
 use status_source::workers::{Task, lock};
-use status_source::{Context, Explanation, Following, Mailbox, Source, clock};
+use status_source::{Context, Explanation, Following, Mailbox, Sender, Source, clock};
 use status_store::{FailureKind, Heard, Machine, Machines, Outbox};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
 use crate::cause::Cause;
-use crate::link::{Event, Handle, Link, LinkCommand, Links};
+use crate::link::{Event, Handle, Link, LinkCommand, Links, Way};
 use crate::outbox::send_marks;
-use crate::protocol::{Entry, key_here};
+use crate::protocol::{Answer, Entry, Question, key_here, to_line};
 use crate::relay::{self, Listener};
 use missed::Missed;
 
@@ -26,7 +27,9 @@ const CONNECT_MS: i64 = 5 * SECOND;
 pub enum LinkOwner {
     /// Makes the links, and shares them.
     Helper,
-    /// Uses the helper's links, and makes its own where there is no helper.
+    /// Uses shared links. Where there are none, it makes them and shares them.
+    Watch,
+    /// Uses shared links, and makes its own where there are none.
     Command,
 }
 
@@ -37,8 +40,20 @@ enum Message {
     Event(String, Event),
     /// Of a link that we made, with the `asked_at` that it was made for.
     OwnEvent(String, Time, Event),
-    Joined(mpsc::Sender<relay::Message>),
+    Joined(mpsc::Sender<Vec<u8>>),
     NoHelper,
+}
+
+struct Sharing(Sender<Message>, Links);
+
+impl relay::Owner for Sharing {
+    fn welcome(&self, command: mpsc::Sender<Vec<u8>>) {
+        self.0.send(Message::Joined(command));
+    }
+
+    async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
+        self.1.ask(machine, question).await
+    }
 }
 
 #[derive(Default)]
@@ -70,7 +85,7 @@ pub struct MachineSource {
     makes_own_links: bool,
     from_helper: Option<Task>,
     listener: Option<Listener>,
-    commands: Vec<mpsc::Sender<relay::Message>>,
+    commands: Vec<mpsc::Sender<Vec<u8>>>,
     epoch: Instant,
     /// When to stop waiting for the machines that have not been heard of.
     gives_up_at: Option<Time>,
@@ -134,20 +149,17 @@ impl MachineSource {
         }
         self.gives_up_at = Some(clock::now() + CONNECT_MS);
 
-        let (paths, sender) = (self.context.paths.clone(), self.mailbox.sender());
-        if !self.makes_own_links {
-            let hear = async move {
-                let _ =
-                    relay::listen_to_helper(&paths, |(name, event)| sender.send(Message::Event(name, event)))
-                        .await;
-                sender.send(Message::NoHelper);
-            };
-            self.from_helper.get_or_insert_with(|| Task::spawn(hear));
-            return;
+        if self.makes_own_links && self.owner != LinkOwner::Command && self.listener.is_none() {
+            let started =
+                Listener::start(&self.context.paths, Sharing(self.mailbox.sender(), self.links.clone()));
+            let is_second = started.as_ref().is_err_and(|error| error.kind() == ErrorKind::AddrInUse);
+            if is_second && self.owner == LinkOwner::Watch && self.running.is_empty() {
+                (self.makes_own_links, self.from_helper) = (false, None);
+            }
+            self.listener = started.ok();
         }
-        if self.owner == LinkOwner::Helper && self.listener.is_none() {
-            self.listener =
-                Listener::start(&paths, move |command| sender.send(Message::Joined(command))).ok();
+        if !self.makes_own_links {
+            return self.use_shared_links();
         }
         for (name, machine) in self.list.machines.clone() {
             if !self.running.contains_key(&name) {
@@ -156,10 +168,23 @@ impl MachineSource {
         }
     }
 
+    fn use_shared_links(&mut self) {
+        let (socket, sender) = (relay::socket(&self.context.paths), self.mailbox.sender());
+        for (name, machine) in &self.list.machines {
+            let handle = Handle { way: Way::Shared(socket.clone()), is_ssh: machine.command.is_empty() };
+            lock(&self.links.handles).insert(name.clone(), handle);
+        }
+        let hear = async move {
+            let _ = relay::listen(&socket, |(name, event)| sender.send(Message::Event(name, event))).await;
+            sender.send(Message::NoHelper);
+        };
+        self.from_helper.get_or_insert_with(|| Task::spawn(hear));
+    }
+
     fn start_link(&mut self, name: String, machine: Machine) {
         let (sender, commands) = mpsc::unbounded_channel();
         lock(&self.links.handles)
-            .insert(name.clone(), Handle { commands: sender, is_ssh: machine.command.is_empty() });
+            .insert(name.clone(), Handle { way: Way::Own(sender), is_ssh: machine.command.is_empty() });
         let link = Link {
             paths: self.context.paths.clone(),
             name: name.clone(),
@@ -178,7 +203,7 @@ impl MachineSource {
     }
 
     fn receive(&mut self, name: String, event: Event, updates: &mut Vec<Update>) {
-        self.commands.retain(|command| command.try_send((name.clone(), event.clone())).is_ok());
+        self.commands.retain(|command| command.try_send(to_line(&(&name, &event))).is_ok());
         let mut known = self.known.remove(&name).unwrap_or_default();
         let is_removed = matches!(event, Event::Removed);
         let mut changed: Vec<String> = Vec::new();
@@ -253,14 +278,14 @@ impl MachineSource {
         self.outages = self.missed.assess(outages, now);
     }
 
-    fn welcome(&mut self, command: mpsc::Sender<relay::Message>) {
+    fn welcome(&mut self, command: mpsc::Sender<Vec<u8>>) {
         for (name, known) in &self.known {
             let sessions = Event::Connected(known.entries.values().cloned().collect());
             for event in [sessions, Event::LeftOut(known.left_out)]
                 .into_iter()
                 .chain(known.outage.clone().map(Event::Lost))
             {
-                let _ = command.try_send((name.clone(), event));
+                let _ = command.try_send(to_line(&(name, event)));
             }
         }
         self.commands.push(command);
@@ -314,7 +339,9 @@ impl Source for MachineSource {
 
     fn look_again(&mut self) {
         for handle in lock(&self.links.handles).values() {
-            let _ = handle.commands.send(LinkCommand::Refresh);
+            if let Way::Own(commands) = &handle.way {
+                let _ = commands.send(LinkCommand::Refresh);
+            }
         }
     }
 
@@ -345,6 +372,6 @@ impl Source for MachineSource {
     }
 
     fn is_connecting(&self) -> bool {
-        self.owner == LinkOwner::Command && self.gives_up_at.is_some()
+        self.owner != LinkOwner::Helper && self.gives_up_at.is_some()
     }
 }

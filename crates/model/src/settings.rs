@@ -1,4 +1,4 @@
-//! The user's settings that affect the board or a jump. The names are the GSettings keys.
+//! The user's settings that the helper or a command reads. The names are the GSettings keys.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,7 @@ pub struct Settings {
     pub ptyxis_tabs: bool,
     pub track_seen: bool,
     pub show_last_line: bool,
+    pub hide_details: bool,
 }
 
 impl Default for Settings {
@@ -28,6 +29,7 @@ impl Default for Settings {
             ptyxis_tabs: true,
             track_seen: true,
             show_last_line: false,
+            hide_details: false,
         }
     }
 }

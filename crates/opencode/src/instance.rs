@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use status_model::{ProcessId, Starter, Time};
 use status_process::{Process, TcpSockets};
 use status_source::conversations::Terminal;
-use status_source::{clock, warn_once};
+use status_source::{clock, starter_of, warn_once};
 use status_store::file;
 
 use crate::record::Record;
@@ -69,7 +69,7 @@ impl Instance {
             record,
             terminal: Terminal::of(process),
             role,
-            starter: process.starter(process.has_argument(&["run"])),
+            starter: starter_of(process, process.has_argument(&["run"])),
             clients: if role == Role::Terminal { Vec::new() } else { clients_of(process) },
         }
     }

@@ -11,7 +11,7 @@ use crate::host::namespace_at;
 use procfs::FromRead;
 use procfs::process::Stat;
 use rustix::io::Errno;
-use status_model::{ProcessId, Starter, Stop};
+use status_model::{ProcessId, Stop};
 
 /// A bound on a walk up the parents, which can loop if pids are reused meanwhile.
 const MAX_ANCESTORS: usize = 64;
@@ -105,22 +105,6 @@ impl Process {
         Self::all().filter(move |process| process.name.contains(word))
     }
 
-    /// Agents give their tools a variable such as `CODEX_THREAD_ID`. An editor or a multiplexer that a tool
-    /// once started keeps handing it on, so it counts only for a scripted run with no terminal.
-    pub fn starter(&self, is_scripted: bool) -> Starter {
-        let names_a_session = |name: &OsString| {
-            [b"_SESSION_ID".as_slice(), b"_THREAD_ID"]
-                .iter()
-                .any(|end| name.as_encoded_bytes().ends_with(end))
-        };
-        let mut sessions = Vec::new();
-        if is_scripted && !self.has_terminal() {
-            let named = self.environment().filter(|(name, _)| names_a_session(name));
-            sessions.extend(named.filter_map(|(_, value)| value.into_string().ok()?.try_into().ok()));
-        }
-        Starter { ancestors: self.clone().lineage().skip(1).map(|each| each.id()).collect(), sessions }
-    }
-
     pub fn has_argument(&self, words: &[&str]) -> bool {
         self.arguments().iter().skip(1).any(|argument| words.iter().any(|word| argument == word))
     }
@@ -140,6 +124,11 @@ impl Process {
     /// `None` for another user's process.
     pub fn pid_namespace(&self) -> Option<u64> {
         namespace_at(self.entry("ns/pid"))
+    }
+
+    /// Whether it runs this product, by the name that the kernel keeps.
+    pub fn is_ours(&self) -> bool {
+        self.name == "claude-code-sta"
     }
 
     pub fn is_shell(&self) -> bool {

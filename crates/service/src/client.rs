@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Serialize;
-use status_process::ExitNotice;
+use status_jump::Seat;
+use status_process::{ExitNotice, Process};
 use status_visit::{Goal, Visit};
 use zbus::{Connection, OwnedVariant};
 
@@ -21,9 +22,7 @@ const JUMP_TIMEOUT: Duration = Duration::from_secs(25);
     default_path = "/org/gnome/Shell/Extensions/ClaudeCodeStatus"
 )]
 trait Helper {
-    fn focus(&self, key: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
-    fn focus_next(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
-    fn back(&self) -> zbus::Result<HashMap<String, OwnedVariant>>;
+    fn go_from(&self, request: &str) -> zbus::Result<HashMap<String, OwnedVariant>>;
     fn in_front(&self, key: &str) -> zbus::Result<bool>;
     #[zbus(property(emits_changed_signal = "false"))]
     fn version(&self) -> zbus::Result<String>;
@@ -54,7 +53,7 @@ pub struct Answer {
 }
 
 impl From<Visit> for Answer {
-    fn from(Visit { outcome, session, progress }: Visit) -> Self {
+    fn from(Visit { outcome, session, progress, .. }: Visit) -> Self {
         Self {
             reached: outcome.reached.iter().map(|reached| reached.word().to_owned()).collect(),
             shortfall: outcome.shortfall.map(|shortfall| shortfall.to_string()),
@@ -66,16 +65,17 @@ impl From<Visit> for Answer {
     }
 }
 
+pub async fn is_gnome_running() -> bool {
+    let Ok(bus) = bus::connect(TIMEOUT).await else { return false };
+    bus::has_owner(&bus, bus::SHELL).await
+}
+
 /// Has the helper jump, as a click does. It fails where there is no helper.
-pub async fn go(goal: &Goal) -> Result<Option<Answer>> {
+pub async fn go(goal: &Goal, seat: Option<&Seat>) -> Result<Option<Answer>> {
     let bus = bus::connect(JUMP_TIMEOUT).await?;
     tokio::time::timeout(TIMEOUT, version(&bus)).await??;
     let helper: HelperProxy<'_> = bus::proxy(&bus).await?;
-    let mut fields = match goal {
-        Goal::Session(key) => helper.focus(key).await?,
-        Goal::Next => helper.focus_next().await?,
-        Goal::Back => helper.back().await?,
-    };
+    let mut fields = helper.go_from(&serde_json::to_string(&(goal, seat))?).await?;
     let Some(reached) = fields.remove("reached") else { return Ok(None) };
     let [position, count] = ["position", "count"].map(|name| u32::try_from(fields.remove(name)?).ok());
     let mut text = |name| String::try_from(fields.remove(name)?).ok();
@@ -104,7 +104,7 @@ pub async fn first_in_front<'a>(keys: impl IntoIterator<Item = &'a str>) -> Resu
 /// Whether there was one to stop. It has nothing to save.
 pub async fn stop(bus: &Connection) -> bool {
     // The bus may count pids in another namespace than ours.
-    let helper = bus::owner_of(bus, NAME).await.filter(|process| process.name == status_store::NAME[..15]);
+    let helper = bus::owner_of(bus, NAME).await.filter(Process::is_ours);
     let Some((helper, pid)) =
         helper.and_then(|helper| Pid::from_raw(helper.pid as i32).map(|pid| (helper, pid)))
     else {

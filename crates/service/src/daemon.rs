@@ -39,6 +39,9 @@ pub async fn run(
             published.set_board(engine.board());
             changed = published.properties_of(engine.board());
         }
+        if *engine.settings() != situation.borrow().settings {
+            changed.insert("ShellSettings", fields_of(engine.settings()).into());
+        }
         let now = Situation { board: engine.board().clone(), settings: engine.settings().clone() };
         situation.send_if_modified(|old| std::mem::replace(old, now) != *old);
 
@@ -62,6 +65,7 @@ pub async fn run(
         paths: paths.clone(),
         links: engine.links().clone(),
         desktop: Some(Arc::new(shell.clone())),
+        seat: None,
         situation: situation.subscribe(),
     };
     let refresh = Arc::new(Notify::new());

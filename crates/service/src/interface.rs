@@ -1,5 +1,5 @@
 //! The helper's D-Bus interface. docs/interfaces.md describes the public members, which only ever grow.
-//! `Revisions`, `Watching`, `UserActive` and the `Shell…` members pass only between us and our extension.
+//! `Revisions`, `Watching`, `UserActive`, `GoFrom` and the `Shell…` members are private to our extension and commands.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -9,7 +9,7 @@ use status_jump::{Activity, Window};
 use status_model::{Board, Marking, SECOND, Session, Settings};
 use status_source::workers::lock;
 use status_source::{clock, workers};
-use status_store::{Heard, Machines, Paths, Stored};
+use status_store::{Heard, Machines, Paths, Stored, settings};
 use status_visit::{Goal, Visitor};
 use tokio::sync::Notify;
 use zbus::object_server::SignalEmitter;
@@ -57,16 +57,16 @@ impl Interface {
     }
 
     /// On another thread, so that a slow disk holds up no other call.
-    async fn write(
+    async fn write<T: Send + 'static>(
         &self,
-        write: impl FnOnce(&Paths) -> anyhow::Result<()> + Send + 'static,
-    ) -> fdo::Result<()> {
+        write: impl FnOnce(&Paths) -> anyhow::Result<T> + Send + 'static,
+    ) -> fdo::Result<T> {
         let paths = self.visitor.around.paths.clone();
         workers::run(move || write(&paths)).await.map_err(|error| fdo::Error::Failed(format!("{error:#}")))
     }
 
     async fn go(&self, goal: Goal) -> Fields {
-        fields_of(&self.visitor.go(goal).await.map(Answer::from))
+        fields_of(&self.visitor.go(goal, None).await.map(Answer::from))
     }
 
     async fn mark(&self, is_meant: impl Fn(&Session) -> bool, marking: Marking) -> fdo::Result<()> {
@@ -83,12 +83,21 @@ impl Interface {
     }
 }
 
-fn merge(settings: &Settings, changes: &serde_json::Map<String, Value>) -> serde_json::Result<Settings> {
-    let mut merged = serde_json::to_value(settings)?;
-    for (key, value) in changes {
-        merged[key] = value.clone();
+/// Keys that this release does not know are left out.
+fn checked(given: &HashMap<String, OwnedVariant>) -> fdo::Result<settings::Values> {
+    let to_json = |value: &Variant<'_>| match value {
+        Variant::Bool(flag) => Value::from(*flag),
+        Variant::U32(number) => Value::from(*number),
+        Variant::I32(number) => Value::from(*number),
+        _ => Value::Null,
+    };
+    let known = settings::values_of(&Settings::default());
+    let mut values = settings::Values::new();
+    for (key, value) in given.iter().filter(|(key, _)| known.contains_key(*key)) {
+        settings::check(key, &to_json(value)).map_err(|error| fdo::Error::InvalidArgs(error.to_string()))?;
+        values.insert(key.clone(), to_json(value));
     }
-    serde_json::from_value(merged)
+    Ok(values)
 }
 
 #[zbus::interface(name = "org.gnome.Shell.Extensions.ClaudeCodeStatus1", introspection_docs = false)]
@@ -151,9 +160,16 @@ impl Interface {
         self.go(Goal::Back).await
     }
 
+    /// For our commands. `request` is a goal and the user's terminal, in JSON.
+    async fn go_from(&self, request: &str) -> fdo::Result<Fields> {
+        let (goal, seat) =
+            serde_json::from_str(request).map_err(|error| fdo::Error::InvalidArgs(error.to_string()))?;
+        Ok(fields_of(&self.visitor.go(goal, seat).await.map(Answer::from)))
+    }
+
     async fn in_front(&self, key: &str) -> bool {
-        let Some(session) = self.board().session(key).cloned() else { return false };
-        status_visit::is_in_front(&session, &self.visitor.around).await
+        let sessions = self.board().session(key).cloned().into_iter().collect();
+        status_visit::first_in_front(sessions, &self.visitor.around).await.is_some()
     }
 
     /// A key can also be the name of a machine that is out of reach.
@@ -178,23 +194,24 @@ impl Interface {
         .await
     }
 
-    /// Keys that this release does not know are ignored, and those not given keep their value.
+    /// Those not given keep their value.
     async fn configure(&self, settings: HashMap<String, OwnedVariant>) -> fdo::Result<()> {
-        let to_json = |value: &Variant<'_>| match value {
-            Variant::Bool(flag) => Value::from(*flag),
-            Variant::U32(number) => Value::from(*number),
-            Variant::I32(number) => Value::from(*number),
-            _ => Value::Null,
-        };
-        let changes = settings.iter().map(|(key, value)| (key.clone(), to_json(value))).collect();
-        merge(&Settings::default(), &changes).map_err(|error| fdo::Error::InvalidArgs(error.to_string()))?;
-        let edit = move |stored: &mut Settings| {
-            if let Ok(merged) = merge(stored, &changes) {
-                *stored = merged;
-            }
-        };
+        let values = checked(&settings)?;
         let _in_order = self.configuring.lock().await;
-        self.write(move |paths| Settings::edit(paths, edit)).await
+        self.write(move |paths| settings::set(paths, &values)).await
+    }
+
+    /// Takes the extension's values of those that the file has never had, and answers with all that now hold.
+    async fn shell_offer_settings(&self, settings: HashMap<String, OwnedVariant>) -> fdo::Result<Fields> {
+        let values = checked(&settings)?;
+        let _in_order = self.configuring.lock().await;
+        let adopt = move |paths: &Paths| settings::adopt(paths, &values).and_then(|()| Settings::load(paths));
+        Ok(fields_of(&self.write(adopt).await?))
+    }
+
+    #[zbus(property)]
+    fn shell_settings(&self) -> Fields {
+        fields_of(&self.visitor.around.settings())
     }
 
     /// Tries a machine's link again, also after a log-in that failed.

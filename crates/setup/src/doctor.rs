@@ -12,6 +12,7 @@ use rustix::fs::Access;
 use status_model::{Finding, Level};
 
 use crate::assets::Layout;
+use crate::desktop_kind::DesktopKind;
 use crate::printer::say;
 use crate::session::DesktopSession;
 pub use problems::{Problems, polling};
@@ -46,7 +47,9 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     findings.extend(sessions::registry(&accounts));
     findings.push(sessions::inotify(status_source::can_watch()));
     let layout = Layout::for_user(paths, &receipt);
-    if !receipt.no_desktop {
+    if let Some(advice) = DesktopKind::here().await.advice() {
+        findings.push(Finding::note("desktop", advice));
+    } else if !receipt.no_desktop {
         findings.push(desktop::helper(&layout, session.as_ref()).await);
         findings.push(desktop::extension(&layout, session.as_ref()).await);
         findings.extend(desktop::shortcuts(session.as_ref()).await);

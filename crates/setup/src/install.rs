@@ -10,6 +10,7 @@ use status_claude::Version;
 use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
 
 use crate::assets::{self, Layout};
+use crate::desktop_kind::DesktopKind;
 use crate::run::Run;
 use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, account, claude_version, files, gnome, import, state};
@@ -47,7 +48,9 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     let stays_without = run.receipt.no_desktop && !choices.agent.is_empty();
     // A machine that has the desktop's files keeps them up to date.
     let has_extension = Layout::for_user(paths, &run.receipt).extension().exists();
-    run.receipt.no_desktop = (choices.no_desktop || stays_without) && !has_extension;
+    let desktop = DesktopKind::here().await;
+    run.receipt.no_desktop =
+        (choices.no_desktop || stays_without || desktop != DesktopKind::Gnome) && !has_extension;
     let session = if run.receipt.no_desktop { None } else { DesktopSession::find(paths).await };
     if let Some(session) = &session {
         run.receipt.data_homes = Some(session.data_homes(paths).await);
@@ -87,6 +90,7 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     // Last, because the helper of the earlier release reads them until it is stopped.
     let removed = state::remove_former_kept(&run);
     run.printer.check(removed);
+    desktop.advice().into_iter().filter(|_| !choices.no_desktop).for_each(|line| run.printer.note(line));
     import::waiting_machines(paths).iter().for_each(|line| run.printer.note(line));
     Ok(run.printer.exit_code())
 }

@@ -4,6 +4,7 @@ mod account;
 pub mod agents;
 mod assets;
 mod claude_version;
+mod desktop_kind;
 pub mod doctor;
 mod draft;
 mod editor;

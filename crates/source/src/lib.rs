@@ -11,6 +11,7 @@ mod inbox;
 mod log;
 mod mailbox;
 mod optional;
+mod starter;
 mod watcher;
 pub mod workers;
 
@@ -22,6 +23,7 @@ pub use inbox::{Changes, Workload};
 pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
 pub use optional::{Agent, AgentSession, AgentSpec, Optional, Plugin};
+pub use starter::starter_of;
 use status_model::{Outage, ProcessId, Settings, Time, Update};
 use status_store::{Paths, Stored};
 use tokio::sync::Notify;

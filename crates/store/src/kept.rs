@@ -16,6 +16,8 @@ pub const FAR_ROUND: &str = "far-round.json";
 pub const SSH_CONFIG: &str = "ssh_config";
 /// What a link's proxy or command gets when it runs `ssh`.
 pub const SSH_SHIM: &str = "ssh";
+/// Through this, commands use the links of a `watch`, where there is no runtime folder.
+pub const LINKS_SOCKET: &str = "links";
 /// The hook copies raw events to this file, for as long as the user keeps one there.
 pub const DEBUG_LOG: &str = "debug";
 
@@ -34,7 +36,7 @@ macro_rules! stored {
 
         /// Every file that we may have made in a kept folder, locks included.
         pub fn kept_files_in(folder: &Path) -> Vec<PathBuf> {
-            let names = [$($file,)+ ROUND, FAR_ROUND, SSH_CONFIG, SSH_SHIM, DEBUG_LOG];
+            let names = [$($file,)+ ROUND, FAR_ROUND, SSH_CONFIG, SSH_SHIM, LINKS_SOCKET, DEBUG_LOG];
             let with_lock = |name| [folder.join(name), folder.join(format!("{name}{}", file::LOCK_SUFFIX))];
             names.into_iter().flat_map(with_lock).collect()
         }

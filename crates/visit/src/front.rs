@@ -26,7 +26,7 @@ pub(crate) async fn viewers_of(sessions: &[Arc<Session>], around: &Surroundings)
     look::outer_viewers(viewers, &around.settings()).await
 }
 
-/// Whether the keyboard is in the session's pane. Without `windows`, a client that shows the pane may have it.
+/// Whether the keyboard is in the session's pane.
 pub(crate) async fn has_keyboard(session: &Arc<Session>, windows: &[Window], around: &Surroundings) -> Shown {
     let (session, windows, around) = (session.clone(), windows.to_vec(), around.clone());
     workers::run_async(async move || {
@@ -35,17 +35,22 @@ pub(crate) async fn has_keyboard(session: &Arc<Session>, windows: &[Window], aro
         let mut surest =
             if session.remote.is_some() && viewers.is_empty() { Shown::Maybe } else { Shown::No };
         for viewer in viewers {
-            let shown = match around.desktop.as_deref().filter(|_| !windows.is_empty()) {
-                Some(desktop) => {
-                    look::has_keyboard(&viewer, &windows, &around.settings(), desktop, || true).await
-                }
-                None => Ok(viewer.shown.min(Shown::Maybe)),
-            };
-            surest = surest.max(shown.unwrap_or(Shown::Maybe));
+            surest = surest.max(viewer_has_keyboard(&viewer, &windows, &around).await);
         }
         surest
     })
     .await
+}
+
+/// With neither windows nor a seat to go by, any client that shows the pane may have it.
+async fn viewer_has_keyboard(viewer: &Viewer, windows: &[Window], around: &Surroundings) -> Shown {
+    match (around.desktop.as_deref().filter(|_| !windows.is_empty()), &around.seat) {
+        (Some(desktop), _) => look::has_keyboard(viewer, windows, &around.settings(), desktop, || true)
+            .await
+            .unwrap_or(Shown::Maybe),
+        (None, Some(seat)) => viewer.shown.min(seat.holds(&viewer.process).into()),
+        (None, None) => viewer.shown.min(Shown::Maybe),
+    }
 }
 
 /// None without a desktop.
@@ -56,7 +61,16 @@ pub(crate) async fn windows(around: &Surroundings) -> Vec<Window> {
     }
 }
 
-/// Whether the session's pane is certain to have the keyboard.
-pub async fn is_in_front(session: &Arc<Session>, around: &Surroundings) -> bool {
-    has_keyboard(session, &windows(around).await, around).await == Shown::Yes
+/// The one of these sessions whose pane is certain to have the keyboard.
+pub async fn first_in_front(sessions: Vec<Arc<Session>>, around: &Surroundings) -> Option<Arc<Session>> {
+    let (windows, around) = (windows(around).await, around.clone());
+    workers::run_async(async move || {
+        for viewer in viewers_of(&sessions, &around).await {
+            if viewer_has_keyboard(&viewer, &windows, &around).await == Shown::Yes {
+                return Some(sessions[viewer.index].clone());
+            }
+        }
+        None
+    })
+    .await
 }

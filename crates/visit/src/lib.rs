@@ -7,8 +7,10 @@ pub mod rule;
 mod seen;
 mod surroundings;
 mod terminals;
+mod tmux_user;
 
-pub use front::is_in_front;
-pub use go::{Goal, Visit, Visitor};
+pub use front::first_in_front;
+pub use go::{Arrival, Goal, Visit, Visitor, note_arrival};
 pub use seen::watch_seen;
 pub use surroundings::{Situation, Surroundings};
+pub use tmux_user::TmuxUser;

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use status_jump::WayBack;
+use status_jump::{Seat, WayBack};
 use status_model::{Board, Episode, Session};
 use status_store::file::{self, Change, Format, IfDamaged};
 use status_store::{Paths, ROUND};
@@ -22,6 +22,8 @@ pub struct Round {
     visited: Vec<Episode>,
     /// The key of the session that the user was in when the round began. It comes last.
     origin: Option<String>,
+    /// The terminal in which it began, if one was named.
+    pub seat: Option<Seat>,
     pub last: Option<LastJump>,
     pub way_back: WayBack,
 }

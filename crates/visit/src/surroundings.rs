@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use status_jump::Desktop;
+use status_jump::{Desktop, Seat};
 use status_machine::Links;
 use status_model::{Board, Episode, Marking, Session, Settings};
 use status_source::{clock, workers};
@@ -20,10 +20,23 @@ pub struct Surroundings {
     pub paths: Paths,
     pub links: Links,
     pub desktop: Option<Arc<dyn Desktop>>,
+    pub seat: Option<Seat>,
     pub situation: watch::Receiver<Situation>,
 }
 
 impl Surroundings {
+    /// For a user at this terminal. The desktop counts only if the terminal is on it.
+    pub async fn at(&self, seat: Option<Seat>) -> Self {
+        let mut around = Self { seat, ..self.clone() };
+        if let Some((seat, desktop)) = around.seat.clone().zip(self.desktop.as_ref()) {
+            let windows = desktop.windows().await.unwrap_or_default();
+            if !workers::run(move || seat.is_in_one_of(&windows)).await {
+                around.desktop = None;
+            }
+        }
+        around
+    }
+
     pub fn board(&self) -> Board {
         self.situation.borrow().board.clone()
     }

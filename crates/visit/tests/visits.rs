@@ -53,9 +53,15 @@ impl Day {
     async fn go(&self, goal: Goal) -> String {
         let situation = watch::channel(Situation { board: self.board.clone(), ..Situation::default() }).1;
         let desktop = Some(self.desktop.clone() as _);
-        Visitor::new(Surroundings { paths: self.paths(), links: Default::default(), desktop, situation })
-            .go(goal)
-            .await;
+        Visitor::new(Surroundings {
+            paths: self.paths(),
+            links: Default::default(),
+            desktop,
+            seat: None,
+            situation,
+        })
+        .go(goal, None)
+        .await;
         name_of(*self.desktop.raised.lock().unwrap().last().unwrap())
     }
 

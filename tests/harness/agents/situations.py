@@ -13,6 +13,7 @@ def run_by_a_tool(run):
     run.script["inner job"] = [say("Inner.", delay=8)]
     inner = f"/home/bin/{run.agent.name} {run.agent.headless} 'inner job'"
     write(PROJECT + "/delegate.sh", f"#!/bin/sh\nenv -u TMUX_PANE -u TMUX {inner} </dev/null\n", 0o755)
+    run.start()  # A daemon descends from the first terminal, which must not be taken for the run's.
     pane = ask(run.start(), run.agent.shell("./delegate.sh"), say())
     pane.wait("permission")
     sleep(2)
@@ -43,8 +44,9 @@ def message_during_a_turn(run):
 def compact(run):
     pane = hello(run.start())
     run.stop_judging_by_screen()
+    before = [row["episode"] for row in run.rows]
     pane.type("/compact")
-    run.expect("busy", lasting=0.2)
+    pane.until(lambda: not before or [row["episode"] for row in run.rows] != before, "new turn", 15)
     run.expect("finished", within=15)
 
 

@@ -45,7 +45,7 @@ def describe(folder):
         listening = [each for each in sockets if each[3] == "0A" and f"socket:[{each[9]}]" in held]
         process["ports"] = sorted(int(each[1][-4:], 16) for each in listening)
         process["commands"] = sorted(commands(folder))
-        process["run_by"] = re.findall(r"CODEX_THREAD_ID=([\w-]+)", (folder / "environ").read_text())
+        process["run_by"] = re.findall(r"CODEX_THREAD_ID=([\w-]+)", Path(f"/proc/{fields[1]}/environ").read_text())
         process["locks"] = sorted(re.findall(r"thread-writer-locks/([\w-]+)\.lock", " ".join(held)))
     return process
 

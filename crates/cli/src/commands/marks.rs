@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use status_engine::{Engine, Scope};
 use status_model::{Marking, Session};
 use status_source::clock;
 use status_store::{Heard, Paths};
 
+use super::here::Here;
 use super::select;
 use crate::arguments::{Dismiss, Snooze};
-use crate::output::{clock_time, say, summary};
+use crate::output::{clock_time, name_of, say, summary};
 
 pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
@@ -69,17 +70,21 @@ pub async fn dismiss(paths: &Paths, arguments: Dismiss) -> Result<()> {
     Ok(())
 }
 
-pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<()> {
+/// Returns what to tell the user.
+pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<String> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let session = match &arguments.session {
-        Some(word) => select::one(engine.board(), word)?,
-        None => select::where_the_user_is(engine.board()).await?,
+    let session = &match &arguments.session {
+        Some(word) => select::one(engine.board(), word)?.clone(),
+        None => {
+            let here = Here::find_and_step_aside(&engine, &arguments.place).await?;
+            here.session(&engine).await.with_context(|| select::in_no_session(engine.board()))?
+        }
     };
-    let name = &session.name;
+    let name = name_of(session, engine.settings());
     if arguments.undo {
         ensure!(session.marks.snoozed_until > Some(clock::now()), "{name} is not snoozed");
         mark(&engine, &[session], Marking::Woken).await?;
-        return Ok(say(format_args!("Ended the snooze of {name}"))?);
+        return Ok(format!("Ended the snooze of {name}"));
     }
     let end = clock::now() + arguments.duration.as_millis() as i64;
     ensure!(
@@ -88,16 +93,19 @@ pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<()> {
         summary(session)
     );
     mark(&engine, &[session], Marking::SnoozedUntil(end)).await?;
-    Ok(say(format_args!("Snoozed {name} until {}", clock_time(end)))?)
+    Ok(format!("Snoozed {name} until {}", clock_time(end)))
 }
 
-/// Where the helper has the links, it sends the marks on.
-async fn mark(engine: &Engine, sessions: &[&Arc<Session>], marking: Marking) -> Result<()> {
-    let paths = &engine.context().paths;
-    status_store::mark(paths, sessions, marking, clock::now())?;
-    let machines: BTreeSet<_> = sessions.iter().filter_map(|session| session.machine.as_ref()).collect();
-    for machine in machines {
-        status_machine::send_marks(paths, engine.links(), machine).await;
-    }
+pub async fn mark(engine: &Engine, sessions: &[&Arc<Session>], marking: Marking) -> Result<()> {
+    status_store::mark(&engine.context().paths, sessions, marking, clock::now())?;
+    send(engine, sessions.iter().copied()).await;
     Ok(())
+}
+
+/// Takes the marks to these sessions' machines. Where another process has the links, that one does.
+pub async fn send(engine: &Engine, sessions: impl IntoIterator<Item = &Arc<Session>>) {
+    let machines: BTreeSet<_> = sessions.into_iter().filter_map(|session| session.machine.as_ref()).collect();
+    for machine in machines {
+        status_machine::send_marks(&engine.context().paths, engine.links(), machine).await;
+    }
 }

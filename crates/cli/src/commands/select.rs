@@ -3,10 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use status_model::{Board, Session, Target};
-use status_process::Process;
-use status_service::client;
+use anyhow::{Result, bail};
+use status_model::{Board, Session};
 
 use crate::output::summary;
 
@@ -30,20 +28,8 @@ pub fn means_lost_machine(board: &Board, word: &str) -> bool {
     !is_a_session && board.outages.iter().any(|outage| *outage.machine == *word)
 }
 
-/// The session that has started this command, or else the one that has the keyboard.
-pub async fn where_the_user_is(board: &Board) -> Result<&Arc<Session>> {
-    let runs_in = |process: Process| {
-        let is_its = |target: &Target| target.process == process.id();
-        board.sessions.iter().find(|session| session.target.as_ref().is_some_and(is_its))
-    };
-    if let Some(session) = Process::find(std::process::id()).and_then(|own| own.lineage().find_map(runs_in)) {
-        return Ok(session);
-    }
-    let keys = board.sessions.iter().map(|session| session.key.as_str());
-    let key = client::first_in_front(keys).await.ok().flatten();
-    key.and_then(|key| board.session(key)).with_context(|| {
-        format!("you are in no session that we know of, so name one:{}", list(&board.sessions))
-    })
+pub fn in_no_session(board: &Board) -> String {
+    format!("you are in no session that we know of, so name one:{}", list(&board.sessions))
 }
 
 pub fn one_or_none<'a>(board: &'a Board, word: &str) -> Result<Option<&'a Arc<Session>>> {

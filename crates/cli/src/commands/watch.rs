@@ -1,46 +1,117 @@
 //! `watch`: the sessions at once, and again at each change.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
-use status_model::Board;
-use tokio::io::Interest;
-
-use crate::output::{self, say, table, waybar};
+use anyhow::{Context, Result};
 use status_engine::{Engine, Scope};
+use status_jump::{Desktop, OwnTmux};
+use status_process::ExitNotice;
+use status_source::workers::Task;
 use status_store::Paths;
+use status_visit::{Situation, TmuxUser, watch_seen};
+use tokio::io::Interest;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use super::here::{situation_of, surroundings};
+use crate::arguments::Watch;
+use crate::output::{self, say, table, waybar};
 
 /// How often a table on a terminal brings its ages up to date.
-const TICK: Duration = Duration::from_secs(15);
+pub const TICK: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";
 
-pub async fn run(paths: &Paths, json: bool, waybar: bool, scope: Scope) -> Result<()> {
-    let live = !json
-        && !waybar
-        && io::stdout().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-    let render = |board: &Board| match (json, waybar, live) {
-        (true, ..) => serde_json::to_string(&board.to_wire()),
-        (_, true, _) => serde_json::to_string(&waybar::module(board)),
-        (.., true) => Ok(format!("{CLEAR_SCREEN}{}", table::board(board, table::Look::of_stdout()))),
-        _ => Ok(output::one_line(board)),
+/// An engine that keeps running. Given a desktop, it also notices what the user reads.
+struct Running {
+    engine: Engine,
+    situation: watch::Sender<Situation>,
+    _seen: Task,
+}
+
+impl Running {
+    async fn start(paths: &Paths, scope: Scope, desktop: Option<Arc<dyn Desktop>>) -> Result<Self> {
+        let engine = Engine::watching(paths, scope).await?;
+        let situation = watch::Sender::new(situation_of(&engine));
+        let seen = Task::spawn(watch_seen(surroundings(&engine, desktop, situation.subscribe())));
+        Ok(Self { engine, situation, _seen: seen })
+    }
+
+    async fn advance(&mut self) -> Result<()> {
+        self.engine.advance().await?;
+        let now = situation_of(&self.engine);
+        self.situation.send_if_modified(|old| std::mem::replace(old, now) != *old);
+        Ok(())
+    }
+}
+
+pub async fn run(paths: &Paths, form: Watch) -> Result<()> {
+    let scope = if form.local { Scope::Local } else { Scope::WATCH };
+    if form.tmux {
+        return for_tmux(paths, scope).await;
+    }
+    let is_a_screen =
+        io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let is_a_table = is_a_screen && !form.json && !form.waybar;
+    let render = |engine: &Engine| match engine.board() {
+        board if form.json => serde_json::to_string(&board.to_wire()),
+        board if form.waybar => serde_json::to_string(&waybar::module(board, engine.settings())),
+        board if is_a_table => {
+            Ok(format!("{CLEAR_SCREEN}{}", table::top_of(board, table::Look::of_stdout())))
+        }
+        board => Ok(output::one_line(board)),
     };
-    let mut engine = Engine::watching(paths, scope).await?;
+    let mut running = Running::start(paths, scope, None).await?;
+    let mut resized = signal(SignalKind::window_change())?;
     let closed = pipe_closed();
     tokio::pin!(closed);
     let mut last = None;
     loop {
-        let text = render(engine.board())?;
+        let text = render(&running.engine)?;
         if last.as_ref() != Some(&text) {
-            say(&text)?;
+            // A newline after the last row would push the first one off a full screen.
+            if is_a_table { io::stdout().write_all(text.as_bytes()) } else { say(&text) }?;
+            io::stdout().flush()?;
             last = Some(text);
         }
         tokio::select! {
-            advanced = engine.advance() => drop(advanced?),
-            () = async { tokio::time::sleep(TICK).await }, if live => {}
+            advanced = running.advance() => advanced?,
+            () = async { tokio::time::sleep(TICK).await }, if is_a_table => {}
+            _ = resized.recv(), if is_a_table => last = None,
             () = &mut closed => return Ok(()),
+        }
+    }
+}
+
+async fn for_tmux(paths: &Paths, scope: Scope) -> Result<()> {
+    let tmux = OwnTmux::find().context("`init tmux` prints the lines that start it")?;
+    let Some(_claim) = tmux.claim()? else { return Ok(()) };
+    // Where the kernel gives no notice, tmux still ends its jobs as it goes.
+    let server = ExitNotice::new(tmux.process()).ok().flatten();
+    let result = tokio::select! {
+        result = keep_status(paths, scope, &tmux) => result,
+        result = output::asked_to_end() => result,
+        Some(()) = async { server?.exited().await.into() } => return Ok(()),
+    };
+    // A status that nobody keeps current would lie. This fails if the server is ending too.
+    let _ = tmux.set_status("").await;
+    result
+}
+
+async fn keep_status(paths: &Paths, scope: Scope, tmux: &OwnTmux) -> Result<()> {
+    let mut running = Running::start(paths, scope, Some(Arc::new(TmuxUser::new(tmux.clone())))).await?;
+    let mut shown = None;
+    loop {
+        let text = output::headline(running.engine.board(), running.engine.settings());
+        // A server that is frozen is tried again, at each tick.
+        if shown.as_ref() != Some(&text) {
+            shown = tmux.set_status(&text).await.is_ok().then_some(text);
+        }
+        tokio::select! {
+            advanced = running.advance() => advanced?,
+            () = async { tokio::time::sleep(TICK).await }, if shown.is_none() => {}
         }
     }
 }

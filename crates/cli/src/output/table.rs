@@ -19,9 +19,10 @@ const GAP: &str = "  ";
 
 #[derive(Clone, Copy)]
 pub struct Look {
-    colour: bool,
+    pub colour: bool,
     /// `None` off a terminal, where nothing is cut.
-    columns: Option<usize>,
+    pub columns: Option<usize>,
+    pub lines: Option<usize>,
 }
 
 impl Look {
@@ -33,6 +34,7 @@ impl Look {
         Self {
             colour: terminal && !plain,
             columns: size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0),
+            lines: size.map(|size| size.ws_row.into()).filter(|lines| *lines > 0),
         }
     }
 }
@@ -51,6 +53,20 @@ fn cells(row: &Row) -> [String; 6] {
 
 pub fn row(row: &Row) -> String {
     cells(row).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(GAP)
+}
+
+/// As much as fits on the screen. The rows that matter come first.
+pub fn top_of(whole: &Board, look: Look) -> String {
+    let text = board(whole, look);
+    let (all, room): (Vec<_>, _) = (text.lines().collect(), look.lines.unwrap_or(usize::MAX));
+    if all.len() <= room {
+        return text;
+    }
+    // The heading goes first, and a lost machine stays.
+    let lost: Vec<_> =
+        missed_lines(whole).map(|line| cut(&line, look.columns.unwrap_or(usize::MAX))).collect();
+    let rows = all.into_iter().skip(1).take(room.saturating_sub(lost.len()).max(1)).map(str::to_owned);
+    rows.chain(lost).take(room).collect::<Vec<_>>().join("\n")
 }
 
 pub fn board(board: &Board, look: Look) -> String {
@@ -96,13 +112,13 @@ pub fn board(board: &Board, look: Look) -> String {
     text.join("\n")
 }
 
-fn pad(cell: &str, width: usize) -> String {
+pub(super) fn pad(cell: &str, width: usize) -> String {
     let cell = cut(cell, width);
     format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
 }
 
 /// As an SGR parameter.
-fn colour_of(row: &Row) -> &'static str {
+pub(super) fn colour_of(row: &Row) -> &'static str {
     match row.state {
         _ if row.seen || row.snoozed_until.is_some() => "2",
         State::Blocked => "1;33",
@@ -113,7 +129,7 @@ fn colour_of(row: &Row) -> &'static str {
 }
 
 /// To at most `width` columns.
-fn cut(text: &str, width: usize) -> String {
+pub(super) fn cut(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }

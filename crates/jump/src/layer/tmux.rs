@@ -1,5 +1,6 @@
 //! tmux: one `switch-client` sets session, window and pane.
 
+mod own;
 mod server;
 
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use crate::background::with_variables_of;
 use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
+pub use own::{OwnTmux, TmuxClient};
 use server::{Client, Listed, Listing, Server};
 
 pub(super) struct Tmux;
@@ -37,7 +39,8 @@ impl Layer for Tmux {
     }
 
     async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
-        Ok(Server::of(pane)?.list().await?.typing_clients().map(|client| client.process.clone()).collect())
+        let listing = Server::of(pane)?.list_unless_just_listed().await?;
+        Ok(listing.typing_clients().map(|client| client.process.clone()).collect())
     }
 
     async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
@@ -52,7 +55,7 @@ impl Layer for Tmux {
     }
 
     async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>> {
-        let listing = Server::of(&panes[0])?.list().await?;
+        let listing = Server::of(&panes[0])?.list_unless_just_listed().await?;
         let showing = |pane: &Pane| match listing.client_under_popup(pane) {
             Some(client) => vec![(client.process.clone(), listing.certainty_of_popup())],
             None => {
@@ -76,7 +79,10 @@ impl Layer for Tmux {
         // A popup is for the session that it shows, so its client is never taken to another.
         let usable =
             listing.typing_clients().filter(|client| !client.is_in_popup || in_session_of(client).is_some());
-        let rank = |client: &&Client| (in_session_of(client).is_some(), client.is_in_popup, client.activity);
+        let rank = |client: &&Client| {
+            let is_users = pane.users_client == Some(client.process.pid);
+            (is_users, in_session_of(client).is_some(), client.is_in_popup, client.activity)
+        };
         let Some(client) = usable.max_by_key(rank) else { return Ok(Switched::Detached) };
 
         let goal = in_session_of(client).unwrap_or(first);
@@ -99,6 +105,13 @@ impl Layer for Tmux {
         // This checks that no other server has taken the socket's path.
         server.list().await?;
         server.switch(&client, &target).await
+    }
+
+    async fn screen(&self, pane: &Pane) -> Option<String> {
+        let server = Server::of(pane).ok()?;
+        let listing = server.list_unless_just_listed().await.ok()?;
+        let target = &listing.entries_of(pane).next()?.target;
+        server.call(&["capture-pane", "-p", "-t", target]).await.ok()
     }
 
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
@@ -142,7 +155,7 @@ impl Listing {
 
     /// What would get the keys in place of the pane, while the client is on it.
     fn cover(&self, client: &Client, pane: &Listed) -> Option<Shortfall> {
-        if !self.popups.is_empty() && !client.is_in_popup {
+        if self.has_lasting_popup && !client.is_in_popup {
             return Some(Shortfall::Covered);
         }
         pane.is_in_mode.then_some(Shortfall::CopyMode)

@@ -135,6 +135,10 @@ impl Layer for Zellij {
         Ok(())
     }
 
+    async fn toggle_floating(&self, pane: &Pane) -> Result<()> {
+        Server::of(&pane.server)?.act(&["toggle-floating-panes"]).await.map(drop)
+    }
+
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
         let server = Server::of(&panes[0].server)?;
         let detached = server.clients().is_empty();

@@ -60,16 +60,17 @@ impl Looker {
         let focused =
             windows.iter().find(|window| window.focused).filter(|window| look::may_hold_a_terminal(window));
         let sessions: Vec<_> = unseen.values().map(|each| each.session.clone()).collect();
-        let viewers = if focused.is_some() { front::viewers_of(&sessions, around).await } else { Vec::new() };
+        let seat = around.desktop.as_ref().and_then(|desktop| desktop.seat());
+        let is_in_a_terminal = focused.is_some() || seat.is_some();
+        let viewers = if is_in_a_terminal { front::viewers_of(&sessions, around).await } else { Vec::new() };
         self.terminals = viewers.iter().filter_map(|viewer| viewer.pty()).collect();
 
         let mut in_front = None;
         for viewer in viewers {
-            let (Some(window), Some(desktop), Some(pty)) = (focused, &around.desktop, viewer.pty()) else {
-                continue;
-            };
+            let (Some(desktop), Some(pty)) = (&around.desktop, viewer.pty()) else { continue };
             let episode = sessions[viewer.index].current_episode();
             let may_flicker = || {
+                let Some(window) = focused else { return false };
                 let was_in_front = followed.as_ref() == Some(&episode) || unseen[&episode].is_held;
                 // A multiplexer's client reads nothing when its tab comes to the front.
                 let may_be_in_front = !viewer.is_direct || was_read_last(&pty);
@@ -78,8 +79,12 @@ impl Looker {
                     may_be_in_front && self.tried.insert(pty.clone(), moment.clone()) != Some(moment);
                 was_in_front || read.contains(&pty) || is_first_try
             };
-            let shown =
-                look::has_keyboard(&viewer, &windows, &around.settings(), &**desktop, may_flicker).await;
+            let shown = match &seat {
+                Some(seat) => Ok(viewer.shown.min(seat.holds(&viewer.process).into())),
+                None => {
+                    look::has_keyboard(&viewer, &windows, &around.settings(), &**desktop, may_flicker).await
+                }
+            };
             if shown.is_ok_and(|shown| shown == Shown::Yes) {
                 self.switchable = (!viewer.is_direct).then_some(pty);
                 in_front = Some(episode);

@@ -1,7 +1,7 @@
 //! Talks to one tmux server. Only ids go into a command, never names.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -16,6 +16,7 @@ const FRESH: Duration = Duration::from_millis(20);
 
 static LAST_LISTING: Mutex<Option<(ProcessId, Instant, Listing)>> = Mutex::new(None);
 
+#[derive(Clone)]
 pub(super) struct Server {
     pub process: Process,
     pub socket: PathBuf,
@@ -27,6 +28,8 @@ pub(super) struct Listing {
     pub clients: Vec<Client>,
     /// The pid of what each popup runs.
     pub popups: Vec<u32>,
+    /// Our own picker closes as it jumps, and so covers nothing.
+    pub has_lasting_popup: bool,
 }
 
 /// A pane is listed once for each session of a group.
@@ -65,7 +68,7 @@ impl Server {
         })
     }
 
-    async fn call(&self, arguments: &[&str]) -> Result<String> {
+    pub async fn call(&self, arguments: &[&str]) -> Result<String> {
         let mut tmux = own_program(&self.process, &[])?;
         // Without `-u`, and with no locale, tmux turns all that is not ASCII into `_`.
         tmux.arg("-u").arg("-S").arg(&self.socket).args(arguments);
@@ -73,12 +76,13 @@ impl Server {
     }
 
     pub async fn switch(&self, client: &str, target: &str) -> Result<()> {
-        take_last_listing();
+        *last_listing() = None;
         self.call(&["switch-client", "-c", client, "-t", target]).await.map(drop)
     }
 
     pub async fn list_unless_just_listed(&self) -> Result<Listing> {
-        match take_last_listing() {
+        let last = last_listing().clone();
+        match last {
             Some((server, at, listing)) if server == self.process.id() && at.elapsed() < FRESH => Ok(listing),
             _ => self.list().await,
         }
@@ -108,18 +112,21 @@ impl Server {
         let is_popup =
             |child: &&Process| child.has_terminal() && listing.panes.iter().all(|pane| pane.pid != child.pid);
         listing.popups = children.iter().filter(is_popup).map(|child| child.pid).collect();
+        let runs_us = |popup: &Process| popup.is_ours() || popup.children().iter().any(Process::is_ours);
+        listing.has_lasting_popup =
+            children.iter().any(|child| listing.popups.contains(&child.pid) && !runs_us(child));
         for client in &mut listing.clients {
             client.is_in_popup =
                 client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
         }
         let last = (self.process.id(), Instant::now(), listing.clone());
-        *LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner) = Some(last);
+        *last_listing() = Some(last);
         Ok(listing)
     }
 }
 
-fn take_last_listing() -> Option<(ProcessId, Instant, Listing)> {
-    LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner).take()
+fn last_listing() -> MutexGuard<'static, Option<(ProcessId, Instant, Listing)>> {
+    LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Listing {

@@ -1,0 +1,96 @@
+//! The tmux server that has started this command: its status line, and its clients.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use status_model::{Host, Line, ProcessId, Time};
+use status_process::Process;
+
+use super::server::Server;
+use crate::layer::pane_around;
+
+const OPTION: &str = "@claude_code_status";
+const MESSAGE_MS: &str = "4000";
+
+#[derive(Clone)]
+pub struct OwnTmux {
+    server: Server,
+    /// We run in no pane, as from `run-shell`. What we printed would cover the user's pane.
+    pub is_our_only_output: bool,
+}
+
+/// One that can type.
+pub struct TmuxClient {
+    pub tty: PathBuf,
+    /// Its terminal has the focus. Without `focus-events`, none is known to.
+    pub is_focused: bool,
+    /// Light or dark, from tmux 3.6 on.
+    pub theme: String,
+    /// Its last input, to the second.
+    pub active_at: Time,
+}
+
+/// tmux runs `#(…)`, obeys `#[…]`, reads `%` as a time and `;` as the end of a command. A theme may expand a text
+/// any number of times, so no quoting would do.
+fn as_text(text: &str) -> String {
+    Line::new(text).replace('#', "＃").replace('%', "％").replace(';', "；")
+}
+
+impl OwnTmux {
+    pub fn find() -> Result<Self> {
+        let pane = Process::find(std::process::id()).and_then(|own| pane_around(&own));
+        let pane =
+            pane.filter(|pane| pane.layer.host() == Host::Tmux).context("this does not run in tmux")?;
+        Ok(Self { server: Server::of(&pane)?, is_our_only_output: !pane.processes[0].has_terminal() })
+    }
+
+    pub fn process(&self) -> ProcessId {
+        self.server.process.id()
+    }
+
+    /// `None` while another process holds the claim, which lasts until the file is closed.
+    pub fn claim(&self) -> Result<Option<File>> {
+        // Only this user can open that folder, and it goes with the server.
+        let folder = File::open(format!("/proc/{}/fd", self.server.process.pid))?;
+        match folder.try_lock() {
+            Ok(()) => Ok(Some(folder)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    pub async fn set_status(&self, text: &str) -> Result<()> {
+        self.server.call(&["set-option", "-g", "--", OPTION, &as_text(text)]).await.map(drop)
+    }
+
+    pub async fn show_message(&self, tty: &Path, text: &str) -> Result<()> {
+        let tty = tty.to_string_lossy();
+        self.server
+            .call(&["display-message", "-d", MESSAGE_MS, "-c", &tty, "--", &as_text(text)])
+            .await
+            .map(drop)
+    }
+
+    pub async fn clients(&self) -> Result<Vec<TmuxClient>> {
+        let format = "#{client_tty} #{focus-events} #{client_flags} #{client_theme} #{client_activity}";
+        let client = |line: &str| {
+            let [tty, has_events, flags, theme, activity] =
+                line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+            let has = |flag| flags.split(',').any(|each| each == flag);
+            (!has("read-only") && !has("control-mode")).then_some(TmuxClient {
+                tty: tty.into(),
+                is_focused: has_events == "1" && has("focused"),
+                theme: theme.to_owned(),
+                active_at: Time(activity.parse::<i64>().ok()? * 1000),
+            })
+        };
+        Ok(self.server.call(&["list-clients", "-F", format]).await?.lines().filter_map(client).collect())
+    }
+
+    /// What shows that a client may have attached: the socket's mode changes, or a pane gets input.
+    pub async fn signs_of_a_new_client(&self) -> Result<Vec<PathBuf>> {
+        let panes = self.server.call(&["list-panes", "-a", "-F", "#{pane_tty}"]).await?;
+        Ok(panes.lines().map(PathBuf::from).chain([self.server.socket.clone()]).collect())
+    }
+}

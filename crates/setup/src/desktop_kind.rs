@@ -1,0 +1,37 @@
+//! Which desktop `install` and `doctor` speak of.
+
+use status_service::client;
+use status_store::NAME;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum DesktopKind {
+    Gnome,
+    /// Another desktop, or none.
+    Other,
+}
+
+impl DesktopKind {
+    /// The one that runs. From a log-in with no desktop, GNOME counts if it is installed.
+    pub async fn here() -> Self {
+        let named = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default();
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let is_installed = std::env::split_paths(&path).any(|folder| folder.join("gnome-shell").exists());
+        let could_be_gnome = named.is_empty() || named.to_uppercase().contains("GNOME");
+        if could_be_gnome && is_installed || client::is_gnome_running().await {
+            Self::Gnome
+        } else {
+            Self::Other
+        }
+    }
+
+    /// How to get a panel and keys, where there is no extension to give them.
+    pub fn advice(self) -> Option<String> {
+        match self {
+            Self::Gnome => None,
+            Self::Other => Some(format!(
+                "There is no GNOME here, so no panel is set up and no window is raised. The commands work, and \
+                 `{NAME} init tmux` or `init zellij` prints the lines for keys, a picker and a status line"
+            )),
+        }
+    }
+}

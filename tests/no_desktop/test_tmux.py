@@ -1,0 +1,204 @@
+"""The whole loop in tmux, with real keys."""
+
+import os
+import re
+import signal
+import time
+
+from harness import mock_api
+
+from support import claude, processes
+from support.multiplexers import Terminal, Tmux
+from support.processes import until
+from support.screen import lines_of, text_of
+from support.servers import Server
+
+PREFIX, FOCUS_IN, FOCUS_OUT = "\x02", "\x1b[I", "\x1b[O"
+
+
+def status(tmux):
+    return tmux("show-options", "-gqv", "@claude_code_status")
+
+
+def session_in(user, occupant, state):
+    return user.session(occupant.name, pid=occupant.pid).show(state)
+
+
+def press(terminal, key, name):
+    terminal.send(PREFIX + key)
+    until(terminal.who_gets_keys, name)
+
+
+def seen(user):
+    return [row["name"] for row in user.rows() if row["seen"]]
+
+
+def watchers(user):
+    return [int(pid) for pid in user.call("pgrep", "-f", "status watch --tmux$", check=False).stdout.split()]
+
+
+def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(user):
+    server = Server(user, "dev").has_our_program()
+    tmux = Tmux(server)
+    tmux("source-file", server.script("tmux.conf", server.run("init", "tmux").stdout))
+    start = tmux.start("new-session", "start", "-s", "mine")
+    tmux("new-session", "-d", "-s", "group", "-t", "work")
+    tmux.start("new-session", "neighbour", "-s", "theirs")
+    split = tmux.new_window("three")
+    occupants = [
+        tmux.start("new-window", "one", "-t", "mine:"),
+        tmux.new_window("two"),
+        split,
+        tmux.start("split-window", "four", "-t", split.pane),
+        tmux.start("new-session", "five", "-s", "far"),
+    ]
+    tmux("resize-pane", "-Z", "-t", occupants[3].pane)
+    for occupant in occupants:
+        session_in(server, occupant, "blocked")
+    mine = Terminal(user, "ssh", "-t", "dev", f"tmux -S '{tmux.command[-1]}' attach -t mine")
+    mine.user = server
+    until(mine.who_gets_keys, start.name)
+    theirs = tmux.attach("theirs").terminal
+    until(lambda: "◉ one +4" in lines_of(mine)[-1])
+
+    for occupant in occupants:
+        assert theirs.who_gets_keys() == "neighbour"
+        press(mine, "j", occupant.name)
+    press(mine, "b", "start")
+
+    mine.send(PREFIX + "J")
+    until(lambda: "type to filter" in text_of(mine))
+    mine.send("fou")
+    until(lambda: "> ◉ four" in text_of(mine))
+    mine.send("\r")
+    until(lambda: server.call("pgrep", "-f", "status pick", check=False).stdout, "")
+    assert mine.who_gets_keys() == "four"
+    mine.send(PREFIX + "Z")
+    until(lambda: "Snoozed four until" in lines_of(mine)[-1])
+    until(lambda: status(tmux), "◉ one +3")
+    assert theirs.who_gets_keys() == "neighbour"
+
+
+def test_the_real_claude_code_at_a_prompt(user, tmux, api):
+    api["do the task"] = [mock_api.tools(mock_api.use("Bash", command="touch approved", description="Run"))]
+    project = user.home / "web"
+    tmux("new-window", "-d", "-c", project, *claude.command(user.home, project), "do the task")
+    until(lambda: status(tmux), "◉ web", seconds=60)
+    tmux.terminal.send(PREFIX + "j")
+    until(lambda: "touch approved" in text_of(tmux.terminal))
+    until(lambda: tmux.terminal.send("\r") or time.sleep(0.5) or (project / "approved").exists())
+    until(lambda: status(tmux), "● web", seconds=30)
+    until(lambda: tmux.terminal.send("x") or status(tmux), "◌")
+
+
+def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
+    session_in(user, tmux.new_window("api"), "blocked")
+    until(lambda: status(tmux), "◉ api")
+    [first] = watchers(user)
+    for _ in range(3):
+        tmux("source-file", tmux.configuration)
+    until(lambda: watchers(user), [first])
+    assert tmux("show-options", "-gv", "status-right").count("@claude_code_status") == 1
+
+    def wakeups_in_two_seconds():
+        before = processes.wakeups(first)
+        time.sleep(2)
+        return processes.wakeups(first) - before
+
+    until(wakeups_in_two_seconds, 0)
+    os.kill(first, signal.SIGTERM)
+    until(lambda: status(tmux), "")
+    tmux("source-file", tmux.configuration)
+    until(lambda: status(tmux), "◉ api")
+    tmux("kill-server")
+    until(lambda: watchers(user), [])
+
+
+def test_a_name_stays_text_however_often_it_is_expanded(user, tmux):
+    tmux("set", "-g", "@again", "#{T:@claude_code_status}")
+    tmux("set", "-g", "status-right", "#{E:@again} #{E:@claude_code_status}")
+    tmux("set", "-g", "status-right-length", "150")
+    session = user.session("api", "blocked")
+    session.register(name=f"#(touch {user.home}/r)#[bg=red]%Y\n\x1b[31m日本;", nameSource="user")
+    shown = f"◉ ＃(touch {user.home}/r)＃[bg=red]％Y 日本；"
+    until(lambda: status(tmux), shown)
+    until(lambda: lines_of(tmux.terminal)[-1].count("[bg=red]"), 2)
+    tmux.terminal.send(PREFIX + "J")
+    until(lambda: re.search(r"> ◉ #\(touch /home/tester/r\)#\[bg", text_of(tmux.terminal)))
+    assert not (user.home / "r").exists() and b"\x1b[31m" not in tmux.terminal.output
+    user.run("config", "hide-details", "on")
+    until(lambda: status(tmux), "◉ api")
+
+
+def test_a_reply_is_seen_only_in_a_focused_terminal_after_input(user, tmux):
+    start, pane = tmux.new_window("start"), tmux.new_window("api")
+    session = session_in(user, pane, "busy")
+    terminal = tmux.terminal
+
+    def stays_unseen(action):
+        session.show("busy")
+        until(lambda: status(tmux), "○ api")
+        session.show("waiting")
+        until(lambda: status(tmux), "● api")
+        action()
+        time.sleep(4)  # twice what a stay takes
+        assert seen(user) == ["start"]
+
+    user.run("seen", "start")
+    tmux("select-window", "-t", start.pane)
+    stays_unseen(lambda: tmux("select-window", "-t", pane.pane))
+    terminal.send(FOCUS_OUT)
+    stays_unseen(lambda: terminal.send("\x1b[<35;5;5M"))
+    terminal.send(FOCUS_IN)
+    until(lambda: sorted(seen(user)), ["api", "start"])
+    if tmux("-V") >= "tmux 3.6":
+        stays_unseen(lambda: terminal.send("\x1b[?997;2n"))
+    tmux("set", "-s", "focus-events", "off")
+    stays_unseen(lambda: terminal.send("x"))
+
+
+def test_a_jump_marks_where_the_user_stays_and_says_when_all_is_read(user, tmux):
+    tmux("set", "-s", "focus-events", "off")
+    tmux.new_window("api")
+    until(lambda: status(tmux), "● api")
+    press(tmux.terminal, "j", "api")
+    until(lambda: status(tmux), "◌")
+    tmux.terminal.send(PREFIX + "j")
+    until(lambda: "All caught up" in lines_of(tmux.terminal)[-1])
+    assert tmux.terminal.who_gets_keys() == "api"
+
+
+def test_a_session_in_another_server_moves_nothing_and_can_be_attached(user, tmux):
+    other = Tmux(user, "other socket").attach()
+    other("select-window", "-t", other.new_window("neighbour").pane)
+    other.start("new-session", "goal", "-s", "second")
+    tty = tmux("list-clients", "-F", "#{client_tty}")
+    said = user.run("focus", "goal", "--from", tty, check=False).stdout
+    assert other.terminal.who_gets_keys() == "neighbour"
+    [command] = re.findall(r"open in another terminal.*Run: claude-code-status (.*)", said)
+    assert Terminal(user, user.binary, *command.split()).who_gets_keys() == "goal"
+
+    tmux.terminal.send(PREFIX + "J")
+    until(lambda: "type to filter" in text_of(tmux.terminal))
+    tmux.terminal.send("goal\r")
+    until(lambda: "Enter attaches to it here" in text_of(tmux.terminal))
+    tmux.terminal.send("\r")
+    until(tmux.terminal.who_gets_keys, "goal")
+    assert "no terminal in use" in user.run("next", "--from", "/dev/null", check=False).stderr
+
+
+def test_a_key_uses_the_link_of_the_running_watch(user, tmux):
+    server = Server(user, "dev").shares_occupants_with(user).added_by(user)
+    tmux("select-window", "-t", tmux.new_window("start").pane)
+    user.run("seen", "start")
+    far = Tmux(server)
+    session_in(server, far.new_window("api"), "blocked")
+    tmux("new-window", "-d", "ssh", "-t", "dev", f"tmux -S '{far.command[-1]}' attach")
+    until(lambda: far("list-clients"))
+    until(lambda: status(tmux), "◉ api")
+    log_ins = server.log_ins()
+    press(tmux.terminal, "j", "api")
+    tmux.terminal.send(PREFIX + "Z")
+    until(lambda: [bool(row["snoozed_until"]) for row in server.rows()], [True])
+    press(tmux.terminal, "b", "start")
+    assert server.log_ins() == log_ins
