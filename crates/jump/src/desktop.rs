@@ -1,12 +1,11 @@
 //! What jumps and the rule for seen need from a desktop. On Wayland, nothing else may see or raise windows.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
 use tokio::sync::mpsc::UnboundedReceiver;
-
-use crate::Seat;
 
 #[async_trait]
 pub trait Desktop: Send + Sync {
@@ -32,7 +31,7 @@ pub trait Desktop: Send + Sync {
     }
 
     /// Where there are no windows to ask about: the terminal that has the keyboard.
-    fn seat(&self) -> Option<Seat> {
+    fn focused_terminal(&self) -> Option<PathBuf> {
         None
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 use rustix::fs::inotify::WatchFlags;
-use status_jump::{Activity, Desktop, NoDesktop, OwnTmux, Presence, Seat, Watch, Window};
+use status_jump::{Activity, Desktop, NoDesktop, OwnTmux, Presence, Watch, Window};
 use status_source::clock;
 use status_source::workers::lock;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -123,13 +123,13 @@ impl Desktop for TmuxUser {
         lock(&self.known).reports_next_input = true;
         let idle = clock::since_boot().saturating_sub(self.last_input()?);
         // A terminal also loses the focus to a lock screen.
-        Some(Presence { idle, is_covered: false }).filter(|_| self.seat().is_some())
+        Some(Presence { idle, is_covered: false }).filter(|_| self.focused_terminal().is_some())
     }
 
-    fn seat(&self) -> Option<Seat> {
+    fn focused_terminal(&self) -> Option<PathBuf> {
         let known = lock(&self.known);
         let (tty, latest) = known.clients.iter().max_by_key(|(_, client)| client.input_at)?;
-        latest.is_focused.then(|| Seat { tty: tty.clone() })
+        latest.is_focused.then(|| tty.clone())
     }
 
     fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {

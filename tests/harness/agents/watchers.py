@@ -32,6 +32,12 @@ def commands(folder):
                     yield int(pid)
 
 
+def threads_named_above(pid):
+    while pid != "1" and (fields := stat(pid)):
+        yield from re.findall(r"CODEX_THREAD_ID=([\w-]+)", Path(f"/proc/{pid}/environ").read_text())
+        pid = fields[1]
+
+
 def describe(folder):
     """None unless it is an agent's. A Codex also has the ports that it listens on and the threads that it has locked."""
     words, fields = (folder / "cmdline").read_text().split("\0")[:-1], stat(folder.name)
@@ -45,7 +51,7 @@ def describe(folder):
         listening = [each for each in sockets if each[3] == "0A" and f"socket:[{each[9]}]" in held]
         process["ports"] = sorted(int(each[1][-4:], 16) for each in listening)
         process["commands"] = sorted(commands(folder))
-        process["run_by"] = re.findall(r"CODEX_THREAD_ID=([\w-]+)", Path(f"/proc/{fields[1]}/environ").read_text())
+        process["run_by"] = sorted(set(threads_named_above(folder.name)))
         process["locks"] = sorted(re.findall(r"thread-writer-locks/([\w-]+)\.lock", " ".join(held)))
     return process
 

@@ -60,8 +60,8 @@ impl Looker {
         let focused =
             windows.iter().find(|window| window.focused).filter(|window| look::may_hold_a_terminal(window));
         let sessions: Vec<_> = unseen.values().map(|each| each.session.clone()).collect();
-        let seat = around.desktop.as_ref().and_then(|desktop| desktop.seat());
-        let is_in_a_terminal = focused.is_some() || seat.is_some();
+        let terminal = around.desktop.as_ref().and_then(|desktop| desktop.focused_terminal());
+        let is_in_a_terminal = focused.is_some() || terminal.is_some();
         let viewers = if is_in_a_terminal { front::viewers_of(&sessions, around).await } else { Vec::new() };
         self.terminals = viewers.iter().filter_map(|viewer| viewer.pty()).collect();
 
@@ -79,8 +79,8 @@ impl Looker {
                     may_be_in_front && self.tried.insert(pty.clone(), moment.clone()) != Some(moment);
                 was_in_front || read.contains(&pty) || is_first_try
             };
-            let shown = match &seat {
-                Some(seat) => Ok(viewer.shown.min(seat.holds(&viewer.process).into())),
+            let shown = match &terminal {
+                Some(terminal) => Ok(viewer.shown.min((*terminal == pty).into())),
                 None => {
                     look::has_keyboard(&viewer, &windows, &around.settings(), &**desktop, may_flicker).await
                 }
