@@ -73,7 +73,7 @@ function wordOnScreen(pid, records) {
     const all = [...records.values()].flatMap(record => record.conversations);
     // `opencode run` of version 2 has no record.
     const own = records.get(pid);
-    const front = own ? all.find(each => each.session === own.views.at(-1)?.session) : all.at(-1);
+    const front = own ? all.findLast(each => each.session === own.views.at(-1)?.session) : all.at(-1);
     return front?.state === 'blocked' ? front.reason : (front?.state ?? 'idle');
 }
 

@@ -63,8 +63,14 @@ pub enum Command {
     /// Return to where the last round of jumps began
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Back(Jump),
-    /// Choose a session from a live list, and go there
-    Pick(Place),
+    /// Choose a session from a live list, and go there. Run by a key on sway, Hyprland or Plasma, it opens a terminal
+    Pick {
+        #[command(flatten)]
+        place: Place,
+        /// The window that had the focus before our terminal was opened
+        #[arg(long, hide = true)]
+        opened_from: Option<u64>,
+    },
     /// Keep a blocked or waiting session quiet for a while, and then have it call again
     Snooze(Snooze),
     /// Mark finished or failed sessions as seen, which takes them off the panel
@@ -204,6 +210,9 @@ pub struct Watch {
     /// Keep tmux's option @claude_code_status current, until its server ends. See `init tmux`
     #[arg(long, group = "form")]
     pub tmux: bool,
+    /// Show an icon and a menu in the tray, as on Plasma
+    #[arg(long, group = "form")]
+    pub tray: bool,
     /// Leave other machines out
     #[arg(long)]
     pub local: bool,
@@ -213,6 +222,9 @@ pub struct Watch {
 pub enum Program {
     Tmux,
     Zellij,
+    Sway,
+    Hyprland,
+    Waybar,
 }
 
 /// Where the user is.

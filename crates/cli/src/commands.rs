@@ -10,6 +10,7 @@ mod marks;
 mod pick;
 mod select;
 mod serve;
+mod tray;
 mod wait;
 mod watch;
 
@@ -43,6 +44,7 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         Command::Status { json, local } => {
             status(paths, json, if local { Scope::Local } else { Scope::COMMAND }).await?
         }
+        Command::Watch(arguments) if arguments.tray => tray::run(paths, &arguments).await?,
         Command::Watch(arguments) => watch::run(paths, arguments).await?,
         Command::Wait(arguments) => return wait::run(paths, arguments, started_at).await,
         Command::Focus { session, attach: true, .. } => focus::attach(paths, session.as_deref()).await?,
@@ -51,7 +53,7 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         }
         Command::Next(jump) => return focus::next(paths, jump, voice).await,
         Command::Back(jump) => return focus::back(paths, jump, voice).await,
-        Command::Pick(place) => pick::run(paths, place).await?,
+        Command::Pick { place, opened_from } => pick::run(paths, place, opened_from).await?,
         Command::Arrived { arrival } => here::stay_to_see(paths, &arrival).await?,
         Command::Init { program } => init::run(paths, program)?,
         Command::Config { key, value } => config::run(paths, key.as_deref(), value.as_deref())?,

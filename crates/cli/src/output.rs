@@ -2,6 +2,7 @@
 
 pub mod picker;
 pub mod table;
+pub mod tray;
 pub mod waybar;
 
 use std::io;
@@ -61,6 +62,19 @@ pub fn headline(board: &Board, settings: &Settings) -> String {
         board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
     parts.extend((!lost.is_empty()).then(|| format!("{LOST} {}", lost.join(", "))));
     if parts.is_empty() { "◌".to_owned() } else { parts.join(" ") }
+}
+
+/// Whether a lost machine is all that wants the user.
+fn is_lost_what_calls(board: &Board) -> bool {
+    board.outages.iter().any(Outage::calls) && board.wanting().next().is_none()
+}
+
+fn line_of(row: &Row, settings: &Settings) -> String {
+    let head = format!("{} {}: {}", symbol(row), name_of(row, settings), summary(row));
+    match description(row, settings, None) {
+        rest if rest.is_empty() => head,
+        rest => format!("{head} · {rest}"),
+    }
 }
 
 /// The title and the particulars, as far as the settings allow.

@@ -52,7 +52,7 @@ pub(crate) fn stdout_of(output: Output) -> Result<String> {
 }
 
 /// A word that no title or name holds.
-pub(crate) fn nonce() -> String {
+pub fn nonce() -> String {
     use std::hash::{BuildHasher, RandomState};
     format!("{:016x}", RandomState::new().hash_one(0))
 }

@@ -1,56 +1,19 @@
 //! The terminal that the user is at, where no desktop can tell. A jump from it moves that terminal and no other.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use status_model::{Settings, Shown};
 use status_process::Process;
 
 use crate::Window;
-use crate::layer::pane_around;
-use crate::look::{Viewer, outer_viewers};
-use crate::nesting::MAX_NESTING;
-use crate::pane::Pane;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seat {
     pub tty: PathBuf,
 }
 
-fn own_process() -> Option<Process> {
-    Process::find(std::process::id())
-}
-
 impl Seat {
-    /// Where `tty` is itself a pane, the user is at the terminal that shows that pane.
-    pub async fn at(tty: &Path, settings: &Settings) -> Result<Self> {
-        let named = Self { tty: tty.to_owned() };
-        let process =
-            named.process().with_context(|| format!("{tty:?} is no terminal in use, such as /dev/pts/3"))?;
-        Ok(Self::around(process, settings).await.unwrap_or(named))
-    }
-
-    /// The terminal that shows our own pane. `None` outside any.
-    pub async fn of_caller(settings: &Settings) -> Option<Self> {
-        Self::around(own_process()?, settings).await
-    }
-
-    pub fn of_own_terminal() -> Option<Self> {
-        Some(Self { tty: own_process()?.pty()? })
-    }
-
-    async fn around(process: Process, settings: &Settings) -> Option<Self> {
-        pane_around(&process)?;
-        let viewers =
-            outer_viewers(Viewer::of(0, &process.id().into()).into_iter().collect(), settings).await;
-        let showing = viewers.iter().filter(|viewer| viewer.shown != Shown::No);
-        let last_key = |tty: &PathBuf| tty.metadata().map(|file| file.atime()).ok();
-        Some(Self { tty: showing.filter_map(|viewer| viewer.process.pty()).max_by_key(last_key)? })
-    }
-
-    fn process(&self) -> Option<Process> {
+    pub(crate) fn process(&self) -> Option<Process> {
         Process::all().find(|process| self.holds(process))
     }
 
@@ -63,30 +26,4 @@ impl Seat {
         let mut lineage = self.process().into_iter().flat_map(Process::lineage);
         lineage.any(|process| windows.iter().any(|window| window.pid == process.pid))
     }
-
-    /// The client of the pane's layer that is on this terminal, or in a pane that this terminal can show.
-    pub(crate) async fn client_of(&self, pane: &Pane, settings: &Settings) -> Result<Option<Process>> {
-        let clients = pane.layer.attached_clients(pane).await?;
-        let mut ends: Vec<_> = clients.into_iter().map(|client| (client.clone(), client)).collect();
-        for _ in 0..MAX_NESTING {
-            if let Some((client, _)) = ends.iter().find(|(_, end)| self.holds(end)) {
-                return Ok(Some(client.clone()));
-            }
-            for (client, end) in std::mem::take(&mut ends) {
-                let Some(outer) = pane_around(&end).filter(|outer| outer.obstacle(settings).is_none()) else {
-                    continue;
-                };
-                let further = outer.layer.attached_clients(&outer).await.unwrap_or_default();
-                ends.extend(further.into_iter().map(|end| (client.clone(), end)));
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// A key in zellij can run a command only in a new floating pane. This hides ours, which gives the keyboard back to
-/// the pane that the user was in, or shows it again.
-pub async fn toggle_own_pane() -> Result<()> {
-    let pane = own_process().and_then(|own| pane_around(&own)).context("this is no pane of zellij")?;
-    pane.layer.toggle_floating(&pane).await
 }

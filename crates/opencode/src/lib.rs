@@ -13,7 +13,7 @@ use status_source::{
     Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, clock,
     workers,
 };
-use status_store::{Paths, file, folder_variable};
+use status_store::{Paths, file};
 
 use instance::Instance;
 
@@ -36,7 +36,7 @@ pub const SPEC: AgentSpec = AgentSpec {
 };
 
 fn config_folder(paths: &Paths) -> PathBuf {
-    folder_variable("XDG_CONFIG_HOME").unwrap_or_else(|| paths.home.join(".config")).join("opencode")
+    paths.config().join("opencode")
 }
 
 fn records_folder(paths: &Paths) -> PathBuf {

@@ -1,11 +1,13 @@
 //! Which desktop `install` and `doctor` speak of.
 
+use status_desktops::Kind;
 use status_service::client;
 use status_store::NAME;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum DesktopKind {
     Gnome,
+    Known(Kind),
     /// Another desktop, or none.
     Other,
 }
@@ -13,6 +15,9 @@ pub(crate) enum DesktopKind {
 impl DesktopKind {
     /// The one that runs. From a log-in with no desktop, GNOME counts if it is installed.
     pub async fn here() -> Self {
+        if let Some(kind) = Kind::from_environment() {
+            return Self::Known(kind);
+        }
         let named = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default();
         let path = std::env::var_os("PATH").unwrap_or_default();
         let is_installed = std::env::split_paths(&path).any(|folder| folder.join("gnome-shell").exists());
@@ -26,12 +31,20 @@ impl DesktopKind {
 
     /// How to get a panel and keys, where there is no extension to give them.
     pub fn advice(self) -> Option<String> {
-        match self {
-            Self::Gnome => None,
-            Self::Other => Some(format!(
-                "There is no GNOME here, so no panel is set up and no window is raised. The commands work, and \
-                 `{NAME} init tmux` or `init zellij` prints the lines for keys, a picker and a status line"
-            )),
-        }
+        Some(match self {
+            Self::Gnome => return None,
+            Self::Known(Kind::Plasma) => format!(
+                "On Plasma, the tray's icon and Meta+J are there from your next log-in. `{NAME} watch --tray` shows the icon now"
+            ),
+            Self::Known(kind) => format!(
+                "On {}, `{NAME} init {}` prints the lines for the keys, and `init waybar` those for the panel",
+                kind.name(),
+                kind.name().to_lowercase()
+            ),
+            Self::Other => format!(
+                "There is no GNOME, sway, Hyprland or Plasma here, so no panel is set up and no window is raised. The \
+                 commands work, and `{NAME} init tmux` or `init zellij` prints the lines for keys, a picker and a status line"
+            ),
+        })
     }
 }

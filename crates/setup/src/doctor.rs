@@ -2,6 +2,7 @@
 
 mod desktop;
 mod hooks;
+mod other_desktop;
 mod problems;
 mod sessions;
 
@@ -47,7 +48,11 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     findings.extend(sessions::registry(&accounts));
     findings.push(sessions::inotify(status_source::can_watch()));
     let layout = Layout::for_user(paths, &receipt);
-    if let Some(advice) = DesktopKind::here().await.advice() {
+    let kind = DesktopKind::here().await;
+    if let DesktopKind::Known(known) = kind {
+        findings.extend(other_desktop::check(paths, known, session.as_ref()).await);
+    }
+    if let Some(advice) = kind.advice() {
         findings.push(Finding::note("desktop", advice));
     } else if !receipt.no_desktop {
         findings.push(desktop::helper(&layout, session.as_ref()).await);

@@ -9,11 +9,21 @@ use rustix::fs::Access;
 use status_store::NAME;
 
 use crate::assets::{self, Asset, Layout};
+use crate::plasma;
 use crate::run::Run;
 
 /// Returns the files that changed.
-pub fn place(run: &mut Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Result<Vec<PathBuf>> {
+pub fn place(
+    run: &mut Run<'_>,
+    layout: &Layout,
+    manuals: &assets::Manuals,
+    is_plasma: bool,
+) -> Result<Vec<PathBuf>> {
     let mut wanted = wanted_files(run, layout, manuals)?;
+    // An upgrade from another desktop, or over ssh, keeps them.
+    if is_plasma || run.receipt.files.contains(&plasma::autostart(run.paths)) {
+        wanted.extend(plasma::files(run.paths));
+    }
     // What an earlier release left, or a copy that would hide the system package's.
     let mut stale = all(run, layout);
     stale.retain(|file| file.exists() && wanted.iter().all(|(path, _)| path != file));
@@ -80,7 +90,12 @@ fn report_written(run: &Run<'_>, layout: &Layout, written: &[PathBuf]) {
     if written.iter().any(|path| path.starts_with(&extension)) {
         run.printer.step("Installed", "install", format_args!("the extension in {}", extension.display()));
     }
-    if written.iter().any(|path| *path != layout.binary && !path.starts_with(&extension)) {
+    let is_plasmas = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "desktop");
+    if written.iter().any(is_plasmas) {
+        run.printer.step("Installed", "install", "the tray's autostart and the shortcuts");
+    }
+    if written.iter().any(|path| *path != layout.binary && !path.starts_with(&extension) && !is_plasmas(path))
+    {
         run.printer.step("Installed", "install", "the activation files, the manual and the completions");
     }
 }

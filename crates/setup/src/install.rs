@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use status_claude::Version;
 use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
+use status_desktops::Kind;
 
 use crate::assets::{self, Layout};
 use crate::desktop_kind::DesktopKind;
@@ -64,7 +65,8 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     }
 
     let layout = Layout::for_user(paths, &run.receipt);
-    let placed = files::place(&mut run, &layout, manuals);
+    let is_plasma = desktop == DesktopKind::Known(Kind::Plasma) && !choices.no_desktop;
+    let placed = files::place(&mut run, &layout, manuals, is_plasma);
     let changed = run.printer.check(placed);
     let hooks = choose_hooks(&mut run, &choices).await;
     for Account { folder, insist } in accounts {

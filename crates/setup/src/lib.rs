@@ -13,6 +13,7 @@ mod gnome;
 pub mod import;
 mod install;
 mod known_editors;
+mod plasma;
 mod printer;
 mod run;
 mod session;

@@ -65,6 +65,19 @@ impl Paths {
         folder_variable("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
     }
 
+    pub fn config(&self) -> PathBuf {
+        folder_variable("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
+    }
+
+    /// For another program's configuration, whose `PATH` often lacks `~/.local/bin`. A path that would need
+    /// quoting is not used, since each such file has rules of its own for that.
+    pub fn binary_as_a_word(&self) -> String {
+        let is_plain = |path: &&str| path.chars().all(|char| char.is_alphanumeric() || "/._-".contains(char));
+        let is_packaged = env::current_exe().is_ok_and(|own| own.starts_with("/usr"));
+        let binary = self.binary();
+        binary.to_str().filter(is_plain).filter(|_| !is_packaged).unwrap_or(NAME).to_owned()
+    }
+
     pub fn binary(&self) -> PathBuf {
         self.home.join(".local/bin").join(NAME)
     }

@@ -5,10 +5,12 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::Result;
+use status_desktops::Kind;
 use status_engine::{Engine, Scope};
 use status_jump::{Desktop, Seat, Shortfall};
 use status_model::{Session, Shown, Target};
 use status_process::Process;
+use status_service::bus;
 use status_service::client::{self, Answer};
 use status_store::Paths;
 use status_visit::{Arrival, Goal, Situation, Surroundings, Visitor};
@@ -19,8 +21,13 @@ use crate::arguments::Place;
 pub struct Here {
     /// Only the helper can ask GNOME Shell, so it jumps for us.
     is_gnome: bool,
-    desktop: Option<Arc<dyn Desktop>>,
+    pub desktop: Option<Arc<dyn Desktop>>,
     pub seat: Option<Seat>,
+}
+
+/// One beside GNOME, if the environment names it.
+pub async fn other_desktop() -> Option<Arc<dyn Desktop>> {
+    Some(Kind::from_environment()?.desktop(bus::connect(bus::TIMEOUT).await.ok()))
 }
 
 pub fn situation_of(engine: &Engine) -> Situation {
@@ -43,7 +50,9 @@ pub fn surroundings(
 
 impl Here {
     pub async fn find(engine: &Engine, place: &Place) -> Result<Self> {
-        let mut here = Self { is_gnome: client::is_gnome_running().await, desktop: None, seat: None };
+        let desktop = other_desktop().await;
+        let is_gnome = desktop.is_none() && client::is_gnome_running().await;
+        let mut here = Self { is_gnome, desktop, seat: None };
         here.seat = match &place.from {
             Some(tty) => Some(Seat::at(tty, engine.settings()).await?),
             None if here.has_desktop() && !place.floating => None,

@@ -2,11 +2,12 @@
 
 mod console;
 
+use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use status_engine::{Engine, Scope};
 use status_jump::{Seat, look};
@@ -19,7 +20,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 use super::focus::would_attaching_help;
-use super::here::Here;
+use super::here::{Here, other_desktop};
 use super::marks;
 use super::watch::TICK;
 use crate::arguments::{Place, USUAL_SNOOZE, snooze_time};
@@ -35,6 +36,7 @@ struct Picker {
     engine: Engine,
     here: Here,
     is_floating: bool,
+    opened_from: Option<u64>,
     filter: String,
     /// The key of the selected session. It stays with that session as the rows move.
     selected: Option<String>,
@@ -49,10 +51,24 @@ enum Ending {
     Attach(String),
 }
 
-pub async fn run(paths: &Paths, place: Place) -> Result<()> {
+/// Says whether there was a desktop to open it on.
+pub async fn open_in_a_terminal() -> Result<bool> {
+    let Some(desktop) = other_desktop().await else { return Ok(false) };
+    let mut command = vec![std::env::current_exe()?.to_string_lossy().into_owned(), "pick".to_owned()];
+    let focused = desktop.windows().await?.into_iter().find(|window| window.focused);
+    command.extend(focused.map(|window| format!("--opened-from={}", window.id)));
+    desktop.open_terminal(&command).await.map(|()| true)
+}
+
+pub async fn run(paths: &Paths, place: Place, opened_from: Option<u64>) -> Result<()> {
+    // A desktop that was started from a text console hands that on as the output of its keys' commands.
+    if Seat::of_own_terminal().is_none() && open_in_a_terminal().await? {
+        return Ok(());
+    }
+    ensure!(std::io::stdout().is_terminal(), "`pick` needs a terminal. `status` prints the same list");
     let mut console = Console::open()?;
     let ending = tokio::select! {
-        ending = pick(paths, place, &mut console) => ending?,
+        ending = pick(paths, place, opened_from, &mut console) => ending?,
         asked = asked_to_end() => asked.map(|()| Ending::Leave)?,
     };
     drop(console);
@@ -62,7 +78,12 @@ pub async fn run(paths: &Paths, place: Place) -> Result<()> {
     Err(command.args(["focus", "--attach", "--", &key]).exec()).context("cannot attach")
 }
 
-async fn pick(paths: &Paths, place: Place, console: &mut Console) -> Result<Ending> {
+async fn pick(
+    paths: &Paths,
+    place: Place,
+    opened_from: Option<u64>,
+    console: &mut Console,
+) -> Result<Ending> {
     let engine =
         Engine::watching_by(paths, Scope::COMMAND, Some(Instant::now() + PATIENCE_FOR_MACHINES)).await?;
     let mut here = Here::find(&engine, &place).await?;
@@ -73,6 +94,7 @@ async fn pick(paths: &Paths, place: Place, console: &mut Console) -> Result<Endi
         engine,
         here,
         is_floating: place.floating,
+        opened_from,
         filter: String::new(),
         selected: None,
         notice: None,
@@ -209,13 +231,18 @@ impl Picker {
         if self.is_floating {
             status_jump::toggle_own_pane().await?;
         }
+        // Our own window is about to close, so the way back must lead to the one before it.
+        if let Some((desktop, window)) = self.here.desktop.as_ref().zip(self.opened_from) {
+            let _ = desktop.activate(window).await;
+        }
         let answer = self
             .here
             .go(&self.engine, Goal::Session(session.key.clone()))
             .await
             .context("nothing was tried")?;
         let has_moved = !answer.reached.is_empty();
-        if answer.shortfall.is_none() || self.is_floating && has_moved && session.remote.is_none() {
+        let is_left_behind = self.opened_from.is_some() || self.is_floating && session.remote.is_none();
+        if answer.shortfall.is_none() || has_moved && is_left_behind {
             return Ok(Some(Ending::Leave));
         }
         if self.is_floating {

@@ -1,5 +1,6 @@
 //! `watch`: the sessions at once, and again at each change.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::sync::Arc;
@@ -9,14 +10,14 @@ use anyhow::{Context, Result};
 use status_engine::{Engine, Scope};
 use status_jump::{Desktop, OwnTmux};
 use status_process::ExitNotice;
-use status_source::workers::Task;
-use status_store::Paths;
+use status_source::workers::{self, Task};
+use status_store::{NAME, Paths, folder_variable};
 use status_visit::{Situation, TmuxUser, watch_seen};
 use tokio::io::Interest;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use super::here::{situation_of, surroundings};
+use super::here::{other_desktop, situation_of, surroundings};
 use crate::arguments::Watch;
 use crate::output::{self, say, table, waybar};
 
@@ -25,21 +26,30 @@ pub const TICK: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";
 
 /// An engine that keeps running. Given a desktop, it also notices what the user reads.
-struct Running {
-    engine: Engine,
+pub struct Running {
+    pub engine: Engine,
     situation: watch::Sender<Situation>,
     _seen: Task,
 }
 
 impl Running {
-    async fn start(paths: &Paths, scope: Scope, desktop: Option<Arc<dyn Desktop>>) -> Result<Self> {
-        let engine = Engine::watching(paths, scope).await?;
+    pub async fn on_the_desktop(paths: &Paths, form: &Watch) -> Result<Self> {
+        Self::start(paths, form, other_desktop().await).await
+    }
+
+    async fn start(paths: &Paths, form: &Watch, desktop: Option<Arc<dyn Desktop>>) -> Result<Self> {
+        let engine = Engine::watching(paths, if form.local { Scope::Local } else { Scope::WATCH }).await?;
         let situation = watch::Sender::new(situation_of(&engine));
-        let seen = Task::spawn(watch_seen(surroundings(&engine, desktop, situation.subscribe())));
+        let takes_turns = desktop.is_some() && !form.tmux;
+        let around = surroundings(&engine, desktop, situation.subscribe());
+        let seen = Task::spawn(async move {
+            let _turn = if takes_turns { await_turn().await } else { None };
+            watch_seen(around).await;
+        });
         Ok(Self { engine, situation, _seen: seen })
     }
 
-    async fn advance(&mut self) -> Result<()> {
+    pub async fn advance(&mut self) -> Result<()> {
         self.engine.advance().await?;
         let now = situation_of(&self.engine);
         self.situation.send_if_modified(|old| std::mem::replace(old, now) != *old);
@@ -47,10 +57,15 @@ impl Running {
     }
 }
 
+/// Each monitor has a bar, and one of them is enough to watch the user. The turn lasts until the file is closed.
+async fn await_turn() -> Option<File> {
+    let file = File::create(folder_variable("XDG_RUNTIME_DIR")?.join(format!("{NAME}-seen.lock"))).ok()?;
+    workers::run(move || file.lock().ok().map(|()| file)).await
+}
+
 pub async fn run(paths: &Paths, form: Watch) -> Result<()> {
-    let scope = if form.local { Scope::Local } else { Scope::WATCH };
     if form.tmux {
-        return for_tmux(paths, scope).await;
+        return for_tmux(paths, &form).await;
     }
     let is_a_screen =
         io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
@@ -63,7 +78,7 @@ pub async fn run(paths: &Paths, form: Watch) -> Result<()> {
         }
         board => Ok(output::one_line(board)),
     };
-    let mut running = Running::start(paths, scope, None).await?;
+    let mut running = Running::on_the_desktop(paths, &form).await?;
     let mut resized = signal(SignalKind::window_change())?;
     let closed = pipe_closed();
     tokio::pin!(closed);
@@ -85,13 +100,13 @@ pub async fn run(paths: &Paths, form: Watch) -> Result<()> {
     }
 }
 
-async fn for_tmux(paths: &Paths, scope: Scope) -> Result<()> {
+async fn for_tmux(paths: &Paths, form: &Watch) -> Result<()> {
     let tmux = OwnTmux::find().context("`init tmux` prints the lines that start it")?;
     let Some(_claim) = tmux.claim()? else { return Ok(()) };
     // Where the kernel gives no notice, tmux still ends its jobs as it goes.
     let server = ExitNotice::new(tmux.process()).ok().flatten();
     let result = tokio::select! {
-        result = keep_status(paths, scope, &tmux) => result,
+        result = keep_status(paths, form, &tmux) => result,
         result = output::asked_to_end() => result,
         Some(()) = async { server?.exited().await.into() } => return Ok(()),
     };
@@ -100,8 +115,8 @@ async fn for_tmux(paths: &Paths, scope: Scope) -> Result<()> {
     result
 }
 
-async fn keep_status(paths: &Paths, scope: Scope, tmux: &OwnTmux) -> Result<()> {
-    let mut running = Running::start(paths, scope, Some(Arc::new(TmuxUser::new(tmux.clone())))).await?;
+async fn keep_status(paths: &Paths, form: &Watch, tmux: &OwnTmux) -> Result<()> {
+    let mut running = Running::start(paths, form, Some(Arc::new(TmuxUser::new(tmux.clone())))).await?;
     let mut shown = None;
     loop {
         let text = output::headline(running.engine.board(), running.engine.settings());

@@ -1,9 +1,9 @@
 //! A line for a Waybar custom module. Waybar reads `text` and `tooltip` as Pango markup.
 
 use serde::Serialize;
-use status_model::{Board, Row, Settings, State};
+use status_model::{Board, Settings, State};
 
-use super::{description, headline, missed_lines, name_of, summary, symbol};
+use super::{headline, is_lost_what_calls, line_of, missed_lines};
 
 #[derive(Serialize)]
 pub struct Module {
@@ -16,23 +16,14 @@ pub struct Module {
 }
 
 pub fn module(board: &Board, settings: &Settings) -> Module {
-    let is_any_lost = board.outages.iter().any(|outage| outage.calls());
     let class = match board.headline_session() {
-        _ if is_any_lost && board.wanting().next().is_none() => "lost".to_owned(),
+        _ if is_lost_what_calls(board) => "lost".to_owned(),
         Some(row) => row.state.to_string(),
         None => State::Idle.to_string(),
     };
-    let rows = board.sessions.iter().map(|row| tooltip_line(row, settings));
+    let rows = board.sessions.iter().map(|row| line_of(row, settings));
     let tooltip = rows.chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
     Module { text: escape(&headline(board, settings)), tooltip: escape(&tooltip), alt: class.clone(), class }
-}
-
-pub(super) fn tooltip_line(row: &Row, settings: &Settings) -> String {
-    let head = format!("{} {}: {}", symbol(row), name_of(row, settings), summary(row));
-    match description(row, settings, None) {
-        rest if rest.is_empty() => head,
-        rest => format!("{head} · {rest}"),
-    }
 }
 
 fn escape(text: &str) -> String {

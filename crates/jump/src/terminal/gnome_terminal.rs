@@ -10,7 +10,7 @@ use status_process::Process;
 use zbus::{OwnedVariant, Variant};
 
 use super::tab::{ApplicationProxy, Selector, Tab, proxy};
-use super::title::steady_title;
+use super::title::{process_shown_in, steady_title, window_showing};
 use crate::trail::Bookmark;
 use crate::{Desktop, Trail, Window};
 
@@ -44,6 +44,9 @@ pub(super) struct GnomeTerminal;
 impl Selector for GnomeTerminal {
     async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
         let id = id_of(&tab.child)?;
+        if tab.desktop.gnome().is_none() {
+            return select_without_token(tab, &id, trail).await;
+        }
         // `ActivateResult` ignores an unknown tab in silence.
         let search: SearchProxy<'_> = tab.proxy(SEARCH).await?;
         ensure!(!search.get_result_metas(&[&id]).await?.is_empty(), "it does not know the tab");
@@ -60,7 +63,7 @@ impl Selector for GnomeTerminal {
 
     async fn restore(&self, _: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
         let front: FrontTab = serde_json::from_value(bookmark)?;
-        if !front.all_tabs.into_iter().any(Process::has_exited) {
+        if !front.window_path.is_empty() && !front.all_tabs.into_iter().any(Process::has_exited) {
             let actions: ActionsProxy<'_> = proxy(desktop, &front.bus_name, &front.window_path).await?;
             return Ok(actions.set_state(ACTIVE_TAB, front.position.into(), HashMap::new()).await?);
         }
@@ -82,13 +85,30 @@ impl Selector for GnomeTerminal {
     }
 }
 
+/// Another desktop does not let it take the focus, nor tell its names on the bus. So it only selects the tab, and
+/// the tab's title then shows which window to raise.
+async fn select_without_token(tab: &Tab<'_>, id: &str, trail: &Trail) -> Result<()> {
+    let bus_name = tab.trusted_variable("GNOME_TERMINAL_SERVICE")?;
+    let search: SearchProxy<'_> = proxy(tab.desktop, &bus_name, SEARCH).await?;
+    if let Some(origin) = trail.origin_among(&tab.windows) {
+        let holder = process_shown_in(origin, tab.terminal.children(), tab.desktop).await?;
+        let id = holder.as_ref().and_then(|holder| id_of(holder).ok());
+        let front = FrontTab { bus_name, id, ..FrontTab::default() };
+        trail.note(&tab.terminal, tab.terminal.pid, front, holder.as_slice());
+    }
+    search.activate_result(id, &[], 0).await?;
+    let pty = tab.pty.as_ref().context("the tab has no terminal")?;
+    let window = window_showing(pty, tab.terminal.pid, tab.desktop).await?;
+    tab.desktop.activate(window.context("no window shows its title")?.id).await
+}
+
 fn id_of(child: &Process) -> Result<String> {
     let screen = child.variable("GNOME_TERMINAL_SCREEN").context("it has no GNOME_TERMINAL_SCREEN")?;
     Ok(screen.to_string_lossy().strip_prefix(SCREENS).context("not a screen")?.replace('_', "-"))
 }
 
 /// A window tells only the position of its front tab, which holds until any tab is closed.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct FrontTab {
     bus_name: String,
     window_path: String,

@@ -1,8 +1,8 @@
 //! Our terminal, taken over for a full screen and given back however we end.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use crossterm::cursor::{Hide, MoveTo, Show};
 use crossterm::event::{self, Event};
 use crossterm::style::Print;
@@ -24,7 +24,6 @@ fn restore() {
 
 impl Console {
     pub fn open() -> Result<Self> {
-        ensure!(io::stdout().is_terminal(), "`pick` needs a terminal. `status` prints the same list");
         terminal::enable_raw_mode()?;
         let usual_hook = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {

@@ -1,0 +1,50 @@
+//! `watch --tray`.
+
+use anyhow::Result;
+use status_desktops::tray::Tray;
+use status_engine::Engine;
+use status_model::Marking;
+use status_service::bus;
+use status_store::Paths;
+use status_visit::Goal;
+
+use super::here::Here;
+use super::watch::Running;
+use super::{marks, pick};
+use crate::arguments::{Place, Watch};
+use crate::output::tray::{BACK, DISMISS, NEXT, PICK, view};
+
+pub async fn run(paths: &Paths, form: &Watch) -> Result<()> {
+    let bus = bus::connect(bus::TIMEOUT).await?;
+    let mut running = Running::on_the_desktop(paths, form).await?;
+    let here = Here::find(&running.engine, &Place::default()).await?;
+    let view_of = |engine: &Engine, notice: Option<&str>| view(engine.board(), engine.settings(), notice);
+    let Some(mut tray) = Tray::start(&bus, view_of(&running.engine, None)).await? else { return Ok(()) };
+    let mut notice = None;
+    loop {
+        tokio::select! {
+            advanced = running.advance() => advanced?,
+            Some(action) = tray.clicks.recv() => {
+                notice = act(&action, &here, &running.engine).await.unwrap_or_else(|error| Some(format!("{error:#}")));
+            }
+            () = bus.closed() => return Ok(()),
+        }
+        tray.show(view_of(&running.engine, notice.as_deref())).await?;
+    }
+}
+
+/// Returns what fell short.
+async fn act(action: &str, here: &Here, engine: &Engine) -> Result<Option<String>> {
+    let goal = match action {
+        PICK => return pick::open_in_a_terminal().await.map(|_| None),
+        DISMISS => {
+            let finished: Vec<_> = engine.board().sessions.iter().filter(|row| row.is_ending()).collect();
+            return marks::mark(engine, &finished, Marking::Dismissed).await.map(|()| None);
+        }
+        NEXT => Goal::Next,
+        BACK => Goal::Back,
+        key => Goal::Session(key.to_owned()),
+    };
+    let answer = here.go(engine, goal).await.filter(|answer| answer.shortfall.is_some());
+    Ok(answer.map(|answer| format!("The last jump: {}", answer.text)))
+}

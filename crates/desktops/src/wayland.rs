@@ -1,0 +1,204 @@
+//! Makes a [`Desktop`] of a compositor: time limits, proof that a window has the focus, and the user's presence.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use status_jump::{Activity, Desktop, NoDesktop, Presence, Watch, Window, steady_title};
+use status_source::clock;
+use status_source::workers::lock;
+use tokio::process::Command;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::time::{Instant, timeout};
+
+use crate::compositor::{Change, Compositor};
+use crate::idle::Inputs;
+
+const TIMEOUT: Duration = Duration::from_millis(1500);
+const FAILS_WITHIN: Duration = Duration::from_secs(1);
+const FOCUS_PAUSE: Duration = Duration::from_millis(20);
+/// A jump asks several times, and must not wait for a silent compositor each time.
+const SILENCE_LASTS: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub(crate) struct Wayland {
+    compositor: Arc<dyn Compositor>,
+    bus: Option<zbus::Connection>,
+    known: Arc<Mutex<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
+    silent_until: Option<Instant>,
+    /// Since boot. `None` while the user is not watched.
+    last_input: Option<Duration>,
+    reports_next_input: bool,
+}
+
+impl Wayland {
+    pub fn new(compositor: Arc<dyn Compositor>, bus: Option<zbus::Connection>) -> Self {
+        Self { compositor, bus, known: Arc::default() }
+    }
+
+    async fn ask<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+        ensure!(lock(&self.known).silent_until.is_none_or(|end| end < Instant::now()), NoDesktop);
+        let Ok(answer) = timeout(TIMEOUT, call).await else {
+            lock(&self.known).silent_until = Some(Instant::now() + SILENCE_LASTS);
+            return Err(NoDesktop.into());
+        };
+        answer.context(NoDesktop)
+    }
+
+    async fn report(&self, sender: &UnboundedSender<(Activity, Duration)>) -> Result<()> {
+        let mut inputs = Inputs::start().await?;
+        let mut changes = self.ask(self.compositor.changes()).await?;
+        let windows = self.windows().await?;
+        let mut focused = windows.iter().find(|window| window.focused).map(|window| window.id);
+        let mut titles: BTreeMap<_, _> =
+            windows.into_iter().map(|window| (window.id, window.title)).collect();
+        loop {
+            let change = tokio::select! {
+                // The key that leaves a window must be told before the change that it causes.
+                biased;
+                input = inputs.next() => {
+                    input?;
+                    self.hear_input(inputs.is_input_alone, sender).await?;
+                    continue;
+                }
+                change = changes.next() => change.context("the compositor has ended its events")?,
+            };
+            // Hyprland names the focused window again at each new title, and a working session's title spins.
+            let is_news = match change {
+                Change::Focus(window) => {
+                    std::mem::replace(&mut focused, window) != window || window.is_none()
+                }
+                Change::Title(window, title) => {
+                    let old = titles.insert(window, title.clone()).unwrap_or_default();
+                    focused.is_none_or(|focused| focused == window)
+                        && steady_title(&old) != steady_title(&title)
+                }
+            };
+            if is_news {
+                sender.send((Activity::FocusChanged, clock::since_boot()))?;
+            }
+        }
+    }
+
+    async fn hear_input(
+        &self,
+        is_certain: bool,
+        sender: &UnboundedSender<(Activity, Duration)>,
+    ) -> Result<()> {
+        let at = clock::since_boot();
+        if !is_certain && self.compositor.feigns_input().await {
+            return Ok(());
+        }
+        let mut known = lock(&self.known);
+        known.last_input = Some(at);
+        if std::mem::take(&mut known.reports_next_input) {
+            sender.send((Activity::Input, at))?;
+        }
+        Ok(())
+    }
+}
+
+/// Input is not heard while nothing is unseen. When a terminal last had any tells whether the user was about.
+fn last_input_to_a_terminal() -> Duration {
+    let terminals = std::fs::read_dir("/dev/pts").into_iter().flatten().flatten();
+    let read_at = terminals.filter_map(|terminal| Some(terminal.metadata().ok()?.atime())).max().unwrap_or(0);
+    let ago = Duration::from_millis((clock::now().0 - read_at * 1000).max(0) as u64);
+    clock::since_boot().saturating_sub(ago + Duration::from_secs(1))
+}
+
+struct TitleWatch {
+    desktop: Wayland,
+    marker: String,
+    changes: tokio::sync::Mutex<BoxStream<'static, Change>>,
+}
+
+#[async_trait]
+impl Watch<Window> for TitleWatch {
+    async fn wait(&self, patience: Duration) -> Result<Option<Window>> {
+        let mut changes = self.changes.lock().await;
+        let titled = async {
+            loop {
+                match changes.next().await? {
+                    Change::Title(window, title) if title.contains(&self.marker) => return Some(window),
+                    _ => {}
+                }
+            }
+        };
+        let Ok(Some(id)) = timeout(patience, titled).await else { return Ok(None) };
+        Ok(self.desktop.windows().await?.into_iter().find(|window| window.id == id))
+    }
+}
+
+#[async_trait]
+impl Desktop for Wayland {
+    async fn windows(&self) -> Result<Vec<Window>> {
+        self.ask(self.compositor.windows()).await
+    }
+
+    async fn activate(&self, id: u64) -> Result<()> {
+        self.ask(self.compositor.focus(id)).await?;
+        let deadline = Instant::now() + TIMEOUT;
+        while !self.windows().await?.iter().any(|window| window.id == id && window.focused) {
+            ensure!(Instant::now() < deadline, "the window got no focus");
+            tokio::time::sleep(FOCUS_PAUSE).await;
+        }
+        Ok(())
+    }
+
+    async fn watch_title(&self, marker: &str) -> Result<Box<dyn Watch<Window>>> {
+        let changes = self.ask(self.compositor.changes()).await?.into();
+        Ok(Box::new(TitleWatch { desktop: self.clone(), marker: marker.to_owned(), changes }))
+    }
+
+    async fn open_terminal(&self, command: &[String]) -> Result<()> {
+        let chosen = std::env::var("TERMINAL").unwrap_or_default();
+        let starts: [&[&str]; 3] =
+            [&[&chosen, "-e"], &["xdg-terminal-exec"], &[self.compositor.usual_terminal(), "-e"]];
+        for words in starts {
+            let mut terminal = Command::new(words[0]);
+            terminal.args(&words[1..]).args(command).process_group(0);
+            terminal.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            let Ok(mut terminal) = terminal.spawn() else { continue };
+            // xdg-terminal-exec can choose one that does not start, such as footclient with no server.
+            let ended = timeout(FAILS_WITHIN, terminal.wait()).await;
+            if !matches!(ended, Ok(Ok(status)) if !status.success()) {
+                return Ok(());
+            }
+        }
+        bail!("no terminal starts: name yours in TERMINAL")
+    }
+
+    async fn presence(&self) -> Option<Presence> {
+        let is_covered = self.ask(self.compositor.is_covered()).await.unwrap_or(true);
+        let mut known = lock(&self.known);
+        known.reports_next_input = true;
+        Some(Presence { idle: clock::since_boot().saturating_sub(known.last_input?), is_covered })
+    }
+
+    fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let desktop = self.clone();
+        lock(&self.known).last_input = Some(last_input_to_a_terminal());
+        tokio::spawn(async move {
+            tokio::select! {
+                Err(error) = desktop.report(&sender) => tracing::warn!("what you read is not noticed: {error:#}"),
+                () = sender.closed() => {}
+            }
+        });
+        Some(receiver)
+    }
+
+    fn bus(&self) -> Option<&zbus::Connection> {
+        self.bus.as_ref()
+    }
+}

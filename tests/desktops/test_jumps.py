@@ -1,0 +1,102 @@
+"""Jumps on sway and Plasma. A jump has landed if the keys that are typed next reach the session."""
+
+import signal
+import socket
+import time
+
+import pytest
+
+from support.doctor import faults
+from support.multiplexers import Tmux, Zellij, occupied
+from support.occupants import await_occupant
+from support.processes import until
+from support.servers import Server
+
+
+def test_each_terminal_across_workspaces_and_put_away(each, user):
+    homes = {}
+    for workspace, terminal in enumerate(["kitty", "konsole", "gnome-terminal"], 2):
+        each.window(workspace, terminal, f"{terminal}-1")
+        each.tab(f"{terminal}-2")
+        homes |= {f"{terminal}-1": workspace, f"{terminal}-2": workspace}
+    each.window(5, "gnome-terminal", "second-window")
+    each.window(6, "foot", "hidden")
+    each.put_away()
+    each.window(1, "foot", "elsewhere")
+    for name, home in (homes | {"second-window": 5, "hidden": None}).items():
+        each.workspace(1)
+        said = user.run("focus", name).stdout
+        assert ("(" not in said, each.who_gets_keys()) == (True, name), said
+        assert home in (None, each.current_workspace())
+
+    # The way back leads to the tab too.
+    for terminal in ("kitty", "konsole", "gnome-terminal"):
+        user.run("focus", f"{terminal}-1")
+        (user.kept / "round.json").unlink()
+        user.run("focus", f"{terminal}-2")
+        assert "(" not in user.run("back").stdout
+        assert each.who_gets_keys() == f"{terminal}-1"
+
+
+def test_a_round_through_tmux_zellij_and_ssh_then_back_and_a_pick(each, user):
+    tmux = Tmux(user)
+    in_tmux = tmux.new_window("in-tmux")
+    tmux("select-window", "-t", tmux.new_window("tmux-front").pane)
+    each.window(2, "foot", "tmux-front", [*tmux.command, "attach"])
+    zellij = Zellij(user, f"tab {{ {occupied('zellij-front')} }}\ntab {{ {occupied('in-zellij')} }}")
+    each.window(3, "foot", "zellij-front", zellij.command)
+    server = Server(user, "dev").shares_occupants_with(user).added_by(user)
+    far = Tmux(server)
+    remote = far.new_window("remote")
+    far("select-window", "-t", far.new_window("far-front").pane)
+    each.window(4, "foot", "far-front", ["ssh", "-t", "dev", f"tmux -S '{far.command[-1]}' attach"]).registry.unlink()
+    server.session("far-front", pid=await_occupant(user, "far-front").pid).show("idle")
+    plain = each.window(5, "foot", "plain")
+    each.window(1, "foot", "start")
+
+    user.session("in-tmux", pid=in_tmux.pid).show("blocked")
+    user.session("in-zellij", pid=await_occupant(user, "in-zellij").pid).show("blocked")
+    server.session("remote", pid=remote.pid).show("blocked")
+    plain.show("waiting")
+    each.start_panel()
+    for name in ("in-tmux", "in-zellij", "remote", "plain"):
+        each.press(each.next_key, name)
+    until(lambda: [row["name"] for row in user.rows() if row["seen"]], ["plain"])
+    each.press(each.back_key, "start")
+
+    each.keys(each.pick_key)
+    until(lambda: user.call("pgrep", "-f", "^[^ ]*status pick --opened-from", check=False).stdout, seconds=30)
+    time.sleep(2)  # nothing tells when a new window has the keyboard
+    each.xdotool("type", "in-tmux")
+    each.shot(f"{each.current_desktop}-pick.png")
+    each.press("Return", "in-tmux")
+    each.press(each.back_key, "start")
+
+
+@pytest.mark.parametrize("fault", ["missing", "stale", "silent"])
+@pytest.mark.parametrize("desktop", ["sway", "Hyprland"])
+def test_a_compositor_that_does_not_answer_is_named_and_the_pane_is_reached(user, desktop, fault):
+    path = user.home / "hypr/x/.socket.sock"
+    path.parent.mkdir(parents=True)
+    server = socket.create_server(str(path), family=socket.AF_UNIX)
+    if fault != "silent":
+        server.close()
+    if fault == "missing":
+        path.unlink()
+    user.env.update(XDG_CURRENT_DESKTOP=desktop, XDG_RUNTIME_DIR=str(user.home))
+    user.env.update(SWAYSOCK=str(path), HYPRLAND_INSTANCE_SIGNATURE="x")
+    tmux = Tmux(user).attach()
+    tmux.new_window("goal")
+    assert "Reached: tmux pane (no desktop answers" in user.run("focus", "goal").stdout
+    assert tmux.terminal.who_gets_keys() == "goal"
+    assert "desktop-silent" in faults(user)
+
+
+def test_a_frozen_kwin_is_named_and_keeps_no_script(plasma, user):
+    plasma.window(1, "foot", "goal")
+    plasma.process.send_signal(signal.SIGSTOP)
+    said = user.run("focus", "goal", check=False).stdout
+    plasma.process.send_signal(signal.SIGCONT)
+    assert "no desktop answers" in said
+    assert "(" not in user.run("focus", "goal").stdout
+    until(plasma.loaded_scripts, 0)
