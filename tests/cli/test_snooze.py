@@ -54,7 +54,7 @@ def test_it_comes_back_on_time_after_a_restart_of_the_helper(user, bus):
 
 def test_with_no_name_it_is_the_session_that_ran_the_command(user):
     user.session("other", "blocked")
-    assert "name one" in user.run("snooze", check=False).stderr
+    assert "Name one" in user.run("snooze", check=False).stderr
     agent = user.spawn("sh", "-c", 'until [ -e go ]; do sleep 0.05; done; "$0" snooze; sleep infinity', user.binary)
     user.session("mine", "waiting", pid=agent.pid)
     (user.home / "go").touch()

@@ -46,7 +46,9 @@ def test_the_tray_waits_for_its_host_comes_back_and_leads_to_each_session(plasma
     def is_registered():
         with contextlib.suppress(DBusErrorResponse):
             get = "org.freedesktop.DBus.Properties", "Get", "ss", WATCHER, "RegisteredStatusNotifierItems"
-            return plasma.bus.ask("GetNameOwner", "s", TRAY) in str(plasma.bus.call(WATCHER, "/StatusNotifierWatcher", *get))
+            return plasma.bus.ask("GetNameOwner", "s", TRAY) in str(
+                plasma.bus.call(WATCHER, "/StatusNotifierWatcher", *get)
+            )
 
     kded = plasma.start_tray_watcher()
     until(is_registered)

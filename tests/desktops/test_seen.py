@@ -67,7 +67,7 @@ def test_a_video_a_launcher_and_a_lock_screen_on_sway(sway, user):
     covers[0].kill()
     cases.check(False, 2, cases.key, lambda: covers.append(sway.spawn("swaylock")))
     assert covers[1].poll() is None
-    assert "(" in user.run("focus", "target", check=False).stdout
+    cases.check(False, 1, lambda: (user.run("focus", "target", check=False), cases.key()))
 
 
 def test_a_launcher_and_a_kill_on_plasma(plasma, user):

@@ -113,3 +113,25 @@ def test_a_server_under_two_names_keeps_its_marks_when_one_link_fails(user, bus,
     shown = [("api", "vpn", "none"), ("job", "vpn", "none")]
     until(lambda: sorted((row["name"], row["machine"], row["attention"]) for row in bus.get("Sessions")), shown)
     assert waiter.poll() is None
+
+
+@pytest.mark.parametrize(
+    ("command", "hint"),
+    [
+        ("podman exec -it box", "without -t"),
+        ("sudo docker exec box", "add -i"),
+        ("kubectl exec -i pod -- bash", "leave the shell out"),
+        ("ssh -J gate dev --install", "before the `--`"),
+    ],
+)
+def test_a_slip_in_the_command_is_named_and_nothing_is_stored(user, command, hint):
+    assert hint in refusal(user, "box", "--", *command.split())
+    assert not (user.kept / "machines.json").exists()
+
+
+def test_the_cure_for_a_machine_that_was_not_added_keeps_its_route(user):
+    dev = Server(user, "dev")
+    (dev.ssh / "known_hosts").unlink()
+    said = refusal(user, "inner", "--install", "--", "ssh", "-4", "dev")
+    assert "Log in once with `ssh -4 dev` to check it, then run the same command again" in said
+    assert "by itself" not in refusal(user, "nowhere.invalid", "--install")

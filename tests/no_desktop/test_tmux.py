@@ -63,10 +63,10 @@ def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(
 
     for occupant in occupants:
         assert theirs.who_gets_keys() == "neighbour"
-        press(mine, "j", occupant.name)
+        press(mine, "g", occupant.name)
     press(mine, "b", "start")
 
-    mine.send(PREFIX + "J")
+    mine.send(PREFIX + "G")
     until(lambda: "type to filter" in text_of(mine))
     mine.send("fou")
     until(lambda: "> ◉ four" in text_of(mine))
@@ -84,7 +84,7 @@ def test_the_real_claude_code_at_a_prompt(user, tmux, api):
     project = user.home / "web"
     tmux("new-window", "-d", "-c", project, *claude.command(user.home, project), "do the task")
     until(lambda: status(tmux), "◉ web", seconds=60)
-    tmux.terminal.send(PREFIX + "j")
+    tmux.terminal.send(PREFIX + "g")
     until(lambda: "touch approved" in text_of(tmux.terminal))
     until(lambda: tmux.terminal.send("\r") or time.sleep(0.5) or (project / "approved").exists())
     until(lambda: status(tmux), "● web", seconds=30)
@@ -123,7 +123,7 @@ def test_a_name_stays_text_however_often_it_is_expanded(user, tmux):
     shown = f"◉ ＃(touch {user.home}/r)＃[bg=red]％Y 日本；"
     until(lambda: status(tmux), shown)
     until(lambda: lines_of(tmux.terminal)[-1].count("[bg=red]"), 2)
-    tmux.terminal.send(PREFIX + "J")
+    tmux.terminal.send(PREFIX + "G")
     until(lambda: re.search(r"> ◉ #\(touch /home/tester/r\)#\[bg", text_of(tmux.terminal)))
     assert not (user.home / "r").exists() and b"\x1b[31m" not in tmux.terminal.output
     user.run("config", "hide-details", "on")
@@ -161,9 +161,9 @@ def test_a_jump_marks_where_the_user_stays_and_says_when_all_is_read(user, tmux)
     tmux("set", "-s", "focus-events", "off")
     tmux.new_window("api")
     until(lambda: status(tmux), "● api")
-    press(tmux.terminal, "j", "api")
+    press(tmux.terminal, "g", "api")
     until(lambda: status(tmux), "◌")
-    tmux.terminal.send(PREFIX + "j")
+    tmux.terminal.send(PREFIX + "g")
     until(lambda: "All caught up" in lines_of(tmux.terminal)[-1])
     assert tmux.terminal.who_gets_keys() == "api"
 
@@ -178,7 +178,7 @@ def test_a_session_in_another_server_moves_nothing_and_can_be_attached(user, tmu
     [command] = re.findall(r"open in another terminal.*Run: claude-code-status (.*)", said)
     assert Terminal(user, user.binary, *command.split()).who_gets_keys() == "goal"
 
-    tmux.terminal.send(PREFIX + "J")
+    tmux.terminal.send(PREFIX + "G")
     until(lambda: "type to filter" in text_of(tmux.terminal))
     tmux.terminal.send("goal\r")
     until(lambda: "Enter attaches to it here" in text_of(tmux.terminal))
@@ -193,11 +193,14 @@ def test_a_key_uses_the_link_of_the_running_watch(user, tmux):
     user.run("seen", "start")
     far = Tmux(server)
     session_in(server, far.new_window("api"), "blocked")
+    until(lambda: status(tmux), "◉ api")
+    tmux.terminal.send(PREFIX + "g")
+    until(lambda: "focus --attach" in lines_of(tmux.terminal)[-1])
+    (user.kept / "round.json").unlink()
     tmux("new-window", "-d", "ssh", "-t", "dev", f"tmux -S '{far.command[-1]}' attach")
     until(lambda: far("list-clients"))
-    until(lambda: status(tmux), "◉ api")
     log_ins = server.log_ins()
-    press(tmux.terminal, "j", "api")
+    press(tmux.terminal, "g", "api")
     tmux.terminal.send(PREFIX + "Z")
     until(lambda: [bool(row["snoozed_until"]) for row in server.rows()], [True])
     press(tmux.terminal, "b", "start")

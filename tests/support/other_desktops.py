@@ -118,7 +118,9 @@ class Plasma(OtherDesktop):
         self.user.script(".config/kglobalshortcutsrc", f"[kwin]\n{keys}")
         self.user.env.update(KDE_SESSION_VERSION="6", QT_QUICK_BACKEND="software", XDG_MENU_PREFIX="plasma-")
         size = ["--width", "1280", "--height", "800"]
-        self.process = self.spawn("kwin_wayland", "--x11-display", SCREEN, *size, "--socket", "wayland-1", KWIN_COMPOSE="Q")
+        self.process = self.spawn(
+            "kwin_wayland", "--x11-display", SCREEN, *size, "--socket", "wayland-1", KWIN_COMPOSE="Q"
+        )
         until(lambda: self.bus.has("org.kde.KWin") and (RUNTIME / "wayland-1").exists(), seconds=60)
         self.user.env.update(XDG_SESSION_TYPE="wayland")
 
@@ -151,5 +153,9 @@ class Plasma(OtherDesktop):
     def start_tray_watcher(self):
         kded = self.spawn("kded6")
         until(lambda: self.bus.has("org.kde.kded6"), seconds=60)
-        until(lambda: self.bus.call("org.kde.kded6", "/kded", "org.kde.kded6", "loadModule", "s", "statusnotifierwatcher")[0])
+        until(
+            lambda: self.bus.call(
+                "org.kde.kded6", "/kded", "org.kde.kded6", "loadModule", "s", "statusnotifierwatcher"
+            )[0]
+        )
         return kded

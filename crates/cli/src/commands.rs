@@ -30,7 +30,8 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let voice = Voice::to(command.place().and_then(|place| place.from.clone()));
     let result = dispatch(command, &voice, started_at).await;
     if let Err(error) = &result {
-        voice.show_in_tmux(&format!("{error:#}")).await;
+        // Further lines list the sessions that could be named, which a key cannot do.
+        voice.show_in_tmux(format!("{error:#}").lines().next().unwrap_or_default()).await;
     }
     result
 }

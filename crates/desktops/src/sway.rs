@@ -7,6 +7,8 @@ use futures_util::stream::{self, BoxStream};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use status_jump::Window;
+use status_process::Process;
+use status_source::workers;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
@@ -15,6 +17,8 @@ use crate::compositor::{Change, Compositor};
 pub(crate) const SOCKET: &str = "SWAYSOCK";
 const MAGIC: &[u8] = b"i3-ipc";
 const MAX_BYTES: u32 = 64 * 1024 * 1024;
+
+const LOCKERS: [&str; 4] = ["swaylock", "gtklock", "waylock", "hyprlock"];
 
 const RUN_COMMAND: u32 = 0;
 const SUBSCRIBE: u32 = 2;
@@ -99,6 +103,11 @@ impl Compositor for Sway {
             }
         };
         Ok(stream::unfold(socket, next).boxed())
+    }
+
+    /// sway does not tell of a lock, and lets a command move the focus behind one.
+    async fn is_covered(&self) -> Result<bool> {
+        Ok(workers::run(|| Process::all().any(|process| LOCKERS.contains(&process.name.as_str()))).await)
     }
 
     async fn feigns_input(&self) -> bool {

@@ -182,7 +182,9 @@ impl Desktop for Wayland {
         let is_covered = self.ask(self.compositor.is_covered()).await.unwrap_or(true);
         let mut known = lock(&self.known);
         known.reports_next_input = true;
-        Some(Presence { idle: clock::since_boot().saturating_sub(known.last_input?), is_covered })
+        // A command does not watch the user, and takes its own start for their doing.
+        let idle = known.last_input.map_or(Duration::ZERO, |at| clock::since_boot().saturating_sub(at));
+        Some(Presence { idle, is_covered })
     }
 
     fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {

@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 use status_model::Line;
-use status_source::clock;
 use status_store::{Machine, NAME, Paths};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
@@ -51,7 +50,7 @@ pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec
         }
         None
     };
-    let explain = |cause: Cause| anyhow!("{}", cause.outage(name, machine, clock::now()).with_fix());
+    let explain = |cause: Cause| anyhow!(cause.with_fix_before_adding(name, machine));
     let system = Cause::unless_stuck(hear_system, errors.so_far()).await.map_err(explain)?;
     let ours = format!("Linux {}", rustix::system::uname().machine().to_string_lossy());
     let fits = system.as_deref() == Some(&*ours);
@@ -72,6 +71,11 @@ pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec
     ensure!(system.starts_with("Linux "), "it is {system}, and only Linux is supported");
     ensure!(fits, "it is {system}, and this program is for {ours}. Install a release for that system there");
     let complaints = complained.complaints().collect::<Vec<_>>().join(" ");
+    let lacks_libraries = status.code() == Some(127) || complaints.contains("GLIBC_");
+    ensure!(
+        !lacks_libraries,
+        "this build needs a C library that it lacks. Use the packaged binary, which needs none"
+    );
     ensure!(status.success(), "`install` failed there: {}", Line::new(&complaints));
     Ok(String::from_utf8_lossy(&said).lines().filter_map(Line::visible).collect())
 }

@@ -158,10 +158,24 @@ impl Cause {
         FailedTry { kind: self.kind, text: self.text.clone(), at }
     }
 
-    pub fn outage(&self, name: &str, machine: &Machine, since: Time) -> Outage {
-        let add = format!("`{NAME} machine add {name}`");
+    /// For a machine that is not stored, so that nothing tries it again and its name alone means nothing.
+    pub(crate) fn with_fix_before_adding(&self, name: &str, machine: &Machine) -> String {
+        const AGAIN: &str = "the same command again";
+        let fix = match self.kind {
+            FailureKind::Network => format!("Check the name and that it is up, then run {AGAIN}"),
+            FailureKind::Binary => {
+                "Check that the command gives a shell when the word `sh` is added".to_owned()
+            }
+            _ => self.code_and_fix(name, machine, AGAIN).1,
+        };
+        format!("{}. {fix}", self.text.trim_end_matches('.'))
+    }
+
+    /// `add` is what makes it connect again.
+    fn code_and_fix(&self, name: &str, machine: &Machine, add: &str) -> (&'static str, String) {
         let install = format!("`{NAME} machine add {name} --install`");
-        let (code, fix) = match self.kind {
+        let log_in = command_line(name, machine);
+        match self.kind {
             FailureKind::Network => ("network", "It is tried again by itself".to_owned()),
             FailureKind::Key => ("key", format!("Unlock your key with `ssh-add`, then run {add}")),
             FailureKind::Agent => (
@@ -169,11 +183,11 @@ impl Cause {
                 format!("Put your key in the desktop's ssh agent, which SSH_AUTH_SOCK names, then run {add}"),
             ),
             FailureKind::HostKey => {
-                ("host-key", format!("Log in once with `ssh {name}` to check it, then run {add}"))
+                ("host-key", format!("Log in once with `{log_in}` to check it, then run {add}"))
             }
             FailureKind::LogIn => ("log-in", format!("Use a key that needs no confirmation, then run {add}")),
             FailureKind::Visit => {
-                ("visit", format!("Log in once with `ssh {name}` and follow that, then run {add}"))
+                ("visit", format!("Log in once with `{log_in}` and follow that, then run {add}"))
             }
             FailureKind::Program => ("program", format!("Install that program here, then run {add}")),
             FailureKind::Binary => ("binary", format!("Run {install}")),
@@ -185,11 +199,14 @@ impl Cause {
                 "waiting",
                 format!("Log in there, or run {add}. If connecting is always harmless, add --always to that"),
             ),
-            FailureKind::Imported => (
-                "imported",
-                format!("If you added it, run {add}. Connecting runs: {}", command_line(name, machine)),
-            ),
-        };
+            FailureKind::Imported => {
+                ("imported", format!("If you added it, run {add}. Connecting runs: {log_in}"))
+            }
+        }
+    }
+
+    pub fn outage(&self, name: &str, machine: &Machine, since: Time) -> Outage {
+        let (code, fix) = self.code_and_fix(name, machine, &format!("`{NAME} machine add {name}`"));
         Outage {
             machine: Line::new(name),
             code: format!("machine-{code}"),

@@ -24,4 +24,4 @@ pub use link::{Links, try_once};
 pub use look::viewers;
 pub use outbox::send_marks;
 pub use source::{LinkOwner, MachineSource};
-pub use transport::{check_name, command_line};
+pub use transport::{check_command, check_name, command_line};

@@ -4,7 +4,7 @@ use std::env;
 use std::io;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use status_source::workers;
 use status_store::{Machine, NAME, Paths, SSH_CONFIG, SSH_SHIM, file};
 use tokio::io::AsyncWriteExt;
@@ -53,6 +53,8 @@ pub fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
+const CONTAINER_TOOLS: [&str; 5] = ["docker", "podman", "nerdctl", "kubectl", "oc"];
+
 /// A script that runs our program there. `~/.local/bin` is not on a remote command's `PATH`.
 pub(crate) fn our_program(arguments: &str) -> String {
     format!(r#"PATH="$HOME/.local/bin:$PATH"; exec {NAME} {arguments}"#)
@@ -73,6 +75,35 @@ pub fn command_line(name: &str, machine: &Machine) -> String {
         [] => format!("ssh {name}"),
         words => words.iter().map(shown).collect::<Vec<_>>().join(" "),
     }
+}
+
+/// Refuses the slips that would otherwise end in a hang, or in words that do not name them.
+pub fn check_command(words: &[String]) -> Result<()> {
+    if let Some(flag) = words.iter().find(|word| ["--install", "--always"].contains(&word.as_str())) {
+        bail!("put {flag} before the `--`: all that follows is the command");
+    }
+    let is_for_containers = |program: &String| CONTAINER_TOOLS.contains(&proxy::program_name(program));
+    let Some(exec) =
+        words.iter().position(|word| word == "exec").filter(|at| words[..*at].iter().any(is_for_containers))
+    else {
+        return Ok(());
+    };
+    let has = |letter: char, long: &[&str]| {
+        let is_short = |word: &str| {
+            word.strip_prefix('-')
+                .is_some_and(|all| all.contains(letter) && all.chars().all(|each| "it".contains(each)))
+        };
+        words[exec..].iter().any(|word| is_short(word) || long.contains(&word.trim_end_matches("=true")))
+    };
+    ensure!(
+        has('i', &["--interactive", "--stdin"]) || words.iter().any(|word| word == "compose"),
+        "add -i after `exec`, so that it passes its input on"
+    );
+    ensure!(!has('t', &["--tty"]), "use -i without -t: a terminal would garble the link");
+    let ends_in_a_shell =
+        words.last().is_some_and(|word| ["sh", "bash", "zsh"].contains(&proxy::program_name(word)));
+    ensure!(!ends_in_a_shell, "leave the shell out at the end: `sh` is added for you");
+    Ok(())
 }
 
 /// Starts `script` there, with three pipes. Without `may_run_any_proxy`, ssh runs no proxy but ssh.

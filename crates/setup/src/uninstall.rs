@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use status_process::Process;
 use status_service::client;
 use status_store::{Paths, Receipt, Stored, kept_files_in};
 
@@ -72,6 +73,14 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         }
     } else if !is_finished {
         run.printer.note("The program stays, so that you can run `uninstall` again");
+    }
+    let is_a_watch_of_ours = |process: Process| {
+        process.is_ours()
+            && process.has_argument(&["watch"])
+            && process.variable("HOME").is_some_and(|home| home == paths.home)
+    };
+    if Process::all().any(is_a_watch_of_ours) {
+        run.printer.note("A `watch` still runs, until its tmux, bar or desktop ends. Remove any lines that `init` gave you for those");
     }
     if assets::packaged_extension().is_some() {
         run.printer.note("The system package stays. Remove it with your package manager");

@@ -127,7 +127,7 @@ fn leave_a_watcher(arrival: &Arrival) -> Result<()> {
 /// What that process does.
 pub async fn stay_to_see(paths: &Paths, arrival: &str) -> Result<()> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let around = surroundings(&engine, None, watch::channel(situation_of(&engine)).1);
+    let around = surroundings(&engine, other_desktop().await, watch::channel(situation_of(&engine)).1);
     status_visit::note_arrival(around, serde_json::from_str(arrival)?).await;
     super::marks::send(&engine, &engine.board().sessions).await;
     Ok(())

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use status_engine::{Engine, Scope};
-use status_machine::{Cause, bootstrap, check_name, command_line, logins, protocol, try_once};
+use status_machine::{Cause, bootstrap, check_command, check_name, command_line, logins, protocol, try_once};
 use status_process::Process;
 use status_service::bus;
 use status_source::clock;
@@ -36,8 +36,12 @@ pub async fn run(paths: &Paths, command: MachineCommand) -> Result<ExitCode> {
 async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
     let AddMachine { name, install, always, command } = arguments;
     check_name(&name)?;
+    check_command(&command)?;
     // A name that was added with a command must not become an ssh destination by an oversight.
     let earlier = Machines::load(paths)?.machines.remove(&name).filter(|_| command.is_empty());
+    let remembered = earlier.as_ref().filter(|earlier| !earlier.command.is_empty());
+    let route =
+        remembered.map_or(String::new(), |earlier| format!(" (by `{}`)", command_line(&name, earlier)));
     let mut machine = earlier.unwrap_or(Machine { command, ..Machine::default() });
     if machine.is_imported {
         say(format_args!("Connecting with: {}", command_line(&name, &machine)))?;
@@ -48,7 +52,7 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
     if install {
         let said = bootstrap::install(paths, &name, &machine)
             .await
-            .with_context(|| format!("{name} was not added"))?;
+            .with_context(|| format!("{name}{route} was not added"))?;
         said.iter().try_for_each(|line| say(format_args!("{name}: {line}")))?;
     }
     let began = Instant::now();
@@ -61,7 +65,7 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
     let (count, left_out) = match tried {
         Ok(counts) => counts,
         Err(cause) => {
-            complain(format_args!("added {name}, but it is out of reach: {}", explain(cause)));
+            complain(format_args!("added {name}{route}, but it is out of reach: {}", explain(cause)));
             return Ok(ExitCode::FAILURE);
         }
     };

@@ -29,7 +29,7 @@ pub fn means_lost_machine(board: &Board, word: &str) -> bool {
 }
 
 pub fn in_no_session(board: &Board) -> String {
-    format!("you are in no session that we know of, so name one:{}", list(&board.sessions))
+    format!("you are in no session that we know of.\nName one:{}", list(&board.sessions))
 }
 
 pub fn one_or_none<'a>(board: &'a Board, word: &str) -> Result<Option<&'a Arc<Session>>> {

@@ -47,7 +47,7 @@ impl Screen<'_> {
 
         let room = height.saturating_sub(lines.len() + 1);
         let has_peek = height >= LINES_FOR_A_PEEK && !self.settings.hide_details;
-        lines.extend(self.list(if has_peek { room * 2 / 3 } else { room }.max(1)));
+        lines.extend(self.list(if has_peek { room * 2 / 3 } else { room }.max(1), width));
         if let Some(row) = self.selected.filter(|_| has_peek).map(|index| &self.rows[index]) {
             lines.push((DIM, "─".repeat(width)));
             let asked = row.detail.iter().flat_map(|detail| wrapped(detail, width));
@@ -65,7 +65,7 @@ impl Screen<'_> {
         lines.into_iter().chain(foot).take(height).map(styled).collect()
     }
 
-    fn list(&self, room: usize) -> Vec<(&'static str, String)> {
+    fn list(&self, room: usize, width: usize) -> Vec<(&'static str, String)> {
         if self.rows.is_empty() {
             let why =
                 if self.board.sessions.is_empty() { "No session is running." } else { "No session matches." };
@@ -76,7 +76,7 @@ impl Screen<'_> {
             |row: &Row| [name_of(row, self.settings).to_owned(), summary(row), age(row.age_from.0, now)];
         let widest =
             |column: usize| self.rows.iter().map(|row| cells(row)[column].width()).max().unwrap_or(0);
-        let widths = [widest(0).min(WIDEST_NAME), widest(1), widest(2)];
+        let widths = [widest(0).min(WIDEST_NAME).min(width / 3), widest(1), widest(2)];
         let line = |(index, row): (usize, &Arc<Session>)| {
             let is_selected = Some(index) == self.selected;
             let padded: Vec<_> =
