@@ -1,14 +1,17 @@
 """Jumps on sway and Plasma. A jump has landed if the keys that are typed next reach the session."""
 
+import json
 import signal
 import socket
+import socketserver
+import threading
 import time
 
 import pytest
 
 from support.doctor import faults
-from support.multiplexers import Tmux, Zellij, occupied
-from support.occupants import await_occupant
+from support.multiplexers import Terminal, Tmux, Zellij, occupied
+from support.occupants import OCCUPANT, await_occupant
 from support.processes import until
 from support.servers import Server
 
@@ -90,6 +93,29 @@ def test_a_compositor_that_does_not_answer_is_named_and_the_pane_is_reached(user
     assert "Reached: tmux pane (no desktop answers" in user.run("focus", "goal").stdout
     assert tmux.terminal.who_gets_keys() == "goal"
     assert "desktop-silent" in faults(user)
+
+
+def test_a_hyprland_that_refuses_lua_gets_the_older_dispatch(user):
+    """A stand-in that answers as one with `hyprland.conf` does."""
+    terminal = Terminal(user, "sh", "-c", f"{OCCUPANT} goal; true")
+    await_occupant(user, "goal")
+    window = {"address": "0xabc", "pid": terminal.process.pid, "title": "goal"}
+    path = user.home / "hypr/x/.socket.sock"
+    path.parent.mkdir(parents=True)
+    answers = {"j/clients": json.dumps([window]), "j/activewindow": "{}"}
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            request = self.request.recv(4096).decode()
+            if request == "dispatch focuswindow address:0xabc":
+                answers.update({request: "ok", "j/activewindow": json.dumps(window)})
+            self.request.sendall(answers.get(request, "Invalid dispatcher").encode())
+
+    with socketserver.UnixStreamServer(str(path), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        user.env.update(XDG_RUNTIME_DIR=str(user.home), HYPRLAND_INSTANCE_SIGNATURE="x")
+        assert "Reached: window" in user.run("focus", "goal").stdout
+        server.shutdown()
 
 
 def test_a_frozen_kwin_is_named_and_keeps_no_script(plasma, user):
