@@ -9,6 +9,10 @@
     <method name="Back">
       <arg type="a{sv}" direction="out"/>
     </method>
+    <method name="GoFrom">
+      <arg name="request" type="s" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
+    </method>
     <method name="InFront">
       <arg name="key" type="s" direction="in"/>
       <arg type="b" direction="out"/>
@@ -27,6 +31,10 @@
     </method>
     <method name="Configure">
       <arg name="settings" type="a{sv}" direction="in"/>
+    </method>
+    <method name="ShellOfferSettings">
+      <arg name="settings" type="a{sv}" direction="in"/>
+      <arg type="a{sv}" direction="out"/>
     </method>
     <method name="Reconnect">
       <arg name="machine" type="s" direction="in"/>
@@ -63,6 +71,7 @@
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellSettings" type="a{sv}" access="read"/>
     <property name="ShellTakenShortcuts" type="as" access="read">
       <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>
     </property>

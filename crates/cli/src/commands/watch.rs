@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::future::OptionFuture;
 use status_engine::{Engine, Scope};
 use status_jump::{Desktop, OwnTmux};
 use status_process::ExitNotice;
@@ -108,7 +109,7 @@ async fn for_tmux(paths: &Paths, form: &Watch) -> Result<()> {
     let result = tokio::select! {
         result = keep_status(paths, form, &tmux) => result,
         result = output::asked_to_end() => result,
-        Some(()) = async { server?.exited().await.into() } => return Ok(()),
+        Some(()) = OptionFuture::from(server.map(ExitNotice::exited)) => return Ok(()),
     };
     // A status that nobody keeps current would lie. This fails if the server is ending too.
     let _ = tmux.set_status("").await;
