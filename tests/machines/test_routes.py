@@ -106,6 +106,8 @@ def test_a_server_under_two_names_keeps_its_marks_when_one_link_fails(user, bus,
     user.run("machine", "add", "dev")
     [first] = serving(user)
     user.run("machine", "add", "vpn")
+    # The mark is still on its way when the link fails.
+    os.kill(first, signal.SIGSTOP)
     user.run("seen", "api")
     waiter = user.spawn(user.binary, "wait", "job")
     dev.configure(ProxyCommand="false")

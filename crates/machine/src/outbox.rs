@@ -8,11 +8,16 @@ use crate::protocol::{self, Question};
 
 /// A mark stays in the outbox until its machine has confirmed it.
 pub async fn send_marks(paths: &Paths, links: &Links, machine: &str) {
+    send_marks_by(machine, paths, links, machine).await;
+}
+
+/// `route` is that machine, or another name for it.
+pub(crate) async fn send_marks_by(route: &str, paths: &Paths, links: &Links, machine: &str) {
     let own_paths = paths.clone();
     let outbox = workers::run(move || Outbox::read(&own_paths).unwrap_or_default()).await;
     for (key, unsent) in outbox.sessions {
         let Some(key_there) = protocol::key_there(machine, &key) else { continue };
-        let Some(answer) = links.ask(machine, Question::Mark { key: key_there.to_owned(), unsent }).await
+        let Some(answer) = links.ask(route, Question::Mark { key: key_there.to_owned(), unsent }).await
         else {
             return;
         };

@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 use crate::cause::Cause;
 use crate::link::{Event, Handle, Link, LinkCommand, Links, Way};
-use crate::outbox::send_marks;
+use crate::outbox::send_marks_by;
 use crate::protocol::{Answer, Entry, Question, key_here, to_line};
 use crate::relay::{self, Listener};
 use missed::Missed;
@@ -62,7 +62,6 @@ struct Known {
     entries: BTreeMap<String, Entry>,
     outage: Option<Outage>,
     left_out: u32,
-    sending_marks: Option<Task>,
 }
 
 pub struct MachineSource {
@@ -80,6 +79,7 @@ pub struct MachineSource {
     missed: Missed,
     outages: Vec<Outage>,
     has_marks_to_send: bool,
+    sending_marks: Vec<Task>,
     links: Links,
     running: BTreeMap<String, (Machine, Task)>,
     makes_own_links: bool,
@@ -111,6 +111,7 @@ impl MachineSource {
             missed: Missed::default(),
             outages: Vec::new(),
             has_marks_to_send: false,
+            sending_marks: Vec::new(),
             links,
             running: BTreeMap::new(),
             makes_own_links: owner == LinkOwner::Helper,
@@ -206,6 +207,7 @@ impl MachineSource {
         self.commands.retain(|command| command.try_send(to_line(&(&name, &event))).is_ok());
         let mut known = self.known.remove(&name).unwrap_or_default();
         let is_removed = matches!(event, Event::Removed);
+        let changes_the_routes = matches!(event, Event::Connected(_) | Event::Lost(_));
         let mut changed: Vec<String> = Vec::new();
         match event {
             Event::Changed(entry) => {
@@ -223,7 +225,6 @@ impl MachineSource {
                 changed.extend(std::mem::take(&mut known).entries.into_keys());
                 known.entries = entries.into_iter().map(|entry| (entry.row.key.clone(), entry)).collect();
                 changed.extend(known.entries.keys().cloned());
-                known.sending_marks = self.has_marks_to_send.then(|| self.start_sending_marks(&name));
             }
         }
         for key in changed {
@@ -234,20 +235,19 @@ impl MachineSource {
         if !is_removed {
             self.known.insert(name, known);
         }
-    }
-
-    fn start_sending_marks(&self, name: &str) -> Task {
-        let (paths, links, name) = (self.context.paths.clone(), self.links.clone(), name.to_owned());
-        Task::spawn(async move { send_marks(&paths, &links, &name).await })
-    }
-
-    fn take_outbox(&mut self, outbox: &Outbox) {
-        self.has_marks_to_send = !outbox.sessions.is_empty();
-        let mut all = std::mem::take(&mut self.known);
-        for (name, known) in &mut all {
-            known.sending_marks = self.has_marks_to_send.then(|| self.start_sending_marks(name));
+        if changes_the_routes {
+            self.start_sending_marks();
         }
-        self.known = all;
+    }
+
+    fn start_sending_marks(&mut self) {
+        let send = |(name, known): (&String, &Known)| {
+            let other_route = known.entries.values().find_map(|entry| self.route_to(entry));
+            let route = other_route.filter(|_| known.outage.is_some()).unwrap_or(name).clone();
+            let (paths, links, name) = (self.context.paths.clone(), self.links.clone(), name.clone());
+            Task::spawn(async move { send_marks_by(&route, &paths, &links, &name).await })
+        };
+        self.sending_marks = self.known.iter().filter(|_| self.has_marks_to_send).map(send).collect();
     }
 
     fn not_yet_heard(&self, name: &str, gives_up_at: Time) -> Outage {
@@ -255,19 +255,18 @@ impl MachineSource {
         cause.outage(name, &self.list.machines[name], gives_up_at + -CONNECT_MS)
     }
 
-    /// One server may have been added under two names.
-    fn has_other_route_to(&self, entry: &Entry) -> bool {
-        let connected = self.known.values().filter(|known| known.outage.is_none());
-        connected
-            .filter_map(|known| known.entries.get(&entry.row.key))
-            .any(|other| other.start == entry.start)
+    /// A machine that is connected and has this session. One server may have been added under two names.
+    fn route_to(&self, entry: &Entry) -> Option<&String> {
+        let has_it =
+            |known: &Known| known.entries.get(&entry.row.key).is_some_and(|other| other.start == entry.start);
+        self.known.iter().find(|(_, known)| known.outage.is_none() && has_it(known)).map(|(name, _)| name)
     }
 
     fn assess_outages(&mut self, now: Time) {
         let mut outages = Vec::new();
         for known in self.known.values() {
             let Some(outage) = &known.outage else { continue };
-            let lost = known.entries.values().filter(|entry| !self.has_other_route_to(entry));
+            let lost = known.entries.values().filter(|entry| self.route_to(entry).is_none());
             let counts = (!known.entries.is_empty()).then(|| Counts::of(lost.map(|entry| &entry.row)));
             outages.push((outage.clone(), counts));
         }
@@ -306,7 +305,10 @@ impl Source for MachineSource {
                     self.follow_list(&mut updates);
                 }
                 Message::Heard(heard) => self.missed.heard = heard,
-                Message::Outbox(outbox) => self.take_outbox(&outbox),
+                Message::Outbox(outbox) => {
+                    self.has_marks_to_send = !outbox.sessions.is_empty();
+                    self.start_sending_marks();
+                }
                 Message::NoHelper => {
                     self.makes_own_links = true;
                     self.follow_list(&mut updates);
