@@ -118,6 +118,25 @@ def test_a_hyprland_that_refuses_lua_gets_the_older_dispatch(user):
         server.shutdown()
 
 
+def test_one_picker_opens_in_front_of_a_fullscreen_window(sway, user):
+    sway.window(2, "foot", "goal")
+    sway.window(1, "foot", "start")
+    user.call("swaymsg", "fullscreen enable")
+
+    def focus():
+        return json.loads(user.call("swaymsg", "-t", "get_seats").stdout)[0]["focus"]
+
+    start = focus()
+    for _ in range(2):
+        user.call("swaymsg", f"[con_id={start}] focus")
+        sway.keys(sway.pick_key)
+        until(lambda: focus() != start, seconds=30)
+        until(lambda: user.call("pgrep", "-f", "^[^ ]*status pick$", check=False).stdout, "")
+    assert len(user.call("pgrep", "-f", "^[^ ]*status pick --opened").stdout.split()) == 1
+    sway.xdotool("type", "goal")
+    sway.press("Return", "goal")
+
+
 def test_a_frozen_kwin_is_named_and_keeps_no_script(plasma, user):
     plasma.window(1, "foot", "goal")
     plasma.process.send_signal(signal.SIGSTOP)

@@ -69,4 +69,5 @@ def test_the_tray_waits_for_its_host_comes_back_and_leads_to_each_session(plasma
 
     assert faults(user) == {}
     user.run("uninstall")
+    until(lambda: plasma.bus.has(TRAY), False)
     assert list(user.home.glob("**/claude-code-status*.desktop")) == []

@@ -154,6 +154,8 @@ fn particulars(row: &Row, now: Option<Time>) -> String {
     let at_prompt =
         row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
     let shell = row.background_shell.then(|| "a shell is still running".to_owned());
-    let rest = [at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)];
+    // A terminal attaches without notice, and a tooltip is not drawn again to say so.
+    let place = row.place.as_ref().filter(|_| now.is_some() || !row.detached);
+    let rest = [at_prompt, wanted, shell, place.map(ToString::to_string)];
     marks(row).chain(rest.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
 }

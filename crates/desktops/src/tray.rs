@@ -20,7 +20,7 @@ pub use menu::Entry;
 use menu::Menu;
 
 /// Ours on the bus, so that only one runs.
-const BUS_NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray";
+pub const BUS_NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray";
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const ITEM: &str = "org.kde.StatusNotifierItem";
 const PATH: &str = "/StatusNotifierItem";

@@ -90,7 +90,7 @@ impl Shortfall {
             Self::NoLink => "its machine is out of reach",
             Self::NoLogIn => "no terminal here is logged in to it",
             Self::Superseded => "a later jump took over",
-            Self::NoWayBack => "there is no jump to return from",
+            Self::NoWayBack => "there is no jump to return from, or it began outside any window",
         }
     }
 }

@@ -103,8 +103,13 @@ pub async fn first_in_front<'a>(keys: impl IntoIterator<Item = &'a str>) -> Resu
 
 /// Whether there was one to stop. It has nothing to save.
 pub async fn stop(bus: &Connection) -> bool {
+    stop_owner_of(bus, NAME).await
+}
+
+/// The same for any process of ours that has this name on the bus.
+pub async fn stop_owner_of(bus: &Connection, name: &str) -> bool {
     // The bus may count pids in another namespace than ours.
-    let helper = bus::owner_of(bus, NAME).await.filter(Process::is_ours);
+    let helper = bus::owner_of(bus, name).await.filter(Process::is_ours);
     let Some((helper, pid)) =
         helper.and_then(|helper| Pid::from_raw(helper.pid as i32).map(|pid| (helper, pid)))
     else {

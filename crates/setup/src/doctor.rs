@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rustix::fs::Access;
+use status_desktops::Kind;
 use status_model::{Finding, Level};
 
 use crate::assets::Layout;
@@ -53,7 +54,8 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
         findings.extend(other_desktop::check(paths, known, session.as_ref()).await);
     }
     if let Some(advice) = kind.advice() {
-        findings.push(Finding::note("desktop", advice));
+        // On Plasma, the check above knows whether all is set up.
+        findings.extend((kind != DesktopKind::Known(Kind::Plasma)).then(|| Finding::note("desktop", advice)));
     } else if !receipt.no_desktop {
         findings.push(desktop::helper(&layout, session.as_ref()).await);
         findings.push(desktop::extension(&layout, session.as_ref()).await);

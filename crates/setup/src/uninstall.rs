@@ -120,6 +120,9 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&DesktopSession>, was_
     if client::stop(&session.bus).await {
         run.printer.note("Stopped the helper");
     }
+    if client::stop_owner_of(&session.bus, status_desktops::tray::BUS_NAME).await {
+        run.printer.note("Stopped the tray. Plasma keeps our shortcuts until you log out");
+    }
 }
 
 /// Unless `is_finished`, the program and the receipt stay for the next try.

@@ -10,8 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use status_engine::{Engine, Scope};
-use status_jump::{Seat, look};
-use status_model::{Line, Marking, Session};
+use status_jump::{Desktop, Seat, Trail, jump, look, poll};
+use status_model::{Line, Marking, Session, Settings};
+use status_process::Process;
 use status_source::clock;
 use status_source::workers::{self, Task};
 use status_store::Paths;
@@ -31,6 +32,9 @@ use console::Console;
 
 /// Machines that take longer join the list when they answer.
 const PATIENCE_FOR_MACHINES: Duration = Duration::from_millis(50);
+
+const NEW_WINDOW_PATIENCE: Duration = Duration::from_secs(2);
+const OPENED_FROM: &str = "--opened-from";
 
 struct Picker {
     engine: Engine,
@@ -54,10 +58,27 @@ enum Ending {
 /// Says whether there was a desktop to open it on.
 pub async fn open_in_a_terminal() -> Result<bool> {
     let Some(desktop) = other_desktop().await else { return Ok(false) };
+    let is_a_picker = |process: &Process| process.is_ours() && process.has_argument(&[OPENED_FROM]);
+    if let Some(open) = Process::all().find(is_a_picker)
+        && raise(open, desktop.clone()).await
+    {
+        return Ok(true);
+    }
     let mut command = vec![std::env::current_exe()?.to_string_lossy().into_owned(), "pick".to_owned()];
     let focused = desktop.windows().await?.into_iter().find(|window| window.focused);
-    command.extend(focused.map(|window| format!("--opened-from={}", window.id)));
+    command.extend(focused.into_iter().flat_map(|window| [OPENED_FROM.to_owned(), window.id.to_string()]));
     desktop.open_terminal(&command).await.map(|()| true)
+}
+
+/// Says whether the process's window now has the keyboard.
+async fn raise(process: Process, desktop: Arc<dyn Desktop>) -> bool {
+    workers::run_async(async move || {
+        let (target, settings, trail) = (process.id().into(), Settings::default(), Trail::default());
+        let has_landed =
+            async || jump(&target, &settings, Some(&*desktop), &trail).await.has_landed().then_some(());
+        poll(NEW_WINDOW_PATIENCE, has_landed).await.is_some()
+    })
+    .await
 }
 
 pub async fn run(paths: &Paths, place: Place, opened_from: Option<u64>) -> Result<()> {
@@ -89,6 +110,11 @@ async fn pick(
     let mut here = Here::find(&engine, &place).await?;
     if !here.has_desktop() {
         here.seat = here.seat.or_else(Seat::of_own_terminal);
+    }
+    // sway opens a window behind a fullscreen one, which would get the keys that are meant for us.
+    let own = Process::find(std::process::id()).filter(|_| opened_from.is_some());
+    if let Some((own, desktop)) = own.zip(here.desktop.clone()) {
+        raise(own, desktop).await;
     }
     let mut picker = Picker {
         engine,
