@@ -78,7 +78,9 @@ def test_every_command_names_a_lost_machine_until_it_is_dismissed(user, dev):
     dev.add().go_down()
     said = "dev is out of reach, and had 1 waiting for you and 1 at work"
     assert said in user.run("status").stdout
-    assert said in user.watch(flag="--waybar").boards[-1]["tooltip"]
+    bar = user.watch(flag="--waybar")
+    assert said in bar.boards[-1]["tooltip"]
+    bar.process.kill()
     assert user.board()["out_of_reach"] == ["dev"]
     result = user.run("next", check=False)
     assert (result.returncode, result.stdout) == (1, said + "\n")

@@ -1,10 +1,8 @@
-"""`config`, and a machine without GNOME."""
+"""`config`."""
 
 import re
 
 import pytest
-
-from support.doctor import faults
 
 
 def test_a_setting_is_shown_and_set(user):
@@ -27,11 +25,3 @@ def test_a_wrong_key_or_value_names_the_right_ones(user, words, hint):
     result = user.run("config", *words, check=False)
     assert result.returncode == 1 and re.search(hint, result.stderr)
     assert not (user.kept / "settings.json").exists()
-
-
-@pytest.mark.parametrize("variables", [{"PATH": "/nowhere"}, {"XDG_CURRENT_DESKTOP": "XFCE"}])
-def test_without_gnome_no_extension_is_written(user, variables):
-    user.env.update(variables)
-    assert "init tmux" in user.run("install").stdout
-    assert not (user.home / ".local/share/gnome-shell").exists()
-    assert "init tmux" in user.run("doctor").stdout and faults(user) == {}

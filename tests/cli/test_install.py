@@ -265,7 +265,7 @@ def test_a_users_own_way_to_run_the_hook_is_not_ours(user):
 
 
 def test_the_compiled_schema_is_installed_without_a_compiler_and_matches_its_source(user):
-    user.run("install", env={"PATH": "/nowhere"})
+    user.run("install", env={"PATH": "/nowhere", "XDG_CURRENT_DESKTOP": "ubuntu:GNOME"})
     [installed] = user.home.glob(".local/share/gnome-shell/extensions/*/schemas")
     user.call("glib-compile-schemas", "--strict", "--targetdir", user.home, installed)
 

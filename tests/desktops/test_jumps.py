@@ -5,7 +5,7 @@ import signal
 import socket
 import socketserver
 import threading
-import time
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +14,12 @@ from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
 from support.processes import until
 from support.servers import Server
+
+
+def has_drawn_a_picker(user):
+    """It draws once its window has the keyboard, and its main thread writes little before that."""
+    pid = user.call("pgrep", "-f", "^[^ ]*status pick --opened-from", check=False).stdout.strip()
+    return pid and int(Path(f"/proc/{pid}/task/{pid}/io").read_text().split()[3]) > 700
 
 
 def test_each_terminal_across_workspaces_and_put_away(each, user):
@@ -67,9 +73,14 @@ def test_a_round_through_tmux_zellij_and_ssh_then_back_and_a_pick(each, user):
     until(lambda: [row["name"] for row in user.rows() if row["seen"]], ["plain"])
     each.press(each.back_key, "start")
 
+    # Presses that overlap end where the last one leads.
+    for command in [each.spawn(user.binary, "next") for _ in range(2)]:
+        command.wait(30)
+    assert each.who_gets_keys() == "in-zellij"
+    each.press(each.back_key, "start")
+
     each.keys(each.pick_key)
-    until(lambda: user.call("pgrep", "-f", "^[^ ]*status pick --opened-from", check=False).stdout, seconds=30)
-    time.sleep(2)  # nothing tells when a new window has the keyboard
+    until(lambda: has_drawn_a_picker(user), seconds=30)
     each.xdotool("type", "in-tmux")
     each.shot(f"{each.current_desktop}-pick.png")
     each.press("Return", "in-tmux")

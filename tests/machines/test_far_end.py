@@ -75,10 +75,11 @@ def test_past_256_sessions_those_that_want_attention_come_first_and_the_rest_are
         dev.session(f"p{number}", "waiting")
     late = dev.session("late", "blocked")
     assert "257, of which 1 are not listed" in user.run("machine", "add", "dev").stdout
+    until(lambda: serving(user), [])
+    waiter = user.spawn(user.binary, "wait", "dev:late", "--for", "failed", stderr=subprocess.DEVNULL)
+    until(lambda: len(serving(user)), 1)
     watch = user.watch()
     until(lambda: [row["name"] for row in watch.rows[:1]], ["late"], seconds=20)
-    waiter = user.spawn(user.binary, "wait", "dev:late", "--for", "failed", stderr=subprocess.DEVNULL)
-    until(lambda: len(serving(user)), 2)
     late.show("busy")
     until(lambda: "late" not in [row["name"] for row in watch.rows], seconds=20)
     assert "machine-crowded" in user.run("doctor", "--json", check=False).stdout

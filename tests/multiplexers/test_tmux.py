@@ -109,17 +109,15 @@ def test_a_detached_server_says_so_and_nothing_is_reached_without_a_desktop(user
     assert result.returncode == 1 and "no terminal is attached" in result.stdout
 
 
-def test_a_hung_server_delays_neither_the_board_nor_another_jump(user, bus, tmux):
+def test_a_hung_server_delays_neither_the_board_nor_another_jump(user, tmux):
     hung = Tmux(user, "hung").attach()
     hung.new_window("stuck")
     tmux.new_window("goal", "api")
     os.kill(int(hung("display", "-p", "#{pid}")), signal.SIGSTOP)
     assert [(row["name"], row["tab"]) for row in user.rows()] == [("stuck", None), ("goal", "api")]
-    user.run("install")
     assert "does not answer" in user.run("focus", "stuck", check=False).stdout
-    until(lambda: children(bus.helper_pid()), [])
     first = Terminal(user, user.binary, "focus", "stuck")
-    until(lambda: children(bus.helper_pid()))
+    until(lambda: children(first.process.pid))
     user.run("focus", "goal")
     assert tmux.terminal.who_gets_keys() == "goal" and first.process.wait(10) == 1
 

@@ -20,13 +20,10 @@ impl DesktopKind {
         }
         let named = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default();
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let is_installed = std::env::split_paths(&path).any(|folder| folder.join("gnome-shell").exists());
-        let could_be_gnome = named.is_empty() || named.to_uppercase().contains("GNOME");
-        if could_be_gnome && is_installed || client::is_gnome_running().await {
-            Self::Gnome
-        } else {
-            Self::Other
-        }
+        let mut folders = std::env::split_paths(&path).chain(["/usr/bin".into()]);
+        let is_installed = folders.any(|folder| folder.join("gnome-shell").exists());
+        let is_gnome = if named.is_empty() { is_installed } else { named.to_uppercase().contains("GNOME") };
+        if is_gnome || client::is_gnome_running().await { Self::Gnome } else { Self::Other }
     }
 
     /// How to get a panel and keys, where there is no extension to give them.

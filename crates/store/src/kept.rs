@@ -12,6 +12,8 @@ use crate::{Agents, Dismissals, Heard, Machines, Outbox, Paths, Receipt, Seen, S
 pub const ROUND: &str = "round.json";
 /// The same for the panes that another machine's round has switched here.
 pub const FAR_ROUND: &str = "far-round.json";
+/// Commands that jump take turns by a lock on this empty file.
+pub const JUMP_TURN: &str = "jump-turn";
 /// What a link's ssh reads ahead of the user's own configuration.
 pub const SSH_CONFIG: &str = "ssh_config";
 /// What a link's proxy or command gets when it runs `ssh`.
@@ -36,7 +38,7 @@ macro_rules! stored {
 
         /// Every file that we may have made in a kept folder, locks included.
         pub fn kept_files_in(folder: &Path) -> Vec<PathBuf> {
-            let names = [$($file,)+ ROUND, FAR_ROUND, SSH_CONFIG, SSH_SHIM, LINKS_SOCKET, DEBUG_LOG];
+            let names = [$($file,)+ ROUND, FAR_ROUND, JUMP_TURN, SSH_CONFIG, SSH_SHIM, LINKS_SOCKET, DEBUG_LOG];
             let with_lock = |name| [folder.join(name), folder.join(format!("{name}{}", file::LOCK_SUFFIX))];
             names.into_iter().flat_map(with_lock).collect()
         }

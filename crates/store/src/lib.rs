@@ -13,7 +13,9 @@ mod stored;
 
 pub use agents::Agents;
 pub use heard::{Heard, LastHeard};
-pub use kept::{DEBUG_LOG, FAR_ROUND, LINKS_SOCKET, ROUND, SSH_CONFIG, SSH_SHIM, check_all, kept_files_in};
+pub use kept::{
+    DEBUG_LOG, FAR_ROUND, JUMP_TURN, LINKS_SOCKET, ROUND, SSH_CONFIG, SSH_SHIM, check_all, kept_files_in,
+};
 pub use machines::{FailedTry, FailureKind, Machine, Machines};
 pub use marks::{Dismissals, Outbox, Seen, Snoozes, mark, receive_marks};
 pub use paths::{Paths, folder_variable};
