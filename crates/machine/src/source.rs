@@ -176,7 +176,10 @@ impl MachineSource {
             lock(&self.links.handles).insert(name.clone(), handle);
         }
         let hear = async move {
-            let _ = relay::listen(&socket, |(name, event)| sender.send(Message::Event(name, event))).await;
+            let tell = |(name, events): (String, Vec<Event>)| {
+                events.into_iter().for_each(|event| sender.send(Message::Event(name.clone(), event)));
+            };
+            let _ = relay::listen(&socket, tell).await;
             sender.send(Message::NoHelper);
         };
         self.from_helper.get_or_insert_with(|| Task::spawn(hear));
@@ -204,7 +207,7 @@ impl MachineSource {
     }
 
     fn receive(&mut self, name: String, event: Event, updates: &mut Vec<Update>) {
-        self.commands.retain(|command| command.try_send(to_line(&(&name, &event))).is_ok());
+        self.commands.retain(|command| command.try_send(to_line(&(&name, [&event]))).is_ok());
         let mut known = self.known.remove(&name).unwrap_or_default();
         let is_removed = matches!(event, Event::Removed);
         let changes_the_routes = matches!(event, Event::Connected(_) | Event::Lost(_));
@@ -280,12 +283,10 @@ impl MachineSource {
     fn welcome(&mut self, command: mpsc::Sender<Vec<u8>>) {
         for (name, known) in &self.known {
             let sessions = Event::Connected(known.entries.values().cloned().collect());
-            for event in [sessions, Event::LeftOut(known.left_out)]
-                .into_iter()
-                .chain(known.outage.clone().map(Event::Lost))
-            {
-                let _ = command.try_send(to_line(&(name, event)));
-            }
+            let mut events = vec![sessions, Event::LeftOut(known.left_out)];
+            events.extend(known.outage.clone().map(Event::Lost));
+            // In one line, or a command's first board could have the sessions and not their loss.
+            let _ = command.try_send(to_line(&(name, events)));
         }
         self.commands.push(command);
     }
