@@ -16,9 +16,7 @@ pub(crate) trait Compositor: Send + Sync {
     async fn changes(&self) -> Result<BoxStream<'static, Change>>;
 
     /// Whether something that is no window has the keyboard, although a window counts as focused.
-    async fn is_covered(&self) -> Result<bool> {
-        Ok(false)
-    }
+    async fn is_covered(&self) -> Result<bool>;
 
     /// Whether a playing video or the like keeps the screen on, on a compositor that reports this as input.
     async fn feigns_input(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
     Ages, AllMarks, Board, EpisodeMarks, Host, Line, News, Outage, Place, ProcessId, Project, Reason, Report,
-    Row, Session, Settings, Shown, State, Stop, Time, Update, ageing, attention, names, runs,
+    Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names, runs,
 };
 
 #[derive(Default)]
@@ -225,9 +225,8 @@ impl Composer {
         let assessment = attention::assess(&shown.verdict, &marks, &self.settings, now);
         slot.changes_at = slot.changes_at.into_iter().chain(assessment.changes_at).min();
         // A conversation behind another has a row only while it has something for the user.
-        let is_behind = shown.report.target.as_ref().is_some_and(|target| target.shown == Shown::No);
         let is_done = assessment.seen || shown.verdict.state == State::Idle;
-        if is_behind && is_done && !shown.report.verdict.is_in_turn() {
+        if shown.report.is_behind() && is_done && !shown.report.verdict.is_in_turn() {
             return None;
         }
         let session = session(shown, slot, marks, &assessment);

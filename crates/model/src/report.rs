@@ -87,6 +87,11 @@ impl Report {
         }
     }
 
+    /// Whether its process shows another conversation in front of it.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| target.shown == Shown::No)
+    }
+
     /// Two reports that have this in common are of one session.
     pub(crate) fn identity(&self) -> Option<(SessionId, u64)> {
         let start = self.target.as_ref().map(|target| target.process.start);

@@ -1,6 +1,6 @@
 //! A run that one session's tool has started is part of that session, whichever agents the two are.
 
-use crate::{Report, Shown, State, Verdict};
+use crate::{Report, State, Verdict};
 
 pub(crate) fn is_run_of(run: &Report, parent: &Report) -> bool {
     let (Some(starter), Some(target)) = (&run.starter, &parent.target) else { return false };
@@ -9,9 +9,8 @@ pub(crate) fn is_run_of(run: &Report, parent: &Report) -> bool {
 
 /// A run's prompt blocks its parent, and its work keeps the parent busy.
 pub(crate) fn verdict_with_runs<'a>(parent: &Report, all: impl Iterator<Item = &'a Report>) -> Verdict {
-    let is_behind = parent.target.as_ref().is_some_and(|target| target.shown == Shown::No);
     let mut verdict = &parent.verdict;
-    for run in all.filter(|run| !is_behind && is_run_of(run, parent)) {
+    for run in all.filter(|run| !parent.is_behind() && is_run_of(run, parent)) {
         let is_at_rest = matches!(verdict.state, State::Waiting | State::Idle);
         if run.verdict.is_prompt() && !verdict.is_prompt() || run.verdict.state == State::Busy && is_at_rest {
             verdict = &run.verdict;

@@ -206,7 +206,6 @@ impl TrackedProcess {
                 ..process.into()
             }),
             is_in_container: self.is_in_container,
-            starter: None,
             former_key: parked.map(|parked| parked.key()),
             ..Report::new(self.key(), sighting.id.clone(), AGENT, verdict)
         };

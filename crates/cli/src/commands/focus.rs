@@ -75,13 +75,15 @@ pub async fn back(paths: &Paths, jump: Jump, voice: &Voice) -> Result<ExitCode> 
 /// Whether no terminal of the user's could show the session, and a new client could.
 pub fn would_attaching_help(engine: &Engine, session: &Session, answer: &Answer) -> bool {
     let lacks_a_terminal = [Shortfall::Elsewhere, Shortfall::Detached, Shortfall::NoLogIn];
-    let can_attach = match (&session.remote, &session.target) {
+    if !lacks_a_terminal.iter().any(|shortfall| answer.shortfall == Some(shortfall.to_string())) {
+        return false;
+    }
+    match (&session.remote, &session.target) {
         (Some(remote), _) => {
             session.reachable && status_machine::attach_command(engine.links(), remote).is_some()
         }
         (None, target) => target.as_ref().is_some_and(login::can_attach),
-    };
-    can_attach && lacks_a_terminal.iter().any(|shortfall| answer.shortfall == Some(shortfall.to_string()))
+    }
 }
 
 fn offer(engine: &Engine, session: &Session, answer: &Answer) -> String {
