@@ -103,7 +103,7 @@ pub async fn run(paths: &Paths, form: Watch) -> Result<()> {
 
 async fn for_tmux(paths: &Paths, form: &Watch) -> Result<()> {
     let tmux = OwnTmux::find().context("`init tmux` prints the lines that start it")?;
-    let Some(_claim) = tmux.claim()? else { return Ok(()) };
+    let Some(_claim) = tmux.claim().await? else { return Ok(()) };
     // Where the kernel gives no notice, tmux still ends its jobs as it goes.
     let server = ExitNotice::new(tmux.process()).ok().flatten();
     let result = tokio::select! {

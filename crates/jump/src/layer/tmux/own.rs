@@ -2,16 +2,20 @@
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use status_model::{Host, Line, ProcessId, Time};
 use status_process::Process;
 
 use super::server::Server;
+use crate::command::poll;
 use crate::layer::pane_around;
 
 const OPTION: &str = "@claude_code_status";
 const MESSAGE_MS: &str = "4000";
+/// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
+const HAND_OVER: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct OwnTmux {
@@ -49,15 +53,17 @@ impl OwnTmux {
         self.server.process.id()
     }
 
-    /// `None` while another process holds the claim, which lasts until the file is closed.
-    pub fn claim(&self) -> Result<Option<File>> {
+    /// `None` if another process keeps the claim, which lasts until the file is closed.
+    pub async fn claim(&self) -> Result<Option<File>> {
         // Only this user can open that folder, and it goes with the server.
         let folder = File::open(format!("/proc/{}/fd", self.server.process.pid))?;
-        match folder.try_lock() {
-            Ok(()) => Ok(Some(folder)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
+        let try_to_lock = async || match folder.try_lock() {
+            Ok(()) => Some(Ok(())),
+            Err(TryLockError::WouldBlock) => None,
+            Err(TryLockError::Error(error)) => Some(Err(error)),
+        };
+        let locked = poll(HAND_OVER, try_to_lock).await.transpose()?;
+        Ok(locked.map(|()| folder))
     }
 
     pub async fn set_status(&self, text: &str) -> Result<()> {
