@@ -11,6 +11,7 @@ mod pick;
 mod select;
 mod serve;
 mod tray;
+mod turn;
 mod wait;
 mod watch;
 

@@ -50,11 +50,13 @@ pub struct Trail {
     notes: Arc<Mutex<Notes>>,
     /// The terminal that the jump is made from.
     pub seat: Option<Seat>,
+    /// Tells whether a later jump has begun, in any process. This one must then move nothing more.
+    pub is_overtaken: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Trail {
     pub(crate) fn continuing(notes: Notes) -> Self {
-        Self { notes: Arc::new(Mutex::new(notes)), seat: None }
+        Self { notes: Arc::new(Mutex::new(notes)), ..Self::default() }
     }
 
     pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {

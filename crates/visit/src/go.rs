@@ -94,9 +94,9 @@ impl Visitor {
         let cut_short = std::mem::take(&mut *trail);
         let end_round = move |round: &mut Round| {
             round.way_back.add(&cut_short);
+            round.serial += 1;
             let ended = round.clone();
             round.begin_anew(None, WayBack::default());
-            round.serial += 1;
             ended
         };
         let (round, around) = (self.edit_round(end_round).await, around.clone());
@@ -153,6 +153,8 @@ impl Visitor {
         let (serial, round_name) = (round.serial, round.name);
         *last_trail = round.way_back.trail();
         last_trail.seat.clone_from(&around.seat);
+        let paths = around.paths.clone();
+        last_trail.is_overtaken = Some(Arc::new(move || Round::has_moved_on(&paths, serial)));
         let trail = last_trail.clone();
         drop(last_trail);
 
@@ -181,6 +183,8 @@ impl Visitor {
         let end_jump = move |round: &mut Round| {
             if let Some(last) = round.last.as_mut().filter(|_| round.serial == serial) {
                 last.ending = Some(ending);
+            }
+            if round.name == round_name {
                 round.way_back.add(&trail);
             }
         };
@@ -223,6 +227,9 @@ async fn go_back(round: &Round, around: &Surroundings) -> Outcome {
     for machine in round.way_back.machines() {
         outcome.extend(status_machine::go_back(&around.links, machine, round.name).await);
     }
+    if Round::has_moved_on(&around.paths, round.serial) {
+        return Outcome::nothing(Shortfall::Superseded);
+    }
     if outcome.shortfall != Some(Shortfall::PlaceGone) {
         outcome.extend(round.way_back.go(desktop).await);
     }
@@ -244,7 +251,7 @@ pub async fn note_arrival(around: Surroundings, Arrival { episode, serial }: Arr
         None => None,
     };
     let paths = around.paths.clone();
-    let has_jumped_on = workers::run(move || Round::load(&paths).serial > serial).await;
+    let has_jumped_on = workers::run(move || Round::has_moved_on(&paths, serial)).await;
     if !has_jumped_on && presence.is_none_or(|presence| !presence.is_covered && presence.idle < AWAY) {
         around.note_as_seen(&episode).await;
     }

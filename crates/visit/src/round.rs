@@ -103,6 +103,11 @@ impl Round {
         Self::of_this_boot(file::load(&paths.kept().join(ROUND)).ok())
     }
 
+    /// Whether another jump has begun since the one with this serial.
+    pub(crate) fn has_moved_on(paths: &Paths, serial: u64) -> bool {
+        Self::load(paths).serial > serial
+    }
+
     fn of_this_boot(stored: Option<Self>) -> Self {
         let boot = status_process::boot_id();
         stored.filter(|round| round.boot == boot).unwrap_or(Self { boot, ..Self::default() })

@@ -13,6 +13,7 @@ use status_visit::Goal;
 
 use super::here::Here;
 use super::select;
+use super::turn::Turn;
 use crate::arguments::Jump;
 use crate::output::{Voice, name_of};
 
@@ -24,19 +25,22 @@ fn named_or_first<'a>(board: &'a Board, word: Option<&str>) -> Result<&'a Arc<Se
 }
 
 pub async fn focus(paths: &Paths, word: Option<&str>, jump: Jump, voice: &Voice) -> Result<ExitCode> {
+    let turn = Turn::take(paths).await;
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let session = named_or_first(engine.board(), word)?;
     let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let answer = here.go(&engine, Goal::Session(session.key.clone())).await.context("nothing was tried")?;
+    let answer =
+        here.go(&engine, Goal::Session(session.key.clone()), turn).await.context("nothing was tried")?;
     let text = format!("{}: {}", name_of(session, engine.settings()), answer.text);
     report(&answer, text + &offer(&engine, session, &answer), &jump, voice).await?;
     Ok(exit_code(!answer.reached.is_empty()))
 }
 
 pub async fn next(paths: &Paths, jump: Jump, voice: &Voice) -> Result<ExitCode> {
+    let turn = Turn::take(paths).await;
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let Some(answer) = here.go(&engine, Goal::Next).await else { return stay(&engine, voice).await };
+    let Some(answer) = here.go(&engine, Goal::Next, turn).await else { return stay(&engine, voice).await };
     let session = answer.key.as_deref().and_then(|key| engine.board().session(key));
     let name = session.map_or("A new session", |session| name_of(session, engine.settings()));
     let (position, count) = (answer.position.unwrap_or(1), answer.count.unwrap_or(1));
@@ -65,9 +69,10 @@ async fn stay(engine: &Engine, voice: &Voice) -> Result<ExitCode> {
 }
 
 pub async fn back(paths: &Paths, jump: Jump, voice: &Voice) -> Result<ExitCode> {
+    let turn = Turn::take(paths).await;
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let answer = here.go(&engine, Goal::Back).await.context("nothing was tried")?;
+    let answer = here.go(&engine, Goal::Back, turn).await.context("nothing was tried")?;
     report(&answer, answer.text.clone(), &jump, voice).await?;
     Ok(exit_code(!answer.reached.is_empty()))
 }

@@ -1,27 +1,23 @@
 //! Where the user is, and who can take them from there to a session.
 
-use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use status_desktops::Kind;
 use status_engine::{Engine, Scope};
-use status_jump::{Desktop, Seat, Shortfall, poll};
+use status_jump::{Desktop, Seat, Shortfall};
 use status_model::{Session, Shown, Target};
 use status_process::Process;
 use status_service::bus;
 use status_service::client::{self, Answer};
-use status_store::{JUMP_TURN, Paths};
+use status_store::Paths;
 use status_visit::{Arrival, Goal, Situation, Surroundings, Visitor};
 use tokio::sync::watch;
 
+use super::turn::Turn;
 use crate::arguments::Place;
-
-/// A jump that takes longer has met something that hangs, and holds up no other.
-const LONGEST_TURN: Duration = Duration::from_millis(1500);
 
 pub struct Here {
     /// Only the helper can ask GNOME Shell, so it jumps for us.
@@ -84,8 +80,10 @@ impl Here {
     }
 
     /// `None` where there is no next session to go to.
-    pub async fn go(&self, engine: &Engine, goal: Goal) -> Option<Answer> {
+    pub async fn go(&self, engine: &Engine, goal: Goal, turn: Turn) -> Option<Answer> {
         if self.is_gnome {
+            // The helper keeps jumps in their order, and lets a later one cut an earlier one short.
+            drop(turn);
             match client::go(&goal, self.seat.as_ref()).await {
                 // A helper with other variables than ours may not know the session.
                 Ok(Some(answer)) if answer.shortfall == Some(Shortfall::Gone.to_string()) => {}
@@ -93,7 +91,6 @@ impl Here {
                 Err(error) => tracing::debug!("{error:#}"),
             }
         }
-        let _turn = await_turn(&engine.context().paths).await;
         let visit = Visitor::new(self.around(engine)).go(goal, self.seat.clone()).await?;
         if let Some(Err(error)) = visit.arrival.as_ref().map(leave_a_watcher) {
             tracing::warn!("the session will not be marked as seen: {error:#}");
@@ -120,12 +117,6 @@ impl Here {
         }
         status_visit::first_in_front(sessions.clone(), &self.around(engine).at(self.seat.clone()).await).await
     }
-}
-
-/// Each press of a key is a process, and a slower one must not take the focus after a later one has.
-async fn await_turn(paths: &Paths) -> Option<File> {
-    let file = File::create(paths.kept().join(JUMP_TURN)).ok()?;
-    poll(LONGEST_TURN, async || file.try_lock().ok()).await.map(|()| file)
 }
 
 /// A key's command must end at once, and a popup closes only then. So a process of its own waits to see.

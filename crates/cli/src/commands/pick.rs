@@ -23,6 +23,7 @@ use tokio::time::{Instant, sleep};
 use super::focus::would_attaching_help;
 use super::here::{Here, other_desktop};
 use super::marks;
+use super::turn::Turn;
 use super::watch::TICK;
 use crate::arguments::{Place, USUAL_SNOOZE, snooze_time};
 use crate::output::picker::{self, Screen};
@@ -254,6 +255,7 @@ impl Picker {
     }
 
     async fn go(&mut self, session: &Arc<Session>) -> Result<Option<Ending>> {
+        let turn = Turn::take(&self.engine.context().paths).await;
         if self.is_floating {
             status_jump::toggle_own_pane().await?;
         }
@@ -263,7 +265,7 @@ impl Picker {
         }
         let answer = self
             .here
-            .go(&self.engine, Goal::Session(session.key.clone()))
+            .go(&self.engine, Goal::Session(session.key.clone()), turn)
             .await
             .context("nothing was tried")?;
         let has_moved = !answer.reached.is_empty();

@@ -9,6 +9,7 @@ use status_store::Paths;
 use status_visit::Goal;
 
 use super::here::Here;
+use super::turn::Turn;
 use super::watch::Running;
 use super::{marks, pick};
 use crate::arguments::{Place, Watch};
@@ -45,6 +46,7 @@ async fn act(action: &str, here: &Here, engine: &Engine) -> Result<Option<String
         BACK => Goal::Back,
         key => Goal::Session(key.to_owned()),
     };
-    let answer = here.go(engine, goal).await.filter(|answer| answer.shortfall.is_some());
+    let turn = Turn::take(&engine.context().paths).await;
+    let answer = here.go(engine, goal, turn).await.filter(|answer| answer.shortfall.is_some());
     Ok(answer.map(|answer| format!("The last jump: {}", answer.text)))
 }

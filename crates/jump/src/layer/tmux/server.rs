@@ -11,7 +11,8 @@ use status_process::{Process, UnixSockets};
 use crate::command::{nonce, own_program, run, stdout_of};
 use crate::pane::Pane;
 
-/// A command lists the server to name its sessions, and jumps at once. Nobody changes panes this quickly.
+/// A command lists the server to name its sessions, and jumps at once. No user changes panes this quickly, and
+/// other commands wait for their turn.
 const FRESH: Duration = Duration::from_millis(20);
 
 static LAST_LISTING: Mutex<Option<(ProcessId, Instant, Listing)>> = Mutex::new(None);
@@ -98,6 +99,7 @@ impl Server {
             format!("{mark}{kind} #{{pid}} #{{client_pid}} {target} #{{client_activity}} #{{client_name}}");
         // Before the panes, so that a pane that is just being made is not taken for a popup.
         let children = self.process.children();
+        let asked_at = Instant::now();
         let output =
             self.call(&["list-panes", "-a", "-F", &panes, ";", "list-clients", "-F", &clients]).await?;
 
@@ -119,7 +121,7 @@ impl Server {
             client.is_in_popup =
                 client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
         }
-        let last = (self.process.id(), Instant::now(), listing.clone());
+        let last = (self.process.id(), asked_at, listing.clone());
         *last_listing() = Some(last);
         Ok(listing)
     }
