@@ -169,7 +169,7 @@ def test_a_frozen_daemon_is_named_and_followed_again(user, openai):
     user.run("install", "--agent", "codex")
     start(user, [*command, "do the task"])
     until(lambda: [row["confidence"] for row in user.rows() if row["state"] == "blocked"], ["explicit"], seconds=120)
-    daemon = int(user.call("pgrep", "-f", "codex app-server --listen").stdout)
+    [daemon] = user.running("codex app-server --listen")
     os.kill(daemon, signal.SIGSTOP)
     try:
         said = user.run("status")

@@ -1,9 +1,11 @@
 """Jumps on sway and Plasma. A jump has landed if the keys that are typed next reach the session."""
 
 import json
+import os
 import signal
 import socket
 import socketserver
+import subprocess
 import threading
 from pathlib import Path
 
@@ -18,8 +20,8 @@ from support.servers import Server
 
 def has_drawn_a_picker(user):
     """It draws once its window has the keyboard, and its main thread writes little before that."""
-    pid = user.call("pgrep", "-f", "^[^ ]*status pick --opened-from", check=False).stdout.strip()
-    return pid and int(Path(f"/proc/{pid}/task/{pid}/io").read_text().split()[3]) > 700
+    pickers = user.running("^[^ ]*status pick --opened-from")
+    return any(int(Path(f"/proc/{pid}/task/{pid}/io").read_text().split()[3]) > 700 for pid in pickers)
 
 
 def test_each_terminal_across_workspaces_and_put_away(each, user):
@@ -87,6 +89,25 @@ def test_a_round_through_tmux_zellij_and_ssh_then_back_and_a_pick(each, user):
     each.press(each.back_key, "start")
 
 
+def test_a_slow_jump_raises_no_window_after_a_later_one(sway, user):
+    zellij = Zellij(user, f"tab {{ {occupied('slow')} }}")
+    sway.window(2, "foot", "slow", zellij.command)
+    sway.window(3, "foot", "later")
+    sway.window(1, "foot", "start")
+    [server] = user.running("zellij --server")
+    os.kill(server, signal.SIGSTOP)
+    slow = user.spawn(user.binary, "focus", "slow", stdout=subprocess.PIPE, text=True)
+    until((user.kept / "round.json").exists)
+    # It stands still while it waits for zellij, for as long as the later jump takes.
+    slow.send_signal(signal.SIGSTOP)
+    assert "Reached: window" in user.run("focus", "later").stdout
+    slow.send_signal(signal.SIGCONT)
+    os.kill(server, signal.SIGCONT)
+    said = slow.communicate(timeout=30)[0]
+    assert sway.who_gets_keys() == "later", said
+    sway.press(sway.back_key, "start")
+
+
 @pytest.mark.parametrize("fault", ["missing", "stale", "silent"])
 @pytest.mark.parametrize("desktop", ["sway", "Hyprland"])
 def test_a_compositor_that_does_not_answer_is_named_and_the_pane_is_reached(user, desktop, fault):
@@ -142,8 +163,8 @@ def test_one_picker_opens_in_front_of_a_fullscreen_window(sway, user):
         user.call("swaymsg", f"[con_id={start}] focus")
         sway.keys(sway.pick_key)
         until(lambda: focus() != start, seconds=30)
-        until(lambda: user.call("pgrep", "-f", "^[^ ]*status pick$", check=False).stdout, "")
-    assert len(user.call("pgrep", "-f", "^[^ ]*status pick --opened").stdout.split()) == 1
+        until(lambda: user.running("^[^ ]*status pick$"), [])
+    assert len(user.running("^[^ ]*status pick --opened")) == 1
     sway.xdotool("type", "goal")
     sway.press("Return", "goal")
 

@@ -36,7 +36,7 @@ def test_waybar_goes_to_the_headline_and_two_bars_share_a_link(sway, user):
         panel.terminate()
         until(sway.watchers, [])
         panel = sway.start_panel()
-    until(lambda: sway.click(30, 15, 3) or user.call("pgrep", "-f", "status pick --opened", check=False).stdout)
+    until(lambda: sway.click(30, 15, 3) or user.running("status pick --opened"))
 
 
 def test_the_tray_waits_for_its_host_comes_back_and_leads_to_each_session(plasma, user):

@@ -48,7 +48,8 @@ def test_the_terminal_is_given_back(user, ending):
     if isinstance(ending, str):
         picker.send(ending)
     else:
-        os.kill(int(user.call("pgrep", "-fx", f"{user.binary} pick").stdout), ending)
+        [pid] = user.running(f"^{user.binary} pick$")
+        os.kill(pid, ending)
     until(lambda: picker.output.endswith(b"\x1b[?25h\x1b[?1049lover\r\n"))
     assert termios.tcgetattr(picker.master)[3] & termios.ICANON
 
@@ -96,7 +97,7 @@ def test_a_round_back_and_a_pick_in_zellij(user):
         serial = (user.kept / "round.json").read_text() if (user.kept / "round.json").exists() else None
         terminal.send(keys)
         until(lambda: (user.kept / "round.json").exists() and (user.kept / "round.json").read_text() != serial)
-        until(lambda: user.call("pgrep", "-f", "status.* --floating$", check=False).stdout, "")
+        until(lambda: user.running("status.* --floating$"), [])
         assert terminal.who_gets_keys() == name
 
     for name in names[1:]:

@@ -34,7 +34,7 @@ def seen(user):
 
 
 def watchers(user):
-    return [int(pid) for pid in user.call("pgrep", "-f", "status watch --tmux$", check=False).stdout.split()]
+    return user.running("status watch --tmux$")
 
 
 def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(user):
@@ -71,7 +71,7 @@ def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(
     mine.send("fou")
     until(lambda: "> ◉ four" in text_of(mine))
     mine.send("\r")
-    until(lambda: server.call("pgrep", "-f", "status pick", check=False).stdout, "")
+    until(lambda: server.running("status pick"), [])
     assert mine.who_gets_keys() == "four"
     mine.send(PREFIX + "Z")
     until(lambda: "Snoozed four until" in lines_of(mine)[-1])
@@ -97,6 +97,7 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
     [first] = watchers(user)
     for _ in range(3):
         tmux("source-file", tmux.configuration)
+    until(lambda: len(watchers(user)) > 1)
     until(lambda: watchers(user), [first])
     assert tmux("show-options", "-gv", "status-right").count("@claude_code_status") == 1
 
@@ -112,6 +113,35 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
     until(lambda: status(tmux), "◉ api")
     tmux("kill-server")
     until(lambda: watchers(user), [])
+
+
+def test_a_reload_replaces_a_watch_that_is_still_ending(user, tmux):
+    session_in(user, tmux.new_window("api"), "blocked")
+    until(lambda: status(tmux), "◉ api")
+    [first] = watchers(user)
+    # Being stopped, it keeps its claim on the server until the new one has asked for that.
+    os.kill(first, signal.SIGSTOP)
+    os.kill(first, signal.SIGTERM)
+    claim = f"/proc/{tmux('display', '-p', '#{pid}')}/fd"
+    tmux("source-file", tmux.configuration)
+    [second] = until(lambda: [pid for pid in watchers(user) if pid != first and processes.has_open(pid, claim)])
+    os.kill(first, signal.SIGCONT)
+    until(lambda: watchers(user), [second])
+    until(lambda: status(tmux), "◉ api")
+
+
+def test_each_of_two_presses_that_overlap_goes_one_session_further(user, tmux):
+    start = tmux.new_window("start")
+    panes = [tmux.new_window(name) for name in ("one", "two", "three")]
+    for pane in panes:
+        session_in(user, pane, "blocked")
+    tty = tmux("list-clients", "-F", "#{client_tty}")
+    tmux("select-window", "-t", start.pane)
+    for _ in range(60):
+        for command in [user.spawn(user.binary, "next", "--quiet", "--from", tty) for _ in range(2)]:
+            command.wait(30)
+        assert tmux("display", "-p", "-t", "work:", "#{pane_id}") == panes[1].pane
+        user.run("back", "--from", tty)
 
 
 def test_a_name_stays_text_however_often_it_is_expanded(user, tmux):

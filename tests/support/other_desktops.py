@@ -72,7 +72,7 @@ class OtherDesktop:
         before = file.read_text() if file.exists() else None
         self.keys(chord)
         until(lambda: file.exists() and file.read_text() != before)
-        until(lambda: self.user.call("pgrep", "-f", "status (next|back|focus|pick)", check=False).stdout, "")
+        until(lambda: self.user.running("status (next|back|focus|pick)"), [])
         assert self.who_gets_keys() == name
 
 
@@ -105,8 +105,7 @@ class Sway(OtherDesktop):
         return panel
 
     def watchers(self):
-        found = self.user.call("pgrep", "-f", r"^\S*status watch --waybar", check=False)
-        return [int(pid) for pid in found.stdout.split()]
+        return self.user.running(r"^\S*status watch --waybar")
 
 
 class Plasma(OtherDesktop):

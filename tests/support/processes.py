@@ -33,13 +33,21 @@ def stat(pid):
     return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b") ", 1)[1].decode().split()
 
 
+def parent_of(pid):
+    """None once it has gone."""
+    with contextlib.suppress(OSError, IndexError):
+        return int(stat(pid)[1])
+    return None
+
+
 def children(parent):
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, IndexError):
-            if int(stat(name)[1]) == parent:
-                found.append(int(name))
-    return found
+    return [int(name) for name in filter(str.isdigit, os.listdir("/proc")) if parent_of(name) == parent]
+
+
+def has_open(pid, path):
+    with contextlib.suppress(OSError):
+        return any(os.readlink(link) == path for link in Path(f"/proc/{pid}/fd").iterdir())
+    return False
 
 
 def adopt_orphans():

@@ -73,9 +73,7 @@ class Server(User):
 
 def serving(user):
     """The pids of the far ends. The rig has no process that the test did not start."""
-    return [
-        int(pid) for pid in user.call("pgrep", "-fx", "claude-code-status serve --stdio", check=False).stdout.split()
-    ]
+    return user.running("^claude-code-status serve --stdio$")
 
 
 def codes(bus):
