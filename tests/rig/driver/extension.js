@@ -23,9 +23,15 @@ const now = () => GLib.get_monotonic_time();
 class Rig {
     constructor() {
         const backend = global.stage.context?.get_backend() ?? Clutter.get_default_backend();
-        const seat = backend.get_default_seat();
-        this._pointer = seat.create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
-        this._keyboard = seat.create_virtual_device(Clutter.InputDeviceType.KEYBOARD_DEVICE);
+        this._seat = backend.get_default_seat();
+        this.plugInPointer();
+        this._keyboard = this._seat.create_virtual_device(Clutter.InputDeviceType.KEYBOARD_DEVICE);
+    }
+
+    /** Unplugs the one that was there. */
+    plugInPointer() {
+        this._pointer?.run_dispose();
+        this._pointer = this._seat.create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
     }
 
     sleep(ms) {
