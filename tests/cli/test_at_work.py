@@ -6,14 +6,13 @@ import resource
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from jeepney import DBusAddress, new_method_call
 
 from support.bus import INTERFACE, NAME, PATH
 from support.places import TESTS
-from support.processes import until
+from support.processes import has_open, until
 
 
 @pytest.fixture
@@ -49,10 +48,6 @@ def test_a_session_on_a_hung_mount_keeps_its_row_and_holds_up_no_other(user, bus
     assert "blocked (permission)" in table and "far" in table
 
 
-def is_open_in(pid, path):
-    return any(os.path.realpath(link) == path for link in Path(f"/proc/{pid}/fd").iterdir())
-
-
 def test_a_held_lock_holds_up_only_the_call_that_needs_it(user, bus):
     user.run("install")
     done, other = user.session("done", "waiting"), user.session("other", "busy")
@@ -61,10 +56,10 @@ def test_a_held_lock_holds_up_only_the_call_that_needs_it(user, bus):
         fcntl.flock(lock, fcntl.LOCK_EX)
         caller = bus.connect()
         caller.send(new_method_call(DBusAddress(PATH, NAME, INTERFACE), "Dismiss", "asb", ([done.key], False)))
-        until(lambda: is_open_in(bus.helper_pid(), lock.name))
+        until(lambda: has_open(bus.helper_pid(), lock.name))
         assert bus.get("Sessions")
         # The write is still waiting, so the answer above did not wait for it.
-        assert is_open_in(bus.helper_pid(), lock.name)
+        assert has_open(bus.helper_pid(), lock.name)
         other.show("blocked")
         until(lambda: "cannot write" in str(caller.receive(timeout=30).body))
         bus.shows(("other", "blocked", "permission"), ("done", "waiting", "finished"))
