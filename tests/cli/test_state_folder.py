@@ -7,7 +7,7 @@ import pytest
 
 from support.doctor import faults
 from support.processes import until
-from support.releases import ARCHIVES, identity, unpack
+from support.releases import BEFORE_THE_MOVE, identity, unpack
 
 OWN = '{"model": "the user\'s own"}'
 
@@ -27,7 +27,7 @@ def digest(text):
 @pytest.fixture(params=["before the upgrade", "after the upgrade"])
 def upgraded(request, user):
     """Returns whether it has been."""
-    unpack(user, ARCHIVES[-1])
+    unpack(user, BEFORE_THE_MOVE[-1])
     if request.param == "after the upgrade":
         user.run("install")
     return request.param == "after the upgrade"

@@ -1,13 +1,15 @@
 """Packs a home folder as the binary under test leaves it, for cli/test_releases.py. docs/testing.md says when to run it."""
 
 import json
+import shutil
 import tarfile
 
-from support import processes
+from support import agents, processes
 from support.bus import Bus
+from support.multiplexers import Terminal
 from support.places import OUT
 from support.processes import until
-from support.releases import BINARY_IN_HOME, MANIFEST, USERS_SETTINGS, identity
+from support.releases import BINARY_IN_HOME, INIT_LINES, MANIFEST, USERS_SETTINGS, identity
 from support.session import millis
 from support.user import User
 
@@ -31,17 +33,34 @@ delegating.hook("Stop", background_tasks=[agent], session_crons=[{"prompt": "pol
 read.hook("Stop")
 user.run("dismiss", dismissed.key)
 user.run("seen", read.key)
+user.run("snooze", failed.key, "--for", "2d")
 until(lambda: len(bus.get("Sessions")), len(sessions))
 aged.hook("UserPromptSubmit", prompt="queued")
-until(lambda: list(user.home.rglob("ages.json")))
+
+# The real opencode stops at a prompt, so that its record is the plugin's own work.
+agents.serve()
+before = set(user.home.rglob("*"))
+Terminal(user, *agents.opencode(user.home, user.home / "g"), "--prompt", "do the task")
+[opencode] = until(
+    lambda: [row for row in user.rows() if (row["agent"], row["state"]) == ("opencode", "blocked") and row["title"]],
+    seconds=120,
+)
+opencodes_own = {path for path in set(user.home.rglob("*")) - before if not path.is_relative_to(user.state)}
 # Neither machine exists. They are stored all the same.
 user.run("machine", "add", "dev.invalid", check=False)
 user.run("machine", "add", "box", "--", "env", "HOME=/nowhere", check=False)
 
+lines = {program: user.run("init", program).stdout for program in ("tmux", "zellij", "sway", "hyprland", "waybar")}
+user.script(".config/hypr/hyprland.conf", "# The user's own.")
+lines["hyprland.conf"] = user.run("init", "hyprland").stdout
+shutil.rmtree(user.home / ".config/hypr")
+for program, text in lines.items():
+    user.script(f"{INIT_LINES}/{program}", text)
+
 manifest = {
     "home": str(user.home),
     "time": millis(),
-    "processes": [identity(session.pid) for session in sessions],
+    "processes": [identity(pid) for pid in [*(session.pid for session in sessions), opencode["pid"]]],
     "board": user.board(),
     "machines": {"box": ["env", "HOME=/nowhere"], "dev.invalid": []},
     "agents": ["codex", "opencode"],
@@ -51,4 +70,4 @@ manifest = {
 (user.home / BINARY_IN_HOME).write_text("#!/bin/sh\n")  # the real one is megabytes
 version = user.run("--version").stdout.split()[1]
 with tarfile.open(OUT / f"{version}.tar.gz", "w:gz") as archive:
-    archive.add(user.home, ".")
+    archive.add(user.home, ".", filter=lambda file: None if user.home / file.name in opencodes_own else file)

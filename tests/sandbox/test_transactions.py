@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support.releases import ARCHIVES, USERS_SETTINGS, check_opens_whole, unpack
+from support.releases import BEFORE_THE_MOVE, USERS_SETTINGS, check_opens_whole, unpack
 from support.user import User
 
 SETTINGS = json.dumps({"model": "opus", "permissions": {"allow": [f"Bash(tool{n}:*)" for n in range(99)]}}, indent=2)
@@ -183,7 +183,7 @@ def test_runs_at_the_same_time_take_turns(user, commands):
         check_uninstall(user, before)
 
 
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
+@pytest.mark.parametrize("archive", BEFORE_THE_MOVE, ids=lambda archive: archive.name)
 def test_an_upgrade_that_is_killed_while_it_moves_our_files_loses_none(user, archive):
     def start_again():
         user.leave()

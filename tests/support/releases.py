@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tarfile
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +12,12 @@ from support import processes
 from support.session import iso, millis
 
 ARCHIVES = sorted(Path(__file__).parent.parent.glob("releases/*.tar.gz"))
+# These kept their files in the state folder.
+BEFORE_THE_MOVE = [archive for archive in ARCHIVES if archive.name < "0.3.0"]
+WITH_INIT_LINES = [archive for archive in ARCHIVES if archive.name >= "0.3.0"]
 MANIFEST = "manifest.json"
+# This folder has what each `init` printed, from version 0.3.0 on.
+INIT_LINES = "init-lines"
 BINARY_IN_HOME = ".local/bin/claude-code-status"
 USERS_SETTINGS = '{\r\n\t"model": "opus",\r\n\t"hooks": {\r\n\t\t"Stop": [ ]\r\n\t}\r\n}'
 
@@ -31,6 +37,8 @@ def unpack(user, archive):
     with tarfile.open(archive) as files:
         manifest = json.load(files.extractfile(f"./{MANIFEST}"))
         user.call("tar", "--extract", "--no-same-owner", "--exclude", MANIFEST, "--file", archive)
+    if (user.home / INIT_LINES).exists():
+        shutil.rmtree(user.home / INIT_LINES)
     shift = millis() - manifest["time"]
     owners = [(old, identity(user.spawn("sleep", "infinity").pid)) for old in manifest["processes"]]
     pids = {str(old["pid"]): str(new["pid"]) for old, new in owners}
@@ -38,6 +46,8 @@ def unpack(user, archive):
     def up_to_date(text):
         for old, new in owners:
             text = text.replace(compact(old), compact(new))
+            text = text.replace(as_opencode_has_it(old), as_opencode_has_it(new))
+            text = text.replace(f"opencode:{old['pid']}:{old['start']}", f"opencode:{new['pid']}:{new['start']}")
         text = text.replace(manifest["home"], str(user.home)).replace(owners[0][0]["boot"], owners[0][1]["boot"])
         text = re.sub(r'(?<=-[0-9a-f]{12}:)\d+(?=")|(?<="pid": )\d+', lambda pid: pids[pid[0]], text)
         text = re.sub(r'"nanos":\d+', '"nanos":0', text)
@@ -56,6 +66,17 @@ def unpack(user, archive):
 
 def compact(value):
     return json.dumps(value, separators=(",", ":"))
+
+
+def as_opencode_has_it(owner):
+    return compact({name: owner[name] for name in ("pid", "start", "boot", "namespace")})[1:-1]
+
+
+def init_lines(user, archive, program):
+    """Returns what that release's `init` printed, for this home folder."""
+    with tarfile.open(archive) as files:
+        home = json.load(files.extractfile(f"./{MANIFEST}"))["home"]
+        return files.extractfile(f"./{INIT_LINES}/{program}").read().decode().replace(home, str(user.home))
 
 
 def epoch_ms(text):
