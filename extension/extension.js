@@ -5,6 +5,7 @@ import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Helper} from './helper.js';
 import {Jumps} from './jump/jumps.js';
+import {KeyboardHold} from './jump/keyboardHold.js';
 import {Icons} from './panel/icons.js';
 import {Indicator} from './panel/indicator.js';
 import {Presence} from './presence.js';
@@ -15,8 +16,9 @@ export default class ClaudeCodeStatus extends Extension {
     enable() {
         this._settings = this.getSettings();
         this._helper = new Helper(this._settings);
-        this._presence = new Presence(this._helper);
-        this._jumps = new Jumps(this._helper, this._presence);
+        this._hold = new KeyboardHold();
+        this._presence = new Presence(this._helper, this._hold);
+        this._jumps = new Jumps(this._helper, this._presence, this._hold);
         this._sound = new Sound(this._helper, this._settings);
         this._addIndicator();
         this._positionChanged = this._settings.connect('changed::panel-position', () => this._addIndicator());
@@ -38,6 +40,7 @@ export default class ClaudeCodeStatus extends Extension {
         this._sound?.destroy();
         this._jumps?.destroy();
         this._presence?.destroy();
+        this._hold?.end();
         this._helper?.destroy();
         this._positionChanged = null;
         this._shortcuts = null;
@@ -45,6 +48,7 @@ export default class ClaudeCodeStatus extends Extension {
         this._sound = null;
         this._jumps = null;
         this._presence = null;
+        this._hold = null;
         this._helper = null;
         this._settings = null;
     }

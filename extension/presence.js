@@ -20,8 +20,12 @@ export class Presence {
     _window = null;
     _title = '';
 
-    /** @param {import('./helper.js').Helper} helper */
-    constructor(helper) {
+    /**
+     * @param {import('./helper.js').Helper} helper
+     * @param {import('./jump/keyboardHold.js').KeyboardHold} hold
+     */
+    constructor(helper, hold) {
+        this._hold = hold;
         this._helper = helper;
         helper.connectObject('changed', () => this._sync(), this);
     }
@@ -38,7 +42,9 @@ export class Presence {
      */
     answer() {
         const [, , modifiers] = global.get_pointer();
-        const isCovered = Main.overview.visible || Main.modalCount > 0 || (modifiers & MODIFIERS) !== 0;
+        // Our own hold on the keyboard hides nothing.
+        const hasDialog = Main.modalCount > Number(this._hold.isOn);
+        const isCovered = Main.overview.visible || hasDialog || (modifiers & MODIFIERS) !== 0;
         if (this._helper.watching) this._awaitInput();
         return {text: JSON.stringify([this._monitor.get_idletime(), isCovered])};
     }

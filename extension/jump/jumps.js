@@ -9,12 +9,15 @@ import {Toast} from './toast.js';
 
 export class Jumps {
     toast = new Toast();
+    _jumpsUnderWay = 0;
 
     /**
      * @param {import('../helper.js').Helper} helper
      * @param {import('../presence.js').Presence} presence
+     * @param {import('./keyboardHold.js').KeyboardHold} hold
      */
-    constructor(helper, presence) {
+    constructor(helper, presence, hold) {
+        this._hold = hold;
         this._helper = helper;
         this._requests = new Requests(presence);
         helper.connectObject('request', this._serve.bind(this), this);
@@ -47,7 +50,10 @@ export class Jumps {
     async _jump(method, ...values) {
         Main.panel.menuManager.activeMenu?.close();
         this._helper.ping();
+        this._hold.begin();
+        this._jumpsUnderWay++;
         const reply = this._helper.isBroken ? null : await this._helper.call(method, ...values);
+        if (--this._jumpsUnderWay === 0) this._hold.end();
         const message = reply ? this._messageFor(reply[0]) : _('The Claude Code Status helper is not running');
         if (message) this.toast.show(message);
     }
@@ -69,6 +75,8 @@ export class Jumps {
         const wanting = this._helper.board.sessions.filter(({attention}) => attention !== 'none');
         if (wanting.some(({reachable}) => !reachable)) return _('A session needs you, but it has no terminal here');
         if (isAnyMachineMissed) return '';
+        if (this._helper.problems.some(({code}) => code === 'file-unreadable'))
+            return _('Sessions may be missing, because a file cannot be read. The menu names it');
         if (wanting.length > 0) return _('No other session needs you');
         const snoozed = this._helper.board.sessions.filter(session => session.snoozed_until).length;
         if (snoozed === 0) return _('All caught up. No session needs you');
@@ -88,6 +96,8 @@ export class Jumps {
      */
     async _serve(_helper, serial, action, id, values) {
         const {windows = [], text = '', failure} = await this._requests.serve(action, id, values);
+        // From here on the terminal must know that it has the keyboard. Some select a tab only then.
+        if (action === 'activate' || action === 'await-focus') this._hold.end();
         const described = windows.map(window => [
             window.get_id(),
             Math.max(0, window.get_pid()),

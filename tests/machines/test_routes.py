@@ -137,3 +137,20 @@ def test_the_cure_for_a_machine_that_was_not_added_keeps_its_route(user):
     said = refusal(user, "inner", "--install", "--", "ssh", "-4", "dev")
     assert "Log in once with `ssh -4 dev` to check it, then run the same command again" in said
     assert "by itself" not in refusal(user, "nowhere.invalid", "--install")
+
+
+def test_a_copy_whose_link_breaks_leaves_nothing_there(user):
+    far = user.home / "far"
+    far.mkdir()
+    # Nobody reads the far end's complaint, so its shell dies of a broken pipe.
+    breaks = ["env", f"HOME={far}", "bash", "-c", 'head -c 3000000 | "$@" 2> >(exec true)', "-"]
+    refusal(user, "dev", "--install", "--", *breaks)
+    until(lambda: list(far.iterdir()), [])
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_copy_that_a_kill_has_left_is_removed_later(user, command):
+    left = user.script(".claude-code-status-copy.a1B2c3/claude-code-status", "half a program")
+    own = user.script(".claude-code-status-copy.d4E5f6/notes", "the user's own")
+    user.run(command)
+    assert not left.parent.exists() and own.exists()

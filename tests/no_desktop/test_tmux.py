@@ -5,11 +5,13 @@ import re
 import signal
 import time
 
+import pytest
 from harness import mock_api
 
 from support import claude, processes
 from support.multiplexers import Terminal, Tmux
 from support.processes import until
+from support.releases import WITH_INIT_LINES, init_lines
 from support.screen import lines_of, text_of
 from support.servers import Server
 
@@ -235,3 +237,49 @@ def test_a_key_uses_the_link_of_the_running_watch(user, tmux):
     until(lambda: [bool(row["snoozed_until"]) for row in server.rows()], [True])
     press(tmux.terminal, "b", "start")
     assert server.log_ins() == log_ins
+
+
+def test_the_bar_of_the_session_that_loads_our_lines_stays_its_own(user):
+    user.run("install", "--no-desktop")
+    lines = user.script("tmux.conf", user.run("init", "tmux").stdout)
+    tmux = Tmux(user, "socket")
+    tmux("set", "-g", "status-right", "#{host} mine\\;")
+    tmux("new-session", "-d", "-s", "managed")
+    tmux("set", "-t", "managed", "status-right", "theirs")
+    tmux("send-keys", "-t", "managed:", f"tmux source-file {lines}; touch ~/done", "Enter")
+    until((user.home / "done").exists)
+    assert tmux("show", "-gv", "status-right") == "#{@claude_code_status} #{host} mine;"
+    assert tmux("show", "-v", "-t", "managed", "status-right") == "theirs"
+
+
+@pytest.mark.parametrize("archive", WITH_INIT_LINES, ids=lambda archive: archive.name)
+def test_the_lines_of_an_earlier_release_still_work(user, archive):
+    user.run("install", "--no-desktop")
+    tmux = Tmux(user).attach()
+    tmux("source-file", user.script("tmux.conf", init_lines(user, archive, "tmux")))
+    tmux("select-window", "-t", tmux.new_window("start").pane)
+    session_in(user, tmux.new_window("api"), "blocked")
+    until(lambda: "◉ api" in lines_of(tmux.terminal)[-1])
+    press(tmux.terminal, "g", "api")
+    tmux.terminal.send(PREFIX + "Z")
+    until(lambda: "Snoozed api" in lines_of(tmux.terminal)[-1])
+    press(tmux.terminal, "b", "start")
+    tmux.terminal.send(PREFIX + "G")
+    until(lambda: "type to filter" in text_of(tmux.terminal))
+
+
+def test_keys_that_are_typed_during_a_slow_jump_reach_no_pane(user, tmux):
+    inner = Tmux(user, "inner")
+    session_in(user, inner.new_window("api"), "blocked")
+    tmux("new-window", "-d", "env", "-u", "TMUX", *inner.command, "attach")
+    tmux("select-window", "-t", tmux.new_window("start").pane)
+    until(lambda: inner("list-clients") and status(tmux), "◉ api")
+    server = int(inner("display", "-p", "#{pid}"))
+    os.kill(server, signal.SIGSTOP)
+    tmux.terminal.send(PREFIX + "g")
+    until(lambda: "Jumping" in text_of(tmux.terminal))
+    tmux.terminal.send("too soon\r")
+    until(lambda: "too" in text_of(tmux.terminal))
+    os.kill(server, signal.SIGCONT)
+    until(tmux.terminal.who_gets_keys, "api")
+    assert "soon" not in (user.home / "typed").read_text()

@@ -96,7 +96,7 @@ class Sway(OtherDesktop):
         self.user.call("swaymsg", "move scratchpad")
 
     def start_panel(self, colours="background: #222222; color: #eeeeee;", bars=1):
-        module, style = self.user.run("init", "waybar").stdout.split("\n\n")
+        module, style = self.user.run("init", "waybar").stdout.strip().split("\n\n")
         bar = f'{{{module} "height": 30, "modules-left": ["custom/claude"], "modules-right": ["clock"]}}'
         config = self.user.script("waybar.jsonc", f"[{','.join([bar] * bars)}]")
         style = self.user.script("waybar.css", f"window#waybar {{ {colours} }}\n{style}")

@@ -35,6 +35,6 @@ pub fn all(paths: &Paths) -> BTreeSet<PathBuf> {
 /// `None` unless it runs outside any sandbox, and with this home folder.
 pub(crate) fn of_own_session(process: &Process, paths: &Paths) -> Option<PathBuf> {
     let is_this_users =
-        process.is_trusted() && process.variable("HOME").is_some_and(|home| home == paths.home);
+        process.is_trusted() && process.variable("HOME").is_some_and(|home| paths.is_home(home));
     named_by(process).filter(|_| is_this_users)
 }

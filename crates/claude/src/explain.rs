@@ -81,7 +81,10 @@ fn registry(session: &TrackedProcess) -> String {
     list([
         Some(format!("{status} at {}", registry.status_at)),
         flag(
-            session.sighting.hooks().is_some_and(|hooks| registry.is_frozen(hooks)),
+            session
+                .sighting
+                .hooks()
+                .is_some_and(|hooks| registry.is_frozen(hooks, session.transcript.as_deref())),
             "frozen: the hooks saw a whole later turn",
         ),
         flag(session.shares_entry, "shared with another sandbox that has the same pid"),

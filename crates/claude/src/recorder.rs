@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use status_model::{Digest, Time};
 use status_store::Paths;
-use status_store::file::{self, Change, IfDamaged};
+use status_store::file::{self, Change, IfDamaged, Lack};
 
 use crate::caller::Caller;
 use crate::hook::Payload;
@@ -20,8 +20,8 @@ pub fn record(payload: &Payload, paths: &Paths, began: Duration, at: Time) -> io
         Caller::Unknown => None,
         Caller::Gone | Caller::Foreign => return Ok(()),
     };
-    let add_event = |record: Option<Record>| {
-        let record = record.filter(|record| record.id == payload.id);
+    let add_event = |record: Result<Record, Lack>| {
+        let record = record.ok().filter(|record| record.id == payload.id);
         let mut record = record.unwrap_or_else(|| Record::new(payload.id.clone()));
         let has_changed = record.add_event(owner.as_ref(), &payload.context, &payload.event, &stamp, at);
         for entry in record.entries.iter_mut().filter(|entry| entry.stamp.boot == stamp.boot) {

@@ -258,11 +258,59 @@ fn a_frozen_entry_hands_over_to_the_hooks() {
             .status(status, json!({}))
             .wait(MINUTE)
             .submit()
+            .say("user", "go on")
             .stop()
             .is("waiting/finished")
             .submit()
             .is("busy");
     }
+}
+
+/// Each is what a sandbox that can write the state folder could add to another session's record.
+const FORGERIES: [fn(&mut Session) -> &mut Session; 5] = [
+    |session| session.submit().stop().submit(),
+    |session| session.hook("SessionStart", json!({"source": "resume"})),
+    |session| session.hook("SessionEnd", json!({})),
+    |session| {
+        let other = json!({"session_id": "other"});
+        session.hook("UserPromptSubmit", other.clone()).hook("Stop", other.clone());
+        session.hook("UserPromptSubmit", merged(other, json!({"prompt_id": "later"})))
+    },
+    |session| {
+        let stop = json!({"session_crons": [{"prompt": "poll"}]});
+        session
+            .hook("Stop", stop.clone())
+            .hook("UserPromptSubmit", json!({"prompt": "poll"}))
+            .hook("Stop", stop)
+    },
+];
+
+#[test]
+fn a_record_alone_ends_no_call_that_the_registry_makes() {
+    for (index, forge) in FORGERIES.into_iter().enumerate() {
+        for (status, fields) in [("waiting", json!({"waitingFor": "permission prompt"})), ("idle", json!({}))]
+        {
+            let mut session = Session::working();
+            let sent = json!({"promptedAt": session.scene.now});
+            session
+                .status("busy", sent)
+                .say("user", "go on")
+                .say("assistant", "Done.")
+                .status(status, fields);
+            let before = session.row().state;
+            let after = forge(session.wait(MINUTE)).row();
+            assert_eq!((after.state, after.id.as_str()), (before, "s"), "forgery {index} while {status}");
+        }
+    }
+}
+
+#[test]
+fn a_record_cannot_pass_one_command_off_as_another() {
+    let call = json!({"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": "rm -rf build"}});
+    let mut session = Session::working();
+    session.say("user", "go on").write(json!({"type": "assistant", "message": {"content": [call]}}));
+    session.status("waiting", json!({"waitingFor": "permission prompt"})).ask(bash("b", "ls"));
+    assert_eq!(session.row().detail.as_deref(), Some("rm -rf build"));
 }
 
 #[test]

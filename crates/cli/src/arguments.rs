@@ -103,7 +103,7 @@ pub enum Command {
         attach: Option<String>,
     },
     /// Print the lines for another program's configuration. That file is never edited for you
-    Init { program: Program },
+    Init(Init),
     /// Show the settings that the commands read, or set one
     Config {
         key: Option<String>,
@@ -137,6 +137,9 @@ pub enum Command {
     /// Mark what a jump has landed on as seen, if the user stays. The command that jumped has ended by then
     #[command(hide = true)]
     Arrived { arrival: String },
+    /// Take the keys of a tmux popup until the process that jumps has ended
+    #[command(hide = true)]
+    Hold { pid: u32 },
     /// List the agents beside Claude Code, for the settings dialog
     #[command(hide = true)]
     Agents,
@@ -160,7 +163,7 @@ impl Command {
             Self::Install(Install { dry_run: true, .. })
                 | Self::Uninstall { dry_run: true, .. }
                 | Self::Completions { .. }
-                | Self::Init { .. }
+                | Self::Init(_)
                 | Self::Stage { .. }
         )
     }
@@ -218,7 +221,18 @@ pub struct Watch {
     pub local: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Args)]
+pub struct Init {
+    pub program: Program,
+    /// Print the path of the file that the lines belong in
+    #[arg(long)]
+    pub file: bool,
+    /// Put the headline in the status line of the tmux that runs this command
+    #[arg(long, hide = true, conflicts_with = "file")]
+    pub place: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Program {
     Tmux,
     Zellij,

@@ -4,6 +4,7 @@ mod config;
 mod explain;
 mod focus;
 mod here;
+mod hold;
 mod init;
 mod machine;
 mod marks;
@@ -29,6 +30,8 @@ use crate::output::{Voice, complain, complain_of, say, table};
 
 pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let voice = Voice::to(command.place().and_then(|place| place.from.clone()));
+    let is_a_jump = matches!(command, Command::Focus { .. } | Command::Next(_) | Command::Back(_));
+    let _hold = is_a_jump.then(|| hold::plan(&voice));
     let result = dispatch(command, &voice, started_at).await;
     if let Err(error) = &result {
         // Further lines list the sessions that could be named, which a key cannot do.
@@ -57,7 +60,8 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         Command::Back(jump) => return focus::back(paths, jump, voice).await,
         Command::Pick { place, opened_from } => pick::run(paths, place, opened_from).await?,
         Command::Arrived { arrival } => here::stay_to_see(paths, &arrival).await?,
-        Command::Init { program } => init::run(paths, program)?,
+        Command::Hold { pid } => hold::run(pid).await?,
+        Command::Init(arguments) => init::run(paths, arguments).await?,
         Command::Config { key, value } => config::run(paths, key.as_deref(), value.as_deref())?,
         Command::Snooze(arguments) => voice.say(&marks::snooze(paths, arguments).await?).await?,
         Command::Seen { sessions, undo } => marks::seen(paths, &sessions, undo).await?,

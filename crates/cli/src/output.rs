@@ -15,6 +15,7 @@ use status_source::clock;
 use tokio::signal::unix::{SignalKind, signal};
 
 const LOST: char = '⊘';
+const BROKEN: char = '⚠';
 
 /// Where a command answers. One that a tmux key has run answers in the status line of the user's client.
 pub struct Voice(Option<(OwnTmux, PathBuf)>);
@@ -22,6 +23,11 @@ pub struct Voice(Option<(OwnTmux, PathBuf)>);
 impl Voice {
     pub fn to(tty: Option<PathBuf>) -> Self {
         Self(tty.and_then(|tty| Some((OwnTmux::find().ok().filter(|tmux| tmux.is_our_only_output)?, tty))))
+    }
+
+    /// Returns the server and the client's terminal, if a tmux key has run this command.
+    pub fn tmux_client(&self) -> Option<(OwnTmux, PathBuf)> {
+        self.0.clone()
     }
 
     /// Says whether it did.
@@ -61,12 +67,18 @@ pub fn headline(board: &Board, settings: &Settings) -> String {
     let lost: Vec<_> =
         board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
     parts.extend((!lost.is_empty()).then(|| format!("{LOST} {}", lost.join(", "))));
+    parts.extend((!board.unreadable.is_empty()).then(|| BROKEN.to_string()));
     if parts.is_empty() { "◌".to_owned() } else { parts.join(" ") }
 }
 
 /// Whether a lost machine is all that wants the user.
 fn is_lost_what_calls(board: &Board) -> bool {
     board.outages.iter().any(Outage::calls) && board.wanting().next().is_none()
+}
+
+/// Whether a fault takes the place of the calm that the board would otherwise show.
+fn looks_broken(board: &Board) -> bool {
+    !board.unreadable.is_empty() && board.wanting().next().is_none()
 }
 
 fn line_of(row: &Row, settings: &Settings) -> String {
@@ -118,8 +130,10 @@ pub fn clock_time(time: Time) -> String {
     local(time).strftime(if is_today { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
 }
 
+/// Returns a line for each reason why sessions may be missing from the board.
 fn missed_lines(board: &Board) -> impl Iterator<Item = String> {
-    board.missed().map(|outage| format!("{LOST} {outage}"))
+    let lost = board.missed().map(|outage| format!("{LOST} {outage}"));
+    lost.chain(board.unreadable.iter().map(|fault| format!("{BROKEN} {}", fault.message)))
 }
 
 fn symbol(row: &Row) -> char {

@@ -7,6 +7,7 @@ use status_model::SessionId;
 use status_process::Process;
 use status_source::conversations::Terminal;
 use status_source::{Changes, Reader, Reading, starter_of};
+use status_store::is_same_file;
 
 use crate::thread::{Holder, Role};
 
@@ -41,13 +42,11 @@ impl Reader for LockReader {
 
     fn read(&mut self, _: &Changes) -> Reading<Self::Output> {
         let mut locks = BTreeMap::new();
-        let Ok(folder) = self.0.join("thread-writer-locks").canonicalize() else {
-            return Reading::of(Some(locks));
-        };
+        let folder = self.0.join("thread-writer-locks");
         for process in Process::all_like("codex") {
             for file in process.open_files() {
-                let name =
-                    file.strip_prefix(&folder).ok().and_then(|name| name.to_str()?.strip_suffix(".lock"));
+                let name = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".lock"));
+                let name = name.filter(|_| file.parent().is_some_and(|parent| is_same_file(parent, &folder)));
                 let thread = name.and_then(|name| SessionId::try_from(name.to_owned()).ok());
                 locks.extend(thread.map(|thread| (thread, holder(&process))));
             }

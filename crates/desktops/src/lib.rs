@@ -3,6 +3,7 @@
 mod compositor;
 mod hyprland;
 mod idle;
+mod keyboard;
 mod kwin;
 mod sway;
 pub mod tray;

@@ -12,16 +12,20 @@ use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use status_jump::{Activity, Desktop, NoDesktop, Presence, Watch, Window, steady_title};
 use status_source::clock;
-use status_source::workers::lock;
+use status_source::workers::{self, lock};
 use tokio::process::Command;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use crate::compositor::{Change, Compositor};
 use crate::idle::Inputs;
+use crate::keyboard::HeldKeyboard;
 
 const TIMEOUT: Duration = Duration::from_millis(1500);
-const FAILS_WITHIN: Duration = Duration::from_secs(1);
+/// The user gets the keyboard back after this long, whatever we are still waiting for.
+const LONGEST_HOLD: Duration = Duration::from_secs(8);
+const WINDOW_PAUSE: Duration = Duration::from_millis(50);
 const FOCUS_PAUSE: Duration = Duration::from_millis(20);
 /// A jump asks several times, and must not wait for a silent compositor each time.
 const SILENCE_LASTS: Duration = Duration::from_secs(3);
@@ -31,6 +35,21 @@ pub(crate) struct Wayland {
     compositor: Arc<dyn Compositor>,
     bus: Option<zbus::Connection>,
     known: Arc<Mutex<Known>>,
+    /// This is locked while the keyboard is being taken, so that it is never taken just after a window has got it.
+    hold: Arc<tokio::sync::Mutex<Hold>>,
+}
+
+/// A jump's hold on the keyboard.
+#[derive(Default)]
+enum Hold {
+    #[default]
+    Off,
+    Planned,
+    On {
+        _keyboard: HeldKeyboard,
+        /// The window that had the focus, and gets it back.
+        focused: Option<u64>,
+    },
 }
 
 #[derive(Default)]
@@ -43,7 +62,48 @@ struct Known {
 
 impl Wayland {
     pub fn new(compositor: Arc<dyn Compositor>, bus: Option<zbus::Connection>) -> Self {
-        Self { compositor, bus, known: Arc::default() }
+        Self { compositor, bus, known: Arc::default(), hold: Arc::default() }
+    }
+
+    async fn hold_for_a_while(&self, delay: Duration) {
+        *self.hold.lock().await = Hold::Planned;
+        tokio::time::sleep(delay).await;
+        let mut hold = self.hold.lock().await;
+        if matches!(*hold, Hold::Planned) {
+            *hold = self.take_keyboard().await.unwrap_or_else(|error| {
+                tracing::debug!("the keyboard cannot be held: {error:#}");
+                Hold::Off
+            });
+        }
+        drop(hold);
+        tokio::time::sleep(LONGEST_HOLD).await;
+    }
+
+    async fn take_keyboard(&self) -> Result<Hold> {
+        let windows = self.ask(self.compositor.windows()).await?;
+        let focused = windows.iter().find(|window| window.focused).map(|window| window.id);
+        let take = || HeldKeyboard::take(wayland_client::Connection::connect_to_env()?);
+        Ok(Hold::On { _keyboard: timeout(TIMEOUT, workers::run(take)).await??, focused })
+    }
+
+    /// Says whether the keyboard was held.
+    async fn release_keyboard(&self) -> bool {
+        matches!(std::mem::take(&mut *self.hold.lock().await), Hold::On { .. })
+    }
+
+    /// A held keyboard stays held until the terminal's window is there to take it.
+    async fn hand_keyboard_to_new_window(&self, before: &[Window]) {
+        let deadline = Instant::now() + LONGEST_HOLD;
+        while Instant::now() < deadline
+            && let Ok(windows) = self.windows().await
+        {
+            if let Some(new) = windows.iter().find(|window| before.iter().all(|old| old.id != window.id)) {
+                // The caller finds out for itself whether the window has the focus.
+                let _ = self.activate(new.id).await;
+                return;
+            }
+            tokio::time::sleep(WINDOW_PAUSE).await;
+        }
     }
 
     async fn ask<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
@@ -142,15 +202,31 @@ impl Watch<Window> for TitleWatch {
 #[async_trait]
 impl Desktop for Wayland {
     async fn windows(&self) -> Result<Vec<Window>> {
-        self.ask(self.compositor.windows()).await
+        let hold = self.hold.lock().await;
+        let mut windows = self.ask(self.compositor.windows()).await?;
+        // KWin lists the surface that holds the keyboard as a window.
+        windows.retain(|window| window.pid != std::process::id());
+        if let Hold::On { focused, .. } = *hold
+            && !windows.iter().any(|window| window.focused)
+        {
+            windows.iter_mut().for_each(|window| window.focused = Some(window.id) == focused);
+        }
+        Ok(windows)
     }
 
     async fn activate(&self, id: u64) -> Result<()> {
-        self.ask(self.compositor.focus(id)).await?;
+        // The window is chosen first, so that the keyboard goes straight there when it is released.
+        let focused = self.ask(self.compositor.focus(id)).await;
+        let was_held = self.release_keyboard().await;
+        focused?;
         let deadline = Instant::now() + TIMEOUT;
         while !self.windows().await?.iter().any(|window| window.id == id && window.focused) {
             ensure!(Instant::now() < deadline, "the window got no focus");
             tokio::time::sleep(FOCUS_PAUSE).await;
+            if was_held {
+                // Hyprland refuses to focus a window while the keyboard is held.
+                self.ask(self.compositor.focus(id)).await?;
+            }
         }
         Ok(())
     }
@@ -164,18 +240,33 @@ impl Desktop for Wayland {
         let chosen = std::env::var("TERMINAL").unwrap_or_default();
         let starts: [&[&str]; 3] =
             [&[&chosen, "-e"], &["xdg-terminal-exec"], &[self.compositor.usual_terminal(), "-e"]];
+        let before = self.windows().await.unwrap_or_default();
         for words in starts {
             let mut terminal = Command::new(words[0]);
             terminal.args(&words[1..]).args(command).process_group(0);
             terminal.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
             let Ok(mut terminal) = terminal.spawn() else { continue };
             // xdg-terminal-exec can choose one that does not start, such as footclient with no server.
-            let ended = timeout(FAILS_WITHIN, terminal.wait()).await;
-            if !matches!(ended, Ok(Ok(status)) if !status.success()) {
-                return Ok(());
+            let has_failed = async { terminal.wait().await.is_ok_and(|status| !status.success()) };
+            tokio::select! {
+                true = has_failed => {}
+                () = self.hand_keyboard_to_new_window(&before) => return Ok(()),
             }
         }
         bail!("no terminal starts: name yours in TERMINAL")
+    }
+
+    fn hold_keyboard(&self, delay: Duration) -> Option<Box<dyn Send>> {
+        let (guard, dropped) = oneshot::channel::<()>();
+        let desktop = self.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                () = desktop.hold_for_a_while(delay) => {}
+                _ = dropped => {}
+            }
+            desktop.release_keyboard().await;
+        });
+        Some(Box::new(guard))
     }
 
     async fn presence(&self) -> Option<Presence> {

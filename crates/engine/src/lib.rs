@@ -207,8 +207,9 @@ impl Engine {
         let outages = self.sources.iter().flat_map(|source| source.outages()).collect();
         let left_out = self.sources.iter().flat_map(|source| source.left_out()).collect();
         let have_machines_changed = self.composer.set_machines(outages, left_out);
+        let have_faults_changed = self.composer.set_unreadable(&self.stored.unreadable);
         let ticks = self.started.elapsed().as_millis() as u64;
-        self.composer.compose(clock::now(), ticks, at_once) || have_machines_changed
+        self.composer.compose(clock::now(), ticks, at_once) || have_machines_changed || have_faults_changed
     }
 
     async fn wake_up(&mut self) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use status_model::{Line, Project};
 use status_process::below;
-use status_store::file;
+use status_store::{file, is_same_file};
 
 /// Git's pointer files hold one path.
 const MAX_POINTER: u64 = 8 * 1024;
@@ -16,8 +16,9 @@ pub(crate) fn project_of(root: &Path, cwd: &Path, home: &Path) -> Project {
         Some(PathBuf::from(text.strip_prefix(prefix)?.trim()))
     };
     // A home folder kept in git does not make one project of everything in it.
+    let is_home = |folder: &Path| folder == home || is_same_file(&below(root, folder), home);
     let mut folders =
-        cwd.ancestors().take_while(|folder| folder.is_absolute() && (*folder == cwd || *folder != home));
+        cwd.ancestors().take_while(|folder| folder.is_absolute() && (*folder == cwd || !is_home(folder)));
     let Some(checkout) = folders.find(|folder| below(root, folder).join(".git").exists()) else {
         return Project::named_after(cwd);
     };

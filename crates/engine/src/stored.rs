@@ -1,8 +1,10 @@
 //! Follows the stored files that bear on the board.
 
-use status_model::{Ages, Composer, Settings};
-use status_source::{Context, Following, Mailbox};
-use status_store::{Dismissals, Outbox, Seen, Snoozes};
+use std::path::PathBuf;
+
+use status_model::{Ages, Composer, Finding, Settings};
+use status_source::{Changes, Context, Following, Mailbox, Reader, Reading};
+use status_store::{Dismissals, Outbox, Paths, Seen, Snoozes};
 
 enum Contents {
     Settings(Settings),
@@ -11,12 +13,14 @@ enum Contents {
     Snoozes(Snoozes),
     Outbox(Outbox),
     Ages(Ages),
+    Unreadable(Vec<Finding>),
 }
 
 pub(crate) struct StoredFiles {
     pub ignores_settings: bool,
+    pub unreadable: Vec<Finding>,
     mailbox: Mailbox<Contents>,
-    _readers: [Following; 6],
+    _readers: [Following; 7],
 }
 
 impl StoredFiles {
@@ -29,12 +33,13 @@ impl StoredFiles {
             context.follow_stored(&mailbox, Contents::Snoozes),
             context.follow_stored(&mailbox, Contents::Outbox),
             context.follow_stored(&mailbox, Contents::Ages),
+            context.follow(UnreadableFiles(context.paths.clone()), &mailbox, Contents::Unreadable),
         ];
-        Self { ignores_settings: false, mailbox, _readers: readers }
+        Self { ignores_settings: false, unreadable: Vec::new(), mailbox, _readers: readers }
     }
 
     /// Says whether the settings have changed.
-    pub fn deliver(&self, composer: &mut Composer) -> bool {
+    pub fn deliver(&mut self, composer: &mut Composer) -> bool {
         let before = composer.settings().clone();
         for contents in self.mailbox.take() {
             match contents {
@@ -45,8 +50,27 @@ impl StoredFiles {
                 Contents::Snoozes(file) => composer.change_marks(|marks| marks.snoozes = file.0),
                 Contents::Outbox(file) => composer.change_marks(|marks| marks.unsent = file.sessions),
                 Contents::Ages(ages) => composer.set_ages(ages),
+                Contents::Unreadable(faults) => self.unreadable = faults,
             }
         }
         *composer.settings() != before
+    }
+}
+
+struct UnreadableFiles(Paths);
+
+impl Reader for UnreadableFiles {
+    type Output = Vec<Finding>;
+
+    fn paths(&self) -> Vec<PathBuf> {
+        vec![self.0.kept()]
+    }
+
+    fn read(&mut self, _: &Changes) -> Reading<Vec<Finding>> {
+        // A shortage of descriptors says nothing about the files.
+        if std::fs::read_dir(self.0.kept()).is_err_and(|error| status_source::is_transient(&error)) {
+            return Reading { output: None, retry: true };
+        }
+        Reading::of(Some(status_store::unreadable_files(&self.0)))
     }
 }

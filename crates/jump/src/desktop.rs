@@ -7,6 +7,9 @@ use anyhow::Result;
 use async_trait::async_trait;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+/// Nobody begins to type this soon after a shortcut. A jump that takes longer holds the keyboard.
+pub const TYPING_DELAY: Duration = Duration::from_millis(100);
+
 #[async_trait]
 pub trait Desktop: Send + Sync {
     async fn windows(&self) -> Result<Vec<Window>>;
@@ -19,6 +22,12 @@ pub trait Desktop: Send + Sync {
 
     /// Runs the command in the user's terminal.
     async fn open_terminal(&self, command: &[String]) -> Result<()>;
+
+    /// Keeps the keys from every window after `delay`, until a window is activated or the result is dropped.
+    /// GNOME Shell needs no telling, since our extension has the key that began the jump.
+    fn hold_keyboard(&self, _delay: Duration) -> Option<Box<dyn Send>> {
+        None
+    }
 
     /// `None` where it is unknown. While the user is watched, their next input is then reported.
     async fn presence(&self) -> Option<Presence> {

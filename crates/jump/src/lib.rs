@@ -25,7 +25,7 @@ mod tty;
 mod way_back;
 
 pub use command::{nonce, poll};
-pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Watch, Window};
+pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, TYPING_DELAY, Watch, Window};
 pub use layer::{OwnTmux, TmuxClient};
 pub use outcome::{Outcome, Reached, Shortfall};
 pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};

@@ -14,6 +14,8 @@ use crate::error_output::ErrorOutput;
 use crate::protocol::{MAX_LINE_BYTES, read_line};
 use crate::transport;
 
+/// The copy arrives in a folder of the far home folder, whose name begins with this.
+pub const COPY_PREFIX: &str = ".claude-code-status-copy.";
 const READY: &str = "ready for a copy on ";
 const COPY_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -21,13 +23,15 @@ const COPY_TIMEOUT: Duration = Duration::from_secs(300);
 fn script(digest: &str) -> String {
     let steps = [
         // Without a folder of its own it must stop: `cd ""` succeeds, and stays in the user's working folder.
-        r#"folder=$(mktemp -d "$HOME/.claude-code-status-copy.XXXXXX") && cd "$folder" || exit"#.to_owned(),
+        format!(r#"folder=$(mktemp -d "$HOME/{COPY_PREFIX}XXXXXX") && cd "$folder" || exit"#),
+        // A link that breaks ends this shell by a signal, which runs the first trap only through the second.
+        format!(r#"clear_up() {{ rm -f {NAME}; rmdir "$folder" 2>/dev/null; }}"#),
+        r#"trap clear_up EXIT; trap "exit 1" HUP INT PIPE TERM"#.to_owned(),
         format!(r#"echo; echo "{READY}$(uname -sm)"; cat >{NAME}; chmod +x {NAME}"#),
         format!(
             r#"if echo "{digest}  {NAME}" | sha256sum -c >/dev/null; then ./{NAME} install --no-desktop"#
         ),
         r#"else echo "the copy did not arrive whole" >&2; false; fi"#.to_owned(),
-        format!(r#"code=$?; rm {NAME}; rmdir "$folder"; exit $code"#),
     ];
     steps.join("; ")
 }

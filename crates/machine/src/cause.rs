@@ -12,6 +12,7 @@ use crate::transport::command_line;
 pub(crate) const LOG_IN_TIMEOUT: Duration = Duration::from_secs(25);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(90);
 const LOOK_INTERVAL: Duration = Duration::from_secs(5);
+const REFUSALS: [&str; 2] = ["Permission denied (", "Too many authentication failures"];
 
 #[derive(Debug)]
 pub struct Cause {
@@ -56,15 +57,14 @@ impl Cause {
             Self::new(FailureKind::Network, last_line.unwrap_or("the link has closed"))
         } else if said.has(&[proxy::HELD_BACK]) {
             Self::waiting(None)
-        } else if said.has(&["Host key verification failed"]) {
+        } else if said.since_last_log_in().has(&["Host key verification failed"]) {
             Self::new(FailureKind::HostKey, &format!("the host key of {host} is unknown or has changed"))
-        } else if code == Some(255) && said.has(&["Permission denied (", "Too many authentication failures"])
-        {
+        } else if code == Some(255) && said.since_last_log_in().has(&REFUSALS) {
             Self::of_refused_key(&host, said)
         } else if let Some(line) = last_line.filter(is_missing_here) {
             Self::new(FailureKind::Program, &format!("a program is missing here: {line}"))
-        } else if let Some(address) = said.address_to_visit().filter(|_| !said.has_logged_in()) {
-            Self::asks_for_visit(address)
+        } else if let Some(address) = said.address_to_visit() {
+            Self::asks_for_visit(&address)
         } else if code == Some(255) && last_line.is_none() {
             Self::new(FailureKind::LogIn, "ssh failed without saying why, which may be a refused log-in")
         } else if matches!(code, Some(126 | 127)) {
@@ -121,8 +121,8 @@ impl Cause {
     }
 
     fn of_silence(said: &Said, waited: Duration) -> Option<Self> {
-        if let Some(address) = said.address_to_visit().filter(|_| !said.has_logged_in()) {
-            return Some(Self::asks_for_visit(address));
+        if let Some(address) = said.address_to_visit() {
+            return Some(Self::asks_for_visit(&address));
         }
         // A slow proxy is still at work while ssh has met no server.
         let is_connecting =
@@ -215,6 +215,43 @@ impl Cause {
             since,
             had: Counts::default(),
             is_overdue: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const AT_THE_GATE: &str =
+        "debug1: Remote protocol version 2.0\ndebug1: Authenticating to gate:22 as 'me'\n";
+    const TRIES_KEYS: &str = "debug1: Authentications that can continue: publickey\n";
+    const LETS_US_IN: &str = "Authenticated to gate ([10.0.0.1]:22) using \"publickey\".\n";
+    const TARGET_IS_DOWN: &str = "channel 0: open failed: connect failed: Connection refused\n\
+        stdio forwarding failed\nConnection closed by UNKNOWN port 65535\n";
+    const VISIT: &str = "To go on, visit https://login.example/a/1f\n";
+
+    #[test]
+    fn a_banner_does_not_turn_an_outage_into_a_refusal() {
+        for banner in
+            [VISIT, "If you see Permission denied (publickey), call us\n", "Host key verification failed?\n"]
+        {
+            let said = Said([AT_THE_GATE, banner, TRIES_KEYS, LETS_US_IN, TARGET_IS_DOWN].concat());
+            assert_eq!(Cause::of_exit(Some(255), &said, false).kind, FailureKind::Network, "{banner}");
+        }
+    }
+
+    #[test]
+    fn only_a_request_that_holds_up_the_log_in_asks_for_a_visit() {
+        for (lines, expected) in [
+            (&[VISIT][..], Some(FailureKind::Visit)),
+            (&[AT_THE_GATE, VISIT], Some(FailureKind::Visit)),
+            (&[AT_THE_GATE, VISIT, TRIES_KEYS], None),
+            (&[AT_THE_GATE, VISIT, TRIES_KEYS, LETS_US_IN], None),
+            (&[VISIT, AT_THE_GATE], None),
+        ] {
+            let cause = Cause::of_silence(&Said(lines.concat()), LOOK_INTERVAL);
+            assert_eq!(cause.map(|cause| cause.kind), expected, "{lines:?}");
         }
     }
 }

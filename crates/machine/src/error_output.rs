@@ -14,6 +14,12 @@ const PACE: Duration = Duration::from_millis(200);
 /// ssh's own words for a proxy or a jump host that has ended. What that one said comes before.
 const PROXY_ENDED: [&str; 3] =
     ["UNKNOWN port 65535", "kex_exchange_identification", "stdio forwarding failed"];
+/// ssh writes one of these each time that a log-in has come a step further.
+const PROGRESS: [&str; 3] =
+    ["Remote protocol version", "Authentications that can continue", "Authenticated to "];
+/// No visit to an address mends one of these.
+const NETWORK_FAULTS: [&str; 5] =
+    ["open failed", "Connection refused", "No route to host", "is unreachable", "Could not resolve"];
 
 pub(crate) struct ErrorOutput {
     bytes: Arc<Mutex<Vec<u8>>>,
@@ -93,12 +99,29 @@ impl Said {
         self.0.contains("debug1: Sending command")
     }
 
-    /// As Tailscale's check mode and many tunnels print one.
-    pub fn address_to_visit(&self) -> Option<&str> {
+    /// Returns what was said after the last line with any of these words.
+    fn after(&self, words: &[&str]) -> Self {
+        let start = words.iter().filter_map(|word| self.0.rfind(word)).max();
+        let rest = start.map_or(&*self.0, |start| self.0[start..].split_once('\n').unwrap_or_default().1);
+        Self(rest.to_owned())
+    }
+
+    /// A host that has let us in has refused nothing, whatever its banner says.
+    pub fn since_last_log_in(&self) -> Self {
+        self.after(&["Authenticated to "])
+    }
+
+    /// Returns the address of a request that holds up the log-in, as Tailscale's check mode and many tunnels make.
+    /// A banner or a notice can name an address too, but the log-in goes on after those.
+    pub fn address_to_visit(&self) -> Option<String> {
+        let latest = self.after(&PROGRESS);
+        if self.has_logged_in() || latest.has(&NETWORK_FAULTS) {
+            return None;
+        }
         let asks =
             |line: &&str| ["visit", "open", "browser"].iter().any(|word| line.to_lowercase().contains(word));
         let mut words =
-            self.complaints().skip_while(|line| !asks(line)).take(4).flat_map(str::split_whitespace);
-        words.find(|word| word.starts_with("https://") && !word.contains("openssh."))
+            latest.complaints().skip_while(|line| !asks(line)).take(4).flat_map(str::split_whitespace);
+        words.find(|word| word.starts_with("https://") && !word.contains("openssh.")).map(str::to_owned)
     }
 }

@@ -23,8 +23,8 @@ fn way_back_of(stored: Option<FarRound>, round: u64) -> Option<WayBack> {
 }
 
 pub(crate) fn note(paths: &Paths, round: u64, trail: &Trail) {
-    let add = |stored| {
-        let mut way_back = way_back_of(stored, round).unwrap_or_default();
+    let add = |stored: Result<FarRound, _>| {
+        let mut way_back = way_back_of(stored.ok(), round).unwrap_or_default();
         way_back.add(trail);
         Change::Write(FarRound { round, way_back })
     };

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::{
-    Attention, EpisodeMarks, Headline, Line, Marking, Need, Outage, Project, Reason, Remote, Row, State,
-    Target, Time, wire,
+    Attention, EpisodeMarks, Finding, Headline, Line, Marking, Need, Outage, Project, Reason, Remote, Row,
+    State, Target, Time, wire,
 };
 
 /// A row, and what it takes to act on it.
@@ -80,6 +80,8 @@ pub struct Board {
     pub outages: Vec<Outage>,
     /// How many more sessions a machine has than its link carries, by its name.
     pub left_out: BTreeMap<String, u32>,
+    /// The kept files that cannot be read. Sessions may be missing for that, so nothing may say that all is caught up.
+    pub unreadable: Vec<Finding>,
 }
 
 impl Board {

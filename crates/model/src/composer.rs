@@ -8,8 +8,8 @@ use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
-    Ages, AllMarks, Board, EpisodeMarks, Host, Line, News, Outage, Place, ProcessId, Project, Reason, Report,
-    Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names, runs,
+    Ages, AllMarks, Board, EpisodeMarks, Finding, Host, Line, News, Outage, Place, ProcessId, Project,
+    Reason, Report, Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names, runs,
 };
 
 #[derive(Default)]
@@ -117,6 +117,13 @@ impl Composer {
     pub fn set_machines(&mut self, outages: Vec<Outage>, left_out: BTreeMap<String, u32>) -> bool {
         let has_changed = outages != self.board.outages || left_out != self.board.left_out;
         (self.board.outages, self.board.left_out) = (outages, left_out);
+        has_changed
+    }
+
+    /// Says whether that changed the board.
+    pub fn set_unreadable(&mut self, faults: &[Finding]) -> bool {
+        let has_changed = self.board.unreadable != faults;
+        faults.clone_into(&mut self.board.unreadable);
         has_changed
     }
 

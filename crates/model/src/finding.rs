@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::wire::Timestamp;
 use crate::{Counts, Line, Outage};
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Ok,
@@ -14,7 +14,7 @@ pub enum Level {
     Fault,
 }
 
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     /// The link of the chain.
     pub check: &'static str,
@@ -30,7 +30,7 @@ pub struct Finding {
 }
 
 /// What the finding for a machine that is out of reach has beyond the others.
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 struct OutageFields {
     machine: Line,
     cause: Line,

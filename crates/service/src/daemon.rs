@@ -45,7 +45,7 @@ pub async fn run(
         let now = Situation { board: engine.board().clone(), settings: engine.settings().clone() };
         situation.send_if_modified(|old| std::mem::replace(old, now) != *old);
 
-        let mut problems: Vec<_> = faults.iter().map(fields_of).collect();
+        let mut problems: Vec<_> = faults.iter().chain(&engine.board().unreadable).map(fields_of).collect();
         problems.extend(watcher.workload().is_polling().then(|| fields_of(&polling)));
         problems
             .extend(engine.board().outages.iter().map(|outage| fields_of(&Finding::from(outage.clone()))));
@@ -66,6 +66,7 @@ pub async fn run(
         links: engine.links().clone(),
         desktop: Some(Arc::new(shell.clone())),
         seat: None,
+        origin: None,
         situation: situation.subscribe(),
     };
     let refresh = Arc::new(Notify::new());

@@ -8,9 +8,8 @@ use anyhow::{Context, Result};
 
 use crate::{UUID, draft, session};
 use status_service::bus;
-use status_store::NAME;
-use status_store::Paths;
 use status_store::receipt::{DataHomes, Receipt};
+use status_store::{NAME, Paths, is_same_entry};
 
 const EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
 const UNIT: &str = include_str!("../../../packaging/claude-code-status.service");
@@ -99,8 +98,10 @@ pub fn extension_in(data: &Path) -> PathBuf {
 /// The system package's extension, where this binary is that package's.
 pub fn packaged_extension() -> Option<PathBuf> {
     let binary = std::env::current_exe().ok()?;
-    let prefix =
-        SYSTEM_PREFIXES.iter().map(Path::new).find(|prefix| prefix.join("bin").join(NAME) == binary)?;
+    let prefix = SYSTEM_PREFIXES
+        .iter()
+        .map(Path::new)
+        .find(|prefix| is_same_entry(&prefix.join("bin").join(NAME), &binary))?;
     Some(extension_in(&prefix.join("share"))).filter(|extension| extension.exists())
 }
 
@@ -110,6 +111,8 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let draft = draft::beside(path, bytes)?;
         draft.as_file().set_permissions(PermissionsExt::from_mode(mode))?;
+        // After a power cut, a file that was renamed before it was on the disk is empty.
+        draft.as_file().sync_all()?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))

@@ -6,6 +6,7 @@ mod other_desktop;
 mod problems;
 mod sessions;
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -33,7 +34,8 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     if let Some(session) = &session {
         receipt.data_homes = Some(session.data_homes(paths).await);
     }
-    let mut accounts = status_claude::account::all(paths);
+    let found = status_claude::account::all(paths);
+    let mut accounts: BTreeSet<_> = found.iter().map(|account| receipt.key_of(account)).collect();
     accounts.retain(|account| account.is_absolute() && account.exists());
     if accounts.is_empty() {
         accounts.insert(status_claude::account::current(paths));
@@ -42,7 +44,8 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     let version = crate::claude_version::oldest(paths).await;
     let mut findings = vec![hooks::binary(paths)];
     findings.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, version)));
-    findings.extend(kept_faults(paths));
+    findings.extend(unwritable_folder(paths));
+    findings.extend(status_store::unreadable_files(paths));
     if !findings[0].is_fault() {
         findings.push(hooks::round_trip(paths).await);
     }
@@ -81,10 +84,6 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn kept_faults(paths: &Paths) -> Vec<Finding> {
-    unwritable_folder(paths).into_iter().chain(unreadable_files(paths)).collect()
-}
-
 /// It only asks, since the helper watches this folder and a test write would wake it for ever.
 fn unwritable_folder(paths: &Paths) -> Option<Finding> {
     let kept = paths.kept();
@@ -105,16 +104,4 @@ fn unwritable_folder(paths: &Paths) -> Option<Finding> {
         message,
         "Make it a writable folder on a disk with room",
     ))
-}
-
-fn unreadable_files(paths: &Paths) -> Vec<Finding> {
-    let fault = |(path, read): (std::path::PathBuf, Result<()>)| {
-        let fix = if path == Receipt::path(paths) {
-            "Mend the file, or delete it and run `install` with your accounts and choices"
-        } else {
-            "Mend the file, or delete it"
-        };
-        Some(Finding::fault("files", "file-unreadable", format!("{:#}", read.err()?), fix))
-    };
-    status_store::check_all(paths).into_iter().filter_map(fault).collect()
 }

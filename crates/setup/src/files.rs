@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustix::fs::Access;
-use status_store::NAME;
+use status_store::{NAME, is_same_entry};
 
 use crate::assets::{self, Asset, Layout};
 use crate::plasma;
@@ -21,12 +21,13 @@ pub fn place(
 ) -> Result<Vec<PathBuf>> {
     let mut wanted = wanted_files(run, layout, manuals)?;
     // An upgrade from another desktop, or over ssh, keeps them.
-    if is_plasma || run.receipt.files.contains(&plasma::autostart(run.paths)) {
+    let autostart = plasma::autostart(run.paths);
+    if is_plasma || run.receipt.files.iter().any(|file| is_same_entry(file, &autostart)) {
         wanted.extend(plasma::files(run.paths));
     }
     // What an earlier release left, or a copy that would hide the system package's.
     let mut stale = all(run, layout);
-    stale.retain(|file| file.exists() && wanted.iter().all(|(path, _)| path != file));
+    stale.retain(|file| file.exists() && wanted.iter().all(|(path, _)| !is_same_entry(path, file)));
     run.receipt.files.extend(wanted.iter().map(|(path, _)| path.clone()));
 
     let is_runnable = rustix::fs::access(&layout.binary, Access::EXEC_OK).is_ok();
@@ -80,7 +81,7 @@ fn report_written(run: &Run<'_>, layout: &Layout, written: &[PathBuf]) {
     if written.contains(&layout.binary) {
         run.printer.step("Installed", "install", layout.binary.display());
         let path = std::env::var_os("PATH").unwrap_or_default();
-        if !std::env::split_paths(&path).any(|folder| folder.join(NAME) == layout.binary) {
+        if !std::env::split_paths(&path).any(|folder| is_same_entry(&folder.join(NAME), &layout.binary)) {
             run.printer.note(
                 "  Its folder is not on your PATH. The panel works without that; add it to use the commands",
             );

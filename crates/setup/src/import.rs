@@ -13,7 +13,9 @@ use anyhow::{Context, Result};
 use status_claude::settings_file::SettingsFile;
 use status_model::{Ages, EpisodeMarks, Marking, Marks, Settings, Unsent};
 use status_store::receipt::{AccountReceipt, Undo};
-use status_store::{Agents, Dismissals, Machine, Machines, NAME, Outbox, Paths, Receipt, Seen, Stored, file};
+use status_store::{
+    Agents, Dismissals, Machine, Machines, NAME, Outbox, Paths, Receipt, Seen, Stored, file, is_same_file,
+};
 
 use crate::assets::Layout;
 use crate::known_editors;
@@ -155,7 +157,7 @@ fn account(paths: &Paths, folder: &Path, claimed: AccountReceipt) -> AccountRece
     let current = OnDisk::read(folder).and_then(|disk| disk.parse()).ok();
     let has_our_hooks = current.as_ref().is_some_and(|file| !file.registered().is_empty());
     // A forged account would get our hooks written into any JSON file that its settings.json links to.
-    let may_be_forged = !has_our_hooks && folder != status_claude::account::default(paths);
+    let may_be_forged = !has_our_hooks && !is_same_file(folder, &status_claude::account::default(paths));
 
     // `uninstall` puts this text into settings.json.
     let is_space = |text: &String| text.trim_ascii().is_empty();

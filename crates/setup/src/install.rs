@@ -92,6 +92,8 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     // Last, because the helper of the earlier release reads them until it is stopped.
     let removed = state::remove_former_kept(&run);
     run.printer.check(removed);
+    let removed = run.remove_copies();
+    run.printer.check(removed);
     desktop.advice().into_iter().filter(|_| !choices.no_desktop).for_each(|line| run.printer.note(line));
     import::waiting_machines(paths).iter().for_each(|line| run.printer.note(line));
     Ok(run.printer.exit_code())
@@ -110,12 +112,13 @@ fn choose_accounts(run: &mut Run<'_>, choices: &Install) -> Result<Vec<Account>>
     for folder in &choices.config_dir {
         // Shells leave the tilde of `--config-dir=~/work` as it is.
         let folder = folder.strip_prefix("~").map_or_else(|_| folder.clone(), |rest| paths.home.join(rest));
-        named.insert(std::path::absolute(folder).context("--config-dir")?.components().collect());
+        let folder: PathBuf = std::path::absolute(folder).context("--config-dir")?.components().collect();
+        named.insert(run.receipt.key_of(&folder));
     }
     let mut folders = named.clone();
     folders.extend(run.receipt.accounts.keys().filter(|folder| folder.exists()).cloned());
     if named.is_empty() || status_claude::account::current(paths).exists() {
-        folders.insert(status_claude::account::current(paths));
+        folders.insert(run.receipt.key_of(&status_claude::account::current(paths)));
     }
 
     let mut accounts = Vec::new();

@@ -10,10 +10,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+use status_machine::bootstrap::COPY_PREFIX;
+
 use crate::printer::Printer;
 use crate::{draft, import, settings_io};
 use status_store::receipt::{AccountReceipt, Receipt};
-use status_store::{Paths, Stored, file};
+use status_store::{NAME, Paths, Stored, file};
 
 /// How long a run waits for another.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
@@ -44,7 +46,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn account(&mut self, folder: &Path) -> &mut AccountReceipt {
-        self.receipt.accounts.entry(folder.to_owned()).or_default()
+        self.receipt.accounts.entry(self.receipt.key_of(folder)).or_default()
     }
 
     /// Notes which folders on the way to `folder` are missing, so that `uninstall` removes just those.
@@ -64,13 +66,7 @@ impl<'a> Run<'a> {
             let created = fs::create_dir_all(parent).and_then(|()| file::create_private_folder(&folder));
             created.with_context(|| format!("cannot create {}", folder.display()))?;
         }
-        Receipt::edit(self.paths, |kept| kept.clone_from(&self.receipt))?;
-        let path = Receipt::path(self.paths);
-        match File::open(&path) {
-            Ok(file) => file.sync_all().with_context(|| format!("cannot write {}", path.display())),
-            // An empty receipt needs no file.
-            Err(_) => Ok(()),
-        }
+        Receipt::edit(self.paths, |kept| kept.clone_from(&self.receipt))
     }
 
     /// Removes the folders that `install` created. One that others have put files in stays.
@@ -124,6 +120,19 @@ impl<'a> Run<'a> {
         for folder in folders {
             draft::remove_all_in(&folder);
         }
+    }
+
+    /// Removes what another machine's `machine add --install` left when it was killed.
+    pub fn remove_copies(&self) -> Result<()> {
+        let is_a_copy = |entry: &fs::DirEntry| {
+            let has_our_name = entry.file_name().as_encoded_bytes().starts_with(COPY_PREFIX.as_bytes());
+            has_our_name && entry.file_type().is_ok_and(|kind| kind.is_dir())
+        };
+        for folder in fs::read_dir(&self.paths.home)?.flatten().filter(is_a_copy) {
+            self.remove_from_state(&[folder.path().join(NAME)])?;
+            self.remove_if_empty(&folder.path());
+        }
+        Ok(())
     }
 }
 

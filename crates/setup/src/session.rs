@@ -11,8 +11,8 @@ use tokio::process::Command;
 use zbus::Connection;
 
 use status_service::bus::{self, SHELL};
-use status_store::Paths;
 use status_store::receipt::DataHomes;
+use status_store::{Paths, is_same_file};
 
 const BUS: &str = "org.freedesktop.DBus";
 const SYSTEMD: &str = "org.freedesktop.systemd1";
@@ -49,7 +49,7 @@ impl DesktopSession {
         let systemd = if bus::has_owner(&bus, SYSTEMD).await { bus::proxy(&bus).await.ok() } else { None };
         // A desktop with another home folder is not the one that we install for.
         let is_ours =
-            |found: &Environment| found.get(OsStr::new("HOME")).is_some_and(|home| *home == paths.home);
+            |found: &Environment| found.get(OsStr::new("HOME")).is_some_and(|home| paths.is_home(home));
         let of_shell = environment_of(&bus, SHELL).await.filter(is_ours);
         let of_systemd = systemd_environment(systemd.as_ref()).await.filter(is_ours);
         let of_bus = environment_of(&bus, BUS).await.filter(is_ours);
@@ -73,8 +73,9 @@ impl DesktopSession {
             Some(systemd) => systemd.unit_path().await.unwrap_or_default(),
             None => Vec::new(),
         };
-        let is_searched =
-            |home: &&PathBuf| searched.iter().any(|path| Path::new(path) == home.join("systemd/user"));
+        let is_searched = |home: &&PathBuf| {
+            searched.iter().any(|path| is_same_file(Path::new(path), &home.join("systemd/user")))
+        };
         let systemd =
             [&bus, &shell, &usual, &paths.data()].into_iter().find(is_searched).unwrap_or(&bus).clone();
         DataHomes { shell, bus, systemd }

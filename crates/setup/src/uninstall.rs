@@ -1,12 +1,13 @@
 //! `uninstall`: removes all that `install` made, and what has been stored since.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use status_process::Process;
 use status_service::client;
-use status_store::{Paths, Receipt, Stored, kept_files_in};
+use status_store::{Paths, Receipt, Stored, is_same_entry, kept_files_in};
 
 use crate::assets::{self, Layout};
 use crate::run::Run;
@@ -31,7 +32,7 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
             gnome::reset_settings(session, &assets::packaged_extension().unwrap_or(layout.extension())).await;
     }
     // The files go first, which makes room on a full disk. The binary stays until it is no longer needed.
-    files.retain(|file| *file != layout.binary);
+    files.retain(|file| !is_same_entry(file, &layout.binary));
     let removed = files::remove(&run, &files);
     run.printer.check(removed);
     for agent in status_engine::AGENTS {
@@ -49,7 +50,8 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     if !is_saved {
         return Ok(run.printer.exit_code());
     }
-    let mut accounts = status_claude::account::all(paths);
+    let found = status_claude::account::all(paths);
+    let mut accounts: BTreeSet<_> = found.iter().map(|account| run.receipt.key_of(account)).collect();
     accounts.extend(run.receipt.accounts.keys().cloned());
     for folder in accounts {
         let cleared = clear_account(&mut run, &folder);
@@ -77,7 +79,7 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     let is_a_watch_of_ours = |process: Process| {
         process.is_ours()
             && process.has_argument(&["watch"])
-            && process.variable("HOME").is_some_and(|home| home == paths.home)
+            && process.variable("HOME").is_some_and(|home| paths.is_home(home))
     };
     if Process::all().any(is_a_watch_of_ours) {
         run.printer.note("A `watch` still runs, until its tmux, bar or desktop ends. Remove any lines that `init` gave you for those");
@@ -129,6 +131,7 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&DesktopSession>, was_
 fn remove_the_rest(run: &Run<'_>, layout: &Layout, is_finished: bool) -> Result<()> {
     // Before the kept folder goes, or the next command would import the old one again.
     state::remove_all(run)?;
+    run.remove_copies()?;
     let (kept, receipt) = (run.paths.kept(), Receipt::path(run.paths));
     let mut files = kept_files_in(&kept);
     files.retain(|path| *path != receipt);

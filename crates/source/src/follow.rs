@@ -201,7 +201,7 @@ impl Drop for Polling {
     }
 }
 
-/// Follows one of our stored files. While it cannot be read, what was last read stands.
+/// Follows one of our stored files. While it cannot be read, what was last read stands, on the safe side.
 pub struct StoredReader<T> {
     paths: Paths,
     last: Option<T>,
@@ -221,16 +221,20 @@ impl<T: Stored + Send + 'static> Reader for StoredReader<T> {
     }
 
     fn read(&mut self, _: &Changes) -> Reading<T> {
-        match T::read(&self.paths) {
-            Ok(contents) if self.last.as_ref() == Some(&contents) => Reading::of(None),
-            Ok(contents) => {
-                self.last = Some(contents.clone());
-                Reading::of(Some(contents))
-            }
+        let (contents, retry) = match T::read(&self.paths) {
+            Ok(contents) => (contents, false),
             Err(error) => {
                 warn_once(format!("cannot be read, so it does not apply: {error}"), &T::path(&self.paths));
-                Reading { output: None, retry: is_transient(&error) }
+                let retry = is_transient(&error);
+                if retry && self.last.is_some() {
+                    return Reading { output: None, retry };
+                }
+                let mut safe = self.last.clone().unwrap_or_default();
+                safe.fail_safe();
+                (safe, retry)
             }
-        }
+        };
+        let before = self.last.replace(contents.clone());
+        Reading { output: (before != self.last).then_some(contents), retry }
     }
 }

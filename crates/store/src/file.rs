@@ -15,18 +15,41 @@ pub const MAX_BYTES: u64 = 1024 * 1024;
 /// How long a writer waits for another. Each holds the lock for well under a millisecond.
 pub const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 pub const LOCK_SUFFIX: &str = ".lock";
+/// A damaged file gets this extension, and a number.
+const SET_ASIDE: &str = "damaged-";
 
 /// The contents of one kind of file.
 pub trait Format: Serialize + DeserializeOwned {
     /// A file with a later version is neither read nor replaced.
     const VERSION: u32;
+    /// Whether it must survive a power cut. A record need not, since its process does not either.
+    const IS_DURABLE: bool = false;
 }
 
 /// What to do with a file that is there, and is not in our format.
 #[derive(Clone, Copy, PartialEq)]
 pub enum IfDamaged {
     Replace,
+    /// It is kept under another name, which [`set_aside_copies`] finds.
+    SetAside,
     Fail,
+}
+
+impl IfDamaged {
+    fn passes_over(self, error: &io::Error) -> bool {
+        match self {
+            Self::Replace => error.kind() != ErrorKind::Unsupported,
+            Self::SetAside => error.kind() == ErrorKind::InvalidData,
+            Self::Fail => false,
+        }
+    }
+}
+
+/// Why a file has no contents to change.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lack {
+    Missing,
+    Damaged,
 }
 
 #[derive(Serialize)]
@@ -110,31 +133,52 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// `decide` gets `None` for a missing file, and for a damaged one that is to be replaced. It is asked first without the lock, so that keeping
-/// a file as it is writes nothing at all.
+/// `decide` gets the file's contents, or the reason why a missing or damaged file has none. It is asked first
+/// without the lock, so that keeping a file as it is writes nothing at all.
 pub fn update<T: Format>(
     path: &Path,
     lock_timeout: Duration,
     if_damaged: IfDamaged,
-    mut decide: impl FnMut(Option<T>) -> Change<T>,
+    mut decide: impl FnMut(Result<T, Lack>) -> Change<T>,
 ) -> io::Result<()> {
-    let mut look = || match load(path) {
-        Ok(contents) => Ok(decide(Some(contents))),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(decide(None)),
-        Err(error) if error.kind() != ErrorKind::Unsupported && if_damaged == IfDamaged::Replace => {
-            Ok(decide(None))
-        }
+    let look = || match load(path) {
+        Ok(contents) => Ok(Ok(contents)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Err(Lack::Missing)),
+        Err(error) if if_damaged.passes_over(&error) => Ok(Err(Lack::Damaged)),
         Err(error) => Err(error),
     };
-    if let Change::Keep = look()? {
+    if let Change::Keep = decide(look()?) {
         return Ok(());
     }
     let mut lock = Lock::take(path, lock_timeout)?;
-    match look()? {
+    let found = look()?;
+    let must_set_aside = if_damaged == IfDamaged::SetAside && matches!(found, Err(Lack::Damaged));
+    match decide(found) {
         Change::Keep => Ok(()),
         Change::Delete => fs::remove_file(path),
-        Change::Write(contents) => lock.replace(path, &encode(&contents)?),
+        Change::Write(contents) => {
+            if must_set_aside {
+                set_aside(path)?;
+            }
+            lock.replace(path, &encode(&contents)?, T::IS_DURABLE)
+        }
     }
+}
+
+fn set_aside(path: &Path) -> io::Result<()> {
+    let mut names = (1..).map(|number| path.with_added_extension(format!("{SET_ASIDE}{number}")));
+    let free = names.find(|name| fs::symlink_metadata(name).is_err());
+    fs::rename(path, free.unwrap_or_default())
+}
+
+/// Returns the damaged files that were once at this path.
+pub fn set_aside_copies(path: &Path) -> Vec<PathBuf> {
+    let is_a_copy = |other: &PathBuf| {
+        let number = other.extension().and_then(|extension| extension.to_str()?.strip_prefix(SET_ASIDE));
+        number.is_some_and(|number| number.parse::<u32>().is_ok()) && other.with_extension("") == path
+    };
+    let files = fs::read_dir(path.with_file_name("")).into_iter().flatten().flatten();
+    files.map(|file| file.path()).filter(is_a_copy).collect()
 }
 
 pub fn encode<T: Format>(contents: &T) -> io::Result<Vec<u8>> {
@@ -148,7 +192,7 @@ pub fn ensure(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     }
     let mut lock = Lock::take(path, LOCK_TIMEOUT)?;
     lock.file.set_permissions(PermissionsExt::from_mode(mode))?;
-    lock.replace(path, bytes)
+    lock.replace(path, bytes, false)
 }
 
 /// Removes a file whose folder a sandbox can replace with a link at any moment. Such a link is an error.
@@ -205,7 +249,7 @@ impl Lock {
         }
     }
 
-    fn replace(&mut self, target: &Path, bytes: &[u8]) -> io::Result<()> {
+    fn replace(&mut self, target: &Path, bytes: &[u8], is_durable: bool) -> io::Result<()> {
         let Some(draft) = &self.path else { return Ok(()) };
         self.file.write_all(bytes)?;
         self.file.set_len(bytes.len() as u64)?;
@@ -216,11 +260,18 @@ impl Lock {
         {
             let _ = std::os::unix::fs::fchown(&self.file, Some(folder.uid()), Some(folder.gid()));
         }
+        if is_durable {
+            self.file.sync_all()?;
+        }
         fs::rename(draft, target).or_else(|error| match error.kind() {
             ErrorKind::IsADirectory => remove_stray(target).and_then(|()| fs::rename(draft, target)),
             _ => Err(error),
         })?;
         self.path = None;
+        if is_durable {
+            // Some file systems cannot sync a folder. The file is whole either way, as the old one or the new.
+            let _ = File::open(target.with_file_name("")).and_then(|folder| folder.sync_all());
+        }
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod agents;
 pub mod file;
 mod heard;
+mod identity;
 mod kept;
 mod machines;
 mod marks;
@@ -13,8 +14,10 @@ mod stored;
 
 pub use agents::Agents;
 pub use heard::{Heard, LastHeard};
+pub use identity::{is_same_entry, is_same_file};
 pub use kept::{
-    DEBUG_LOG, FAR_ROUND, JUMP_TURN, LINKS_SOCKET, ROUND, SSH_CONFIG, SSH_SHIM, check_all, kept_files_in,
+    DEBUG_LOG, FAR_ROUND, JUMP_TURN, LINKS_SOCKET, ROUND, SSH_CONFIG, SSH_SHIM, kept_files_in,
+    unreadable_files,
 };
 pub use machines::{FailedTry, FailureKind, Machine, Machines};
 pub use marks::{Dismissals, Outbox, Seen, Snoozes, mark, receive_marks};

@@ -1,11 +1,11 @@
 //! Where everything of ours is.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::NAME;
+use crate::{NAME, is_same_file};
 
 #[derive(Clone)]
 pub struct Paths {
@@ -24,6 +24,10 @@ impl Paths {
                 .filter(|home| home.is_absolute())
                 .context("HOME is not set to an absolute path")?,
         })
+    }
+
+    pub fn is_home(&self, folder: impl AsRef<Path>) -> bool {
+        is_same_file(folder.as_ref(), &self.home)
     }
 
     /// Where a hook with this environment puts its records.

@@ -1,10 +1,12 @@
 //! What `install` did, so that an upgrade respects the user's later choices and `uninstall` undoes it all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use status_model::Digest;
+
+use crate::is_same_file;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +32,17 @@ pub struct Receipt {
     /// The path or the name of each editor that was given the companion, with the archive's digest once that succeeded.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub editors: BTreeMap<PathBuf, Option<Digest>>,
+}
+
+impl Receipt {
+    /// Returns the path under which this account is listed, or its own path if it is new.
+    pub fn key_of(&self, account: &Path) -> PathBuf {
+        if self.accounts.contains_key(account) {
+            return account.to_owned();
+        }
+        let listed = self.accounts.keys().find(|listed| is_same_file(listed, account));
+        listed.map_or(account, PathBuf::as_path).to_owned()
+    }
 }
 
 /// The `XDG_DATA_HOME` of each program that reads our files. They started at different times, and can differ.

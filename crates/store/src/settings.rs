@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use status_model::Settings;
 
@@ -21,16 +21,31 @@ struct Chosen {
     /// Named here, so that it is not taken for a setting.
     #[serde(default, skip_serializing)]
     version: u32,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "usable_values")]
     values: Values,
+}
+
+/// A file that holds a value of the wrong kind is as damaged for a change as it is for a reader.
+fn usable_values<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Values, D::Error> {
+    let values = Values::deserialize(deserializer)?;
+    Settings::deserialize(&values).map_err(serde::de::Error::custom)?;
+    Ok(values)
 }
 
 impl Format for Chosen {
     const VERSION: u32 = Settings::VERSION;
+    const IS_DURABLE: bool = true;
 }
 
 impl Stored for Chosen {
     const FILE: &str = Settings::FILE;
+
+    fn fail_safe(&mut self) {
+        let mut safe = Settings::default();
+        safe.fail_safe();
+        let defaults = values_of(&Settings::default());
+        self.values.extend(values_of(&safe).into_iter().filter(|(key, value)| defaults[key] != *value));
+    }
 }
 
 pub fn values_of(settings: &Settings) -> Values {

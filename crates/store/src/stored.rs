@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::Paths;
-use crate::file::{self, Change, Format, IfDamaged};
+use crate::file::{self, Change, Format, IfDamaged, Lack};
 
 pub trait Stored: Format + Clone + Default + PartialEq {
     const FILE: &str;
@@ -30,16 +30,23 @@ pub trait Stored: Format + Clone + Default + PartialEq {
         Self::read(paths).with_context(|| format!("cannot read {}", Self::path(paths).display()))
     }
 
-    /// Writes only if `edit` changes something, and never over a file that cannot be read.
+    /// Makes the contents safe to go by while the file cannot be read, and after it has been set aside.
+    fn fail_safe(&mut self) {}
+
+    /// Writes only if `edit` changes something. A damaged file is set aside, and one from a later release is an error.
     fn edit(paths: &Paths, edit: impl Fn(&mut Self)) -> Result<()> {
         let path = Self::path(paths);
-        let decide = |old: Option<Self>| {
-            let old = old.unwrap_or_default();
+        let decide = |found: Result<Self, Lack>| {
+            let is_damaged = matches!(found, Err(Lack::Damaged));
+            let mut old = found.unwrap_or_default();
+            if is_damaged {
+                old.fail_safe();
+            }
             let mut new = old.clone();
             edit(&mut new);
             if new == old { Change::Keep } else { Change::Write(new) }
         };
-        file::update(&path, file::LOCK_TIMEOUT, IfDamaged::Fail, decide)
+        file::update(&path, file::LOCK_TIMEOUT, IfDamaged::SetAside, decide)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }

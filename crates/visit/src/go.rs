@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use status_jump::{Outcome, Seat, Shortfall, Trail, WayBack, Window};
+use status_jump::{Outcome, Seat, Shortfall, TYPING_DELAY, Trail, WayBack, Window};
 use status_model::{Episode, Marking, Session, Shown};
 use status_source::{clock, workers};
 use tokio::sync::{Mutex, MutexGuard, Notify};
@@ -62,6 +62,7 @@ impl Visitor {
     pub async fn go(&self, goal: Goal, seat: Option<Seat>) -> Option<Visit> {
         let trail = self.trail.lock().await;
         let around = &self.around.at(seat).await;
+        let _hold = around.desktop.as_ref().and_then(|desktop| desktop.hold_keyboard(TYPING_DELAY));
         let wanted = match goal {
             Goal::Back => return Some(self.back(trail, around).await.into()),
             Goal::Next => None,
@@ -112,7 +113,10 @@ impl Visitor {
     ) -> Option<(Arc<Session>, Option<Progress>, Round)> {
         let (paths, board) = (around.paths.clone(), around.board());
         let before = workers::run(move || Round::load(&paths)).await;
-        let windows = front::windows(around).await;
+        let mut windows = front::windows(around).await;
+        if let Some(origin) = around.origin {
+            windows.iter_mut().for_each(|window| window.focused = window.id == origin);
+        }
         let goes_on = goes_on(&before, &windows, around).await;
         let mut origin = None;
         if let Some(first) = board.wanting().find(|session| session.reachable && !goes_on && wanted.is_none())

@@ -116,8 +116,8 @@ impl Round {
     /// `change` may be called twice. Where the round cannot be stored, the jump goes ahead all the same.
     pub(crate) fn edit<T>(paths: &Paths, change: impl Fn(&mut Self) -> T) -> T {
         let mut result = None;
-        let decide = |stored| {
-            let old = Self::of_this_boot(stored);
+        let decide = |stored: Result<Self, _>| {
+            let old = Self::of_this_boot(stored.ok());
             let mut new = old.clone();
             result = Some(change(&mut new));
             if new == old { Change::Keep } else { Change::Write(new) }

@@ -21,6 +21,8 @@ pub struct Surroundings {
     pub links: Links,
     pub desktop: Option<Arc<dyn Desktop>>,
     pub seat: Option<Seat>,
+    /// The window that the user came from, while our picker's own is in front.
+    pub origin: Option<u64>,
     pub situation: watch::Receiver<Situation>,
 }
 

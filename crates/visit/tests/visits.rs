@@ -58,6 +58,7 @@ impl Day {
             links: Default::default(),
             desktop,
             seat: None,
+            origin: None,
             situation,
         })
         .go(goal, None)

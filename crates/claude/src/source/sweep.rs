@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use status_source::workers::lock;
 use status_source::{Changes, Following, Reader, Reading, Watcher};
-use status_store::file::{self, Change, IfDamaged};
+use status_store::file::{self, Change, IfDamaged, Lack};
 
 use crate::state::Record;
 
@@ -45,7 +45,7 @@ impl Reader for Worker {
     fn read(&mut self, _: &Changes) -> Reading<()> {
         let rewrites = std::mem::take(&mut *lock(&self.0));
         for (path, (read, tidy)) in rewrites {
-            let decide = |found: Option<Record>| match found {
+            let decide = |found: Result<Record, Lack>| match found.ok() {
                 // A hook has written meanwhile, and that brings another look.
                 found if found.as_ref() != Some(&read) => Change::Keep,
                 _ if tidy.entries.is_empty() => Change::Delete,

@@ -25,6 +25,7 @@ pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
     let turn = latest_turn(evidence, now);
     let by_registry = evidence.registry.and_then(|registry| by_registry(evidence, registry, turn.as_ref()));
     let verdict = by_registry.unwrap_or_else(|| by_hooks(evidence, turn.as_ref()));
+    let verdict = call_hidden_by_the_record(evidence, &verdict, now).unwrap_or(verdict);
     let retry = current_transcript(evidence).and_then(|transcript| transcript.retry.as_ref());
     Some(match (verdict.state, &turn, retry) {
         (State::Busy, _, Some(retry)) if verdict.reason.is_none() => Verdict {
@@ -38,6 +39,21 @@ pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
         }
         _ => verdict,
     })
+}
+
+/// A sandbox can write any record. So a call stands that the registry and the transcript make without the record.
+fn call_hidden_by_the_record(evidence: &Evidence<'_>, verdict: &Verdict, now: Time) -> Option<Verdict> {
+    let (registry, hooks) = evidence.registry.zip(evidence.hooks)?;
+    if verdict.state.needs_user() || registry.is_frozen(hooks, evidence.transcript) {
+        return None;
+    }
+    // The transcript of a conversation that was just cleared or resumed has no turn from the last message on.
+    let transcript = evidence.transcript?;
+    let has_last_turn = registry.prompted_at.is_some_and(|at| transcript.at >= at);
+    let without_record = Evidence { hooks: None, ..*evidence };
+    let call = by_registry(&without_record, registry, latest_turn(&without_record, now).as_ref())?;
+    let is_confirmed_as_quiet = verdict.reason == Some(Reason::Scheduled) && transcript.scheduled;
+    (call.state.needs_user() && has_last_turn && !is_confirmed_as_quiet).then_some(call)
 }
 
 /// When time alone will change the verdict.
@@ -60,7 +76,7 @@ fn refusal(evidence: &Evidence<'_>) -> Option<Verdict> {
 
 /// `None` hands the decision to the hooks.
 fn by_registry(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>) -> Option<Verdict> {
-    if evidence.hooks.is_some_and(|hooks| registry.is_frozen(hooks)) {
+    if evidence.hooks.is_some_and(|hooks| registry.is_frozen(hooks, evidence.transcript)) {
         return None;
     }
     match registry.status {
@@ -129,6 +145,15 @@ fn asking(evidence: &Evidence<'_>, registry: &Registration, kind: AskKind) -> Ve
         prompted(ask, registry.status_at, Witness::Registry, "the registry says that a prompt is open")
     };
     match (from_hooks, from_transcript()) {
+        // A forged record could show a harmless command for the one that waits. A sub-agent's has another transcript.
+        (Some(prompt), Some((ask, _)))
+            if prompt.subagent.is_none()
+                && kind == AskKind::Permission
+                && prompt.call.is_some()
+                && prompt.ask != *ask =>
+        {
+            Verdict { episode: prompt.at, ..verdict(ask) }
+        }
         // Notification repeats the prompt 6 s later. Keep the episode, so that a dismissal holds.
         (Some(prompt), _) if prompt.call.is_none() && prompt.ask.kind != AskKind::Question => {
             verdict(&prompt.ask)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use status_model::{Line, SessionId, Time};
 
-use super::{Entry, Hooks, Owner, Phase, Record, Registration, Transcript};
+use super::{Entry, Hooks, Owner, Phase, Record, Registration, Status, Transcript};
 
 /// What a row belongs to. A process stays the same through `/clear` and `/resume`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,8 +51,10 @@ pub fn pair<'a>(
         let identity = Identity::Process(Owner { boot: boot.to_owned(), namespace, pid, start });
         let unidentified = Identity::Unidentified(registry.id.clone());
         let entries = hooked.remove(&identity).or_else(|| hooked.remove(&unidentified)).unwrap_or_default();
+        // A forged record could name any other session, whose transcript would then seem to confirm it.
+        let may_be_calling = matches!(registry.status, Status::Asking(_) | Status::AtRest { .. });
         let (id, entry) = match newest_open(&entries) {
-            Some((id, entry)) if registry.is_frozen(&entry.hooks) => (id, Some(entry)),
+            Some((id, entry)) if !may_be_calling && registry.seems_frozen(&entry.hooks) => (id, Some(entry)),
             _ => (&registry.id, entries.iter().find(|(id, _)| **id == registry.id).map(|(_, entry)| *entry)),
         };
         let registry = Some(registry.clone());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use status_model::{Line, SECOND, SessionId, Time};
 
-use super::{AskKind, Hooks};
+use super::{AskKind, Hooks, Transcript};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {
@@ -62,8 +62,15 @@ impl Registration {
         Self { started_at: parked.started_at, prompted_at: parked.prompted_at, ..self.clone() }
     }
 
+    /// Whether the transcript confirms a whole turn that the hooks saw, and that left this entry untouched.
+    /// The hooks' word is not enough, because a sandbox can write their record.
+    pub fn is_frozen(&self, hooks: &Hooks, transcript: Option<&Transcript>) -> bool {
+        let confirmed = transcript.and_then(|transcript| transcript.turn_began);
+        self.seems_frozen(hooks) && confirmed > Some(self.status_at)
+    }
+
     /// Whether the hooks saw a whole turn that left this entry untouched.
-    pub fn is_frozen(&self, hooks: &Hooks) -> bool {
+    pub fn seems_frozen(&self, hooks: &Hooks) -> bool {
         // A turn's first hook may run a moment after the entry went busy for that same turn.
         let margin = if self.status == Status::Busy { SECOND } else { 0 };
         // A turn that began after its own end spans the clock being set back, and proves nothing.

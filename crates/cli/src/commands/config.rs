@@ -8,7 +8,6 @@ use status_store::{Paths, Stored, settings};
 use crate::output::say;
 
 pub fn run(paths: &Paths, key: Option<&str>, text: Option<&str>) -> Result<()> {
-    let current = Settings::load(paths)?;
     match (key, text) {
         (Some(key), Some(text)) => {
             let value = match text {
@@ -18,9 +17,9 @@ pub fn run(paths: &Paths, key: Option<&str>, text: Option<&str>) -> Result<()> {
             settings::check(key, &value)?;
             settings::set(paths, &settings::Values::from_iter([(key.to_owned(), value)]))?;
         }
-        (Some(key), None) => say(settings::value_of(&current, key)?)?,
+        (Some(key), None) => say(settings::value_of(&Settings::load(paths)?, key)?)?,
         (None, _) => {
-            for (key, value) in settings::values_of(&current) {
+            for (key, value) in settings::values_of(&Settings::load(paths)?) {
                 say(format_args!("{key} {value}"))?;
             }
         }

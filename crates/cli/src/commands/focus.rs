@@ -59,6 +59,8 @@ async fn stay(engine: &Engine, voice: &Voice) -> Result<ExitCode> {
         })
         .collect();
     obstacles.extend(board.missed().map(ToString::to_string));
+    obstacles
+        .extend(board.unreadable.first().map(|fault| format!("Sessions may be missing: {}", fault.message)));
     let text = match board.wanting().next() {
         _ if !obstacles.is_empty() => obstacles.join("\n"),
         Some(_) => "No other session needs you".to_owned(),

@@ -24,6 +24,8 @@ pub struct Here {
     is_gnome: bool,
     pub desktop: Option<Arc<dyn Desktop>>,
     pub seat: Option<Seat>,
+    /// The window in which a round begins, if that is not the one in front.
+    pub origin: Option<u64>,
 }
 
 /// One beside GNOME, if the environment names it.
@@ -45,6 +47,7 @@ pub fn surroundings(
         links: engine.links().clone(),
         desktop,
         seat: None,
+        origin: None,
         situation,
     }
 }
@@ -53,7 +56,7 @@ impl Here {
     pub async fn find(engine: &Engine, place: &Place) -> Result<Self> {
         let desktop = other_desktop().await;
         let is_gnome = desktop.is_none() && client::is_gnome_running().await;
-        let mut here = Self { is_gnome, desktop, seat: None };
+        let mut here = Self { is_gnome, desktop, seat: None, origin: None };
         here.seat = match &place.from {
             Some(tty) => Some(Seat::at(tty, engine.settings()).await?),
             None if here.has_desktop() && !place.floating => None,
@@ -76,7 +79,8 @@ impl Here {
     }
 
     fn around(&self, engine: &Engine) -> Surroundings {
-        surroundings(engine, self.desktop.clone(), watch::channel(situation_of(engine)).1)
+        let around = surroundings(engine, self.desktop.clone(), watch::channel(situation_of(engine)).1);
+        Surroundings { origin: self.origin, ..around }
     }
 
     /// `None` where there is no next session to go to.

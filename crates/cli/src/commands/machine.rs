@@ -38,7 +38,9 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
     check_name(&name)?;
     check_command(&command)?;
     // A name that was added with a command must not become an ssh destination by an oversight.
-    let earlier = Machines::load(paths)?.machines.remove(&name).filter(|_| command.is_empty());
+    // A list that cannot be read is set aside, or refused, when this machine is stored.
+    let earlier =
+        Machines::read(paths).unwrap_or_default().machines.remove(&name).filter(|_| command.is_empty());
     let remembered = earlier.as_ref().filter(|earlier| !earlier.command.is_empty());
     let route =
         remembered.map_or(String::new(), |earlier| format!(" (by `{}`)", command_line(&name, earlier)));
@@ -97,7 +99,7 @@ fn remember_surroundings(machine: &mut Machine) -> Result<()> {
 /// The running one, if it serves this home folder.
 async fn helper_of(paths: &Paths) -> Option<Process> {
     let helper = bus::owner_of(&bus::connect(bus::TIMEOUT).await.ok()?, bus::NAME).await?;
-    (helper.variable("HOME")? == paths.home).then_some(helper)
+    paths.is_home(helper.variable("HOME")?).then_some(helper)
 }
 
 /// The helper connects as soon as it sees the stored machine. The error is `None` if it says nothing.

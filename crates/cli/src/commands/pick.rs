@@ -59,6 +59,8 @@ enum Ending {
 /// Says whether there was a desktop to open it on.
 pub async fn open_in_a_terminal() -> Result<bool> {
     let Some(desktop) = other_desktop().await else { return Ok(false) };
+    // Until the terminal has opened, the keys that are meant for the picker would go to the session in front.
+    let _hold = desktop.hold_keyboard(Duration::ZERO);
     let is_a_picker = |process: &Process| process.is_ours() && process.has_argument(&[OPENED_FROM]);
     if let Some(open) = Process::all().find(is_a_picker)
         && raise(open, desktop.clone()).await
@@ -260,9 +262,7 @@ impl Picker {
             status_jump::toggle_own_pane().await?;
         }
         // Our own window is about to close, so the way back must lead to the one before it.
-        if let Some((desktop, window)) = self.here.desktop.as_ref().zip(self.opened_from) {
-            let _ = desktop.activate(window).await;
-        }
+        self.here.origin = self.opened_from;
         let answer = self
             .here
             .go(&self.engine, Goal::Session(session.key.clone()), turn)

@@ -3,7 +3,7 @@
 use status_desktops::tray::{Entry, Icon, View};
 use status_model::{Board, Line, Reason, Row, Settings, State};
 
-use super::{headline, is_lost_what_calls, line_of, missed_lines};
+use super::{headline, is_lost_what_calls, line_of, looks_broken, missed_lines};
 
 pub const NEXT: &str = "next";
 pub const BACK: &str = "back";
@@ -41,6 +41,8 @@ pub fn view(board: &Board, settings: &Settings, notice: Option<&str>) -> View {
     View {
         icon: if is_lost_what_calls(board) {
             Icon::Lost
+        } else if looks_broken(board) {
+            Icon::Broken
         } else {
             first.map_or(Icon::Idle, |row| icon_of(row))
         },

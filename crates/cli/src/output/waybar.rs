@@ -3,13 +3,13 @@
 use serde::Serialize;
 use status_model::{Board, Settings, State};
 
-use super::{headline, is_lost_what_calls, line_of, missed_lines};
+use super::{headline, is_lost_what_calls, line_of, looks_broken, missed_lines};
 
 #[derive(Serialize)]
 pub struct Module {
     text: String,
     tooltip: String,
-    /// The state or `lost`, for `format-icons`.
+    /// The state, `lost` or `broken`, for `format-icons`.
     alt: String,
     /// The same, for the style sheet.
     class: String,
@@ -18,6 +18,7 @@ pub struct Module {
 pub fn module(board: &Board, settings: &Settings) -> Module {
     let class = match board.headline_session() {
         _ if is_lost_what_calls(board) => "lost".to_owned(),
+        _ if looks_broken(board) => "broken".to_owned(),
         Some(row) => row.state.to_string(),
         None => State::Idle.to_string(),
     };

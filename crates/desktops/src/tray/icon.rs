@@ -17,13 +17,14 @@ pub enum Icon {
     #[default]
     Idle,
     Lost,
+    Broken,
 }
 
 impl Icon {
     fn colour(self) -> [u8; 3] {
         match self {
             Self::Blocked => [0xff, 0x78, 0x00],
-            Self::Failed | Self::Lost => [0xed, 0x33, 0x3b],
+            Self::Failed | Self::Lost | Self::Broken => [0xed, 0x33, 0x3b],
             Self::Waiting => [0x35, 0x84, 0xe4],
             Self::Busy | Self::Stalled | Self::Idle => [0x88, 0x88, 0x88],
         }
@@ -42,6 +43,7 @@ impl Icon {
             Self::Busy => is_ring,
             Self::Stalled => is_ring || (0.1..0.3).contains(&x.abs()) && y.abs() < 0.38,
             Self::Idle => is_ring && (y.atan2(x) * 8.0).cos() > -0.2,
+            Self::Broken => is_ring || radius < 0.8 && (x + y).abs() < 0.14,
             Self::Lost => is_ring && y.abs() > 0.15 || radius < 0.52 && (x.abs() - y.abs()).abs() < 0.14,
         }
     }

@@ -16,7 +16,7 @@ use crate::settings_io::OnDisk;
 use status_model::Finding;
 use status_store::Paths;
 use status_store::Receipt;
-use status_store::{NAME, file};
+use status_store::{NAME, file, is_same_file};
 
 /// The binary that the registered command finds.
 pub fn installed_binary(paths: &Paths) -> Option<PathBuf> {
@@ -46,7 +46,7 @@ pub fn binary(paths: &Paths) -> Finding {
 
 /// `version` is that of the `claude` on `PATH`, where it was asked.
 pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option<Version>) -> Finding {
-    let choices = receipt.accounts.get(account).cloned().unwrap_or_default();
+    let choices = receipt.accounts.get(&receipt.key_of(account)).cloned().unwrap_or_default();
     if choices.no_hooks {
         return Finding::note(
             "hooks",
@@ -70,8 +70,8 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
     };
     let path = disk.path.display();
     // Without a name, `--hooks` would also apply to accounts that have opted out.
-    let is_the_only_one = account == status_claude::account::default(paths)
-        && receipt.accounts.keys().all(|other| other == account);
+    let is_the_only_one = is_same_file(account, &status_claude::account::default(paths))
+        && receipt.accounts.keys().all(|other| is_same_file(other, account));
     let install = |flag: &str| match account.to_str().filter(|_| !is_the_only_one).map(shlex::try_quote) {
         Some(Ok(folder)) => install_command(format!("{flag} --config-dir {folder}").trim_start()),
         _ => install_command(flag),

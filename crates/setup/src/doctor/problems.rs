@@ -38,7 +38,7 @@ impl Reader for Problems {
         }
         let mut found = vec![hooks::binary(paths)];
         found.extend(accounts.iter().map(|account| hooks::account(paths, account, &receipt, None)));
-        found.extend(super::kept_faults(paths));
+        found.extend(super::unwritable_folder(paths));
         found.retain(Finding::is_fault);
 
         self.files = vec![paths.kept(), hooks::installed_binary(paths).unwrap_or_else(|| paths.binary())];

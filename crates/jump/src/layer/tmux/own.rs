@@ -13,6 +13,8 @@ use crate::command::poll;
 use crate::layer::pane_around;
 
 const OPTION: &str = "@claude_code_status";
+/// The columns that `status-right` needs, with the headline in it.
+const ROOM: u32 = 100;
 const MESSAGE_MS: &str = "4000";
 /// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
 const HAND_OVER: Duration = Duration::from_secs(3);
@@ -68,6 +70,34 @@ impl OwnTmux {
 
     pub async fn set_status(&self, text: &str) -> Result<()> {
         self.server.call(&["set-option", "-g", "--", OPTION, &as_text(text)]).await.map(drop)
+    }
+
+    /// Puts the option at the start of the global `status-right`, unless the user has placed it already.
+    ///
+    /// A format in tmux.conf cannot do this, because it would read the options of the session that loads the file.
+    pub async fn place_status(&self) -> Result<()> {
+        let right = self.global_option("status-right").await?;
+        if right.contains(OPTION) || self.global_option("status-left").await?.contains(OPTION) {
+            return Ok(());
+        }
+        // tmux takes a semicolon at the end of an argument for the end of the command.
+        let right = right.strip_suffix(';').map_or(right.clone(), |rest| format!("{rest}\\;"));
+        self.server.call(&["set-option", "-g", "status-right", &format!("#{{{OPTION}}} {right}")]).await?;
+        if self.global_option("status-right-length").await?.parse().is_ok_and(|length: u32| length < ROOM) {
+            self.server.call(&["set-option", "-g", "status-right-length", &ROOM.to_string()]).await?;
+        }
+        Ok(())
+    }
+
+    async fn global_option(&self, name: &str) -> Result<String> {
+        let line = self.server.call(&["show-options", "-gv", name]).await?;
+        Ok(line.trim_end_matches('\n').to_owned())
+    }
+
+    /// Opens a small popup on a client, which takes its keys for as long as `command` runs.
+    pub async fn open_popup(&self, tty: &Path, command: &str) -> Result<()> {
+        let tty = tty.to_string_lossy();
+        self.server.call(&["display-popup", "-E", "-c", &tty, "-w", "14", "-h", "3", command]).await.map(drop)
     }
 
     pub async fn show_message(&self, tty: &Path, text: &str) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Talks to one tmux server. Only ids go into a command, never names.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -114,9 +115,8 @@ impl Server {
         let is_popup =
             |child: &&Process| child.has_terminal() && listing.panes.iter().all(|pane| pane.pid != child.pid);
         listing.popups = children.iter().filter(is_popup).map(|child| child.pid).collect();
-        let runs_us = |popup: &Process| popup.is_ours() || popup.children().iter().any(Process::is_ours);
         listing.has_lasting_popup =
-            children.iter().any(|child| listing.popups.contains(&child.pid) && !runs_us(child));
+            children.iter().any(|child| listing.popups.contains(&child.pid) && !self.runs_us(child));
         for client in &mut listing.clients {
             client.is_in_popup =
                 client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
@@ -124,6 +124,14 @@ impl Server {
         let last = (self.process.id(), asked_at, listing.clone());
         *last_listing() = Some(last);
         Ok(listing)
+    }
+
+    /// A popup that is just opening is still a copy of the server, and then a shell with our name in its command.
+    fn runs_us(&self, popup: &Process) -> bool {
+        let names_us = |word: &OsString| word.to_string_lossy().contains("claude-code-status hold ");
+        let Some(popup) = Process::with_id(popup.id()) else { return true };
+        let is_opening = popup.name == self.process.name || popup.arguments().iter().any(names_us);
+        is_opening || popup.is_ours() || popup.children().iter().any(Process::is_ours)
     }
 }
 
