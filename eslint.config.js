@@ -19,7 +19,7 @@ export default [
         languageOptions: {sourceType: 'commonjs', globals: {clearTimeout: 'readonly', process: 'readonly'}},
     },
     {
-        files: ['crates/*/*.js', 'tests/agents/*.mjs', 'tests/harness/agents/*.js'],
+        files: ['crates/*/*/*.js', 'tests/agents/*.mjs', 'tests/harness/agents/*.js'],
         languageOptions: {globals: {process: 'readonly', setImmediate: 'readonly', URL: 'readonly'}},
     },
 ];

@@ -19,7 +19,7 @@ mod watch;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_model::{Finding, Time};
 use status_setup::doctor;
 use status_store::Paths;
@@ -81,7 +81,7 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         }
         Command::Hook => crate::hook::run(),
         Command::Daemon => {
-            status_service::run(paths, doctor::Problems::new(paths), doctor::polling()).await?
+            status_helper::service::run(paths, doctor::Problems::new(paths), doctor::polling()).await?
         }
         Command::Agents => say(status_setup::agents::describe_all(paths)?)?,
         Command::Stage { root } => status_setup::stage(&root, &manuals::all()?)?,

@@ -5,6 +5,7 @@ mod commands;
 mod hook;
 mod manuals;
 mod output;
+mod tray;
 
 use std::io;
 use std::process::ExitCode;

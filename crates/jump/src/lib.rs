@@ -8,6 +8,7 @@
 mod background;
 mod command;
 mod desktop;
+pub mod desktops;
 mod editor;
 mod layer;
 pub mod login;

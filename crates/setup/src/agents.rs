@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use status_agents::AGENTS;
 use status_claude::Version;
-use status_engine::AGENTS;
 use status_model::Finding;
 use status_source::AgentSpec;
 use status_store::{Agents, NAME, Paths, Stored};

@@ -1,7 +1,7 @@
 //! Which desktop `install` and `doctor` speak of.
 
-use status_desktops::Kind;
-use status_service::client;
+use status_helper::service::client;
+use status_jump::desktops::Kind;
 use status_store::NAME;
 
 #[derive(Clone, Copy, PartialEq)]

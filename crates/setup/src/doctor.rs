@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rustix::fs::Access;
-use status_desktops::Kind;
+use status_jump::desktops::Kind;
 use status_model::{Finding, Level};
 
 use crate::assets::Layout;

@@ -8,14 +8,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use status_claude::Version;
 use status_claude::hook_list::{Hook, KNOWS_ALL, hooks_for};
-use status_desktops::Kind;
+use status_jump::desktops::Kind;
 
 use crate::assets::{self, Layout};
 use crate::desktop_kind::DesktopKind;
 use crate::run::Run;
 use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, account, claude_version, files, gnome, import, state};
-use status_service::client;
+use status_helper::service::client;
 use status_store::Paths;
 use status_store::VERSION;
 

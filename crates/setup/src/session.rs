@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tokio::process::Command;
 use zbus::Connection;
 
-use status_service::bus::{self, SHELL};
+use status_helper::service::bus::{self, SHELL};
 use status_store::receipt::DataHomes;
 use status_store::{Paths, is_same_file};
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use status_helper::service::client;
 use status_process::Process;
-use status_service::client;
 use status_store::{Paths, Receipt, Stored, is_same_entry, kept_files_in};
 
 use crate::assets::{self, Layout};
@@ -35,7 +35,7 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     files.retain(|file| !is_same_entry(file, &layout.binary));
     let removed = files::remove(&run, &files);
     run.printer.check(removed);
-    for agent in status_engine::AGENTS {
+    for agent in status_agents::AGENTS {
         let removed = crate::agents::remove_plugin(&mut run, agent);
         run.printer.check(removed);
     }
@@ -122,7 +122,7 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&DesktopSession>, was_
     if client::stop(&session.bus).await {
         run.printer.note("Stopped the helper");
     }
-    if client::stop_owner_of(&session.bus, status_desktops::tray::BUS_NAME).await {
+    if client::stop_owner_of(&session.bus, "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray").await {
         run.printer.note("Stopped the tray. Plasma keeps our shortcuts until you log out");
     }
 }

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_model::Session;
 use status_source::{Fact, clock};
 use status_store::{NAME, Paths, VERSION};

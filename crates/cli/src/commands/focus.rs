@@ -4,12 +4,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
+use status_helper::service::client::Answer;
+use status_helper::visit::Goal;
 use status_jump::{Shortfall, login};
 use status_model::{Board, Session};
-use status_service::client::Answer;
 use status_store::{NAME, Paths};
-use status_visit::Goal;
 
 use super::here::Here;
 use super::select;

@@ -5,15 +5,15 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::Result;
-use status_desktops::Kind;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
+use status_helper::service::bus;
+use status_helper::service::client::{self, Answer};
+use status_helper::visit::{Arrival, Goal, Situation, Surroundings, Visitor};
+use status_jump::desktops::Kind;
 use status_jump::{Desktop, Seat, Shortfall};
 use status_model::{Session, Shown, Target};
 use status_process::Process;
-use status_service::bus;
-use status_service::client::{self, Answer};
 use status_store::Paths;
-use status_visit::{Arrival, Goal, Situation, Surroundings, Visitor};
 use tokio::sync::watch;
 
 use super::turn::Turn;
@@ -119,7 +119,11 @@ impl Here {
                 client::first_in_front(sessions.iter().map(|session| session.key.as_str())).await.ok()??;
             return engine.board().session(key).cloned();
         }
-        status_visit::first_in_front(sessions.clone(), &self.around(engine).at(self.seat.clone()).await).await
+        status_helper::visit::first_in_front(
+            sessions.clone(),
+            &self.around(engine).at(self.seat.clone()).await,
+        )
+        .await
     }
 }
 
@@ -135,7 +139,7 @@ fn leave_a_watcher(arrival: &Arrival) -> Result<()> {
 pub async fn stay_to_see(paths: &Paths, arrival: &str) -> Result<()> {
     let engine = Engine::once(paths, Scope::COMMAND).await?;
     let around = surroundings(&engine, other_desktop().await, watch::channel(situation_of(&engine)).1);
-    status_visit::note_arrival(around, serde_json::from_str(arrival)?).await;
+    status_helper::visit::note_arrival(around, serde_json::from_str(arrival)?).await;
     super::marks::send(&engine, &engine.board().sessions).await;
     Ok(())
 }

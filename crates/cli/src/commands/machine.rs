@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
+use status_helper::service::bus;
 use status_machine::{Cause, bootstrap, check_command, check_name, command_line, logins, protocol, try_once};
 use status_process::Process;
-use status_service::bus;
 use status_source::clock;
 use status_store::{Heard, Machine, Machines, NAME, Outbox, Paths, Stored};
 

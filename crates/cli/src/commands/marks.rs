@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_model::{Marking, Session};
 use status_source::clock;
 use status_store::{Heard, Paths};

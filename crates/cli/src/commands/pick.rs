@@ -9,14 +9,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
+use status_helper::visit::Goal;
 use status_jump::{Desktop, Seat, Trail, jump, look, poll};
 use status_model::{Line, Marking, Session, Settings};
 use status_process::Process;
 use status_source::clock;
 use status_source::workers::{self, Task};
 use status_store::Paths;
-use status_visit::Goal;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 

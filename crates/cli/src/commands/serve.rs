@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_machine::far::{self, Far};
 use status_machine::protocol::{FromFar, FromNear, MAX_LINE_BYTES, to_line};
 use status_source::{clock, workers};

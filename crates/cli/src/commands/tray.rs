@@ -1,12 +1,12 @@
 //! `watch --tray`.
 
+use crate::tray::Tray;
 use anyhow::Result;
-use status_desktops::tray::Tray;
-use status_engine::Engine;
+use status_helper::engine::Engine;
+use status_helper::service::bus;
+use status_helper::visit::Goal;
 use status_model::Marking;
-use status_service::bus;
 use status_store::Paths;
-use status_visit::Goal;
 
 use super::here::Here;
 use super::turn::Turn;

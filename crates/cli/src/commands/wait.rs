@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_model::{Board, Reason, Row, Session, Time};
 use status_process::{ExitNotice, Process};
 use status_store::Paths;

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::future::OptionFuture;
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
+use status_helper::visit::{Situation, TmuxUser, watch_seen};
 use status_jump::{Desktop, OwnTmux};
 use status_process::ExitNotice;
 use status_source::workers::{self, Task};
 use status_store::{NAME, Paths, folder_variable};
-use status_visit::{Situation, TmuxUser, watch_seen};
 use tokio::io::Interest;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;

@@ -1,6 +1,6 @@
 //! The board as an icon and a menu. A row's action is its key.
 
-use status_desktops::tray::{Entry, Icon, View};
+use crate::tray::{Entry, Icon, View};
 use status_model::{Board, Line, Reason, Row, Settings, State};
 
 use super::{headline, is_lost_what_calls, line_of, looks_broken, missed_lines};

@@ -9,9 +9,9 @@ use super::install_command;
 use crate::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
 use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, gnome};
+use status_helper::service::bus::{self, SHELL};
+use status_helper::service::client;
 use status_model::Finding;
-use status_service::bus::{self, SHELL};
-use status_service::client;
 use status_store::VERSION;
 
 // The Shell's `ExtensionState`.

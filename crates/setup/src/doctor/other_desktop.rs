@@ -1,6 +1,6 @@
 //! Checks sway, Hyprland or Plasma.
 
-use status_desktops::Kind;
+use status_jump::desktops::Kind;
 use status_model::Finding;
 use status_store::Paths;
 

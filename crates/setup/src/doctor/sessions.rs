@@ -7,7 +7,7 @@ use anyhow::Result;
 use status_claude::registry;
 use status_claude::state::Status;
 
-use status_engine::{Engine, Scope};
+use status_helper::engine::{Engine, Scope};
 use status_model::{Finding, Host};
 use status_source::clock;
 use status_store::{Machines, Paths, Stored};

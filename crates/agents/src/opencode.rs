@@ -1,0 +1,114 @@
+//! opencode as a source of sessions. Our plugin runs inside each process, and keeps one record for it.
+
+mod instance;
+mod record;
+mod rows;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use status_model::{ProcessId, Settings, Time};
+use status_source::{
+    Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, clock,
+    workers,
+};
+use status_store::{Paths, file};
+
+use instance::Instance;
+
+pub const SPEC: AgentSpec = AgentSpec {
+    name: "opencode",
+    label: "opencode",
+    notice: "It adds a plugin. With any plugin, opencode 1's next start may wait for an npm install, which takes over a minute without a network",
+    limit: None,
+    folder: config_folder,
+    plugin: Some(Plugin {
+        files: &[
+            ("plugins/claude-code-status.js", include_str!("../opencode/plugin.js")),
+            ("plugins/claude-code-status/tui.js", include_str!("../opencode/terminal.js")),
+        ],
+        loads_up_to: 2,
+        records_folder,
+        is_record,
+    }),
+    start,
+};
+
+fn config_folder(paths: &Paths) -> PathBuf {
+    paths.config().join("opencode")
+}
+
+fn records_folder(paths: &Paths) -> PathBuf {
+    paths.default_state().join("opencode")
+}
+
+/// Whether the plugin would give a record, or its draft, this name: `PID-START.json`.
+fn is_record(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let numbers = name.trim_end_matches(".new").strip_suffix(".json").and_then(|stem| stem.split_once('-'));
+    numbers.is_some_and(|(pid, start)| pid.parse::<u32>().is_ok() && start.parse::<u64>().is_ok())
+}
+
+struct Opencode {
+    changes: Mailbox<Vec<FileChange<Instance>>>,
+    _reader: Following,
+    instances: BTreeMap<PathBuf, Instance>,
+    /// When a process last went, and may have left a prompt without a terminal.
+    last_exit: Time,
+    due: Option<Time>,
+}
+
+fn start(context: &Context) -> Box<dyn Agent> {
+    let changes = Mailbox::new(&context.wake);
+    let is_wanted = |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
+    let reader = FolderReader::new(records_folder(&context.paths), is_wanted, Instance::load);
+    Box::new(Opencode {
+        _reader: context.follow(reader, &changes, |read| read),
+        changes,
+        instances: BTreeMap::new(),
+        last_exit: Time::default(),
+        due: None,
+    })
+}
+
+impl Agent for Opencode {
+    fn sessions(&mut self, _: &Settings, now: Time) -> Option<Vec<AgentSession>> {
+        let changes = self.changes.take();
+        if changes.is_empty() && self.due.is_none_or(|due| now < due) {
+            return None;
+        }
+        for FileChange { path, contents } in changes.into_iter().flatten() {
+            match contents {
+                Some(instance) => drop(self.instances.insert(path, instance)),
+                None if self.instances.remove(&path).is_some() => self.last_exit = now,
+                None => {}
+            }
+        }
+        let sessions;
+        (sessions, self.due) = rows::of(&self.instances.values().collect::<Vec<_>>(), self.last_exit, now);
+        Some(sessions)
+    }
+
+    fn processes(&self) -> Vec<ProcessId> {
+        self.instances.values().flat_map(Instance::processes).collect()
+    }
+
+    fn process_exited(&mut self, process: ProcessId) {
+        if !self.processes().contains(&process) {
+            return;
+        }
+        self.last_exit = clock::now();
+        self.due = Some(self.last_exit);
+        for (path, _) in self.instances.extract_if(.., |_, instance| instance.terminal.process == process) {
+            tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
+        }
+        for instance in self.instances.values_mut() {
+            instance.clients.retain(|client| client.terminal.process != process);
+        }
+    }
+
+    fn due(&self) -> Option<Time> {
+        self.due
+    }
+}

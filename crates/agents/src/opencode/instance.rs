@@ -1,0 +1,97 @@
+//! One running opencode: its record, and what its process adds to that.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use status_model::{ProcessId, Starter, Time};
+use status_process::{Process, TcpSockets};
+use status_source::conversations::Terminal;
+use status_source::{clock, starter_of, warn_once};
+use status_store::file;
+
+use crate::opencode::record::Record;
+
+pub(crate) struct Instance {
+    pub record: Record,
+    pub terminal: Terminal,
+    pub role: Role,
+    pub starter: Starter,
+    /// Of a server or the service.
+    pub clients: Vec<Client>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Terminal,
+    /// The user started it, for other terminals, a browser or an application.
+    Server,
+    /// opencode 2 starts it by itself, and it outlives its terminals.
+    Service,
+}
+
+/// A terminal that is connected to a server, as by `opencode attach` or `opencode run`.
+pub(crate) struct Client {
+    pub terminal: Terminal,
+    pub folder: PathBuf,
+}
+
+impl Instance {
+    /// Only that of a process that runs here. The record that a killed process has left is deleted.
+    pub fn load(path: &Path, written_at: Time) -> io::Result<Self> {
+        let record = Record::load(path).inspect_err(|error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                warn_once(format!("opencode's record ignored: {error}"), path);
+            }
+        })?;
+        let id = ProcessId { pid: record.owner.pid, start: record.owner.start };
+        let is_this_boot = record.owner.boot == status_process::boot_id();
+        let is_visible = is_this_boot && record.owner.namespace == status_process::pid_namespace();
+        if is_visible && !Process::has_exited(id) {
+            let process = Process::with_id(id).ok_or(io::ErrorKind::Interrupted)?;
+            return Ok(Self::new(record, &process));
+        }
+        // Another machine that shares the home folder writes its record again at the next event.
+        if is_visible || !is_this_boot && written_at < clock::booted_at() {
+            let _ = file::remove_without_following(path);
+        }
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    fn new(record: Record, process: &Process) -> Self {
+        let role = if process.has_argument(&["--service"]) {
+            Role::Service
+        } else if process.arguments().get(1).is_some_and(|command| command == "serve" || command == "web") {
+            Role::Server
+        } else {
+            Role::Terminal
+        };
+        Self {
+            record,
+            terminal: Terminal::of(process),
+            role,
+            starter: starter_of(process, process.has_argument(&["run"])),
+            clients: if role == Role::Terminal { Vec::new() } else { clients_of(process) },
+        }
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = ProcessId> {
+        self.clients.iter().map(|client| client.terminal.process).chain([self.terminal.process])
+    }
+}
+
+fn clients_of(server: &Process) -> Vec<Client> {
+    let sockets = TcpSockets::now();
+    // A run that one of the server's own tools started is part of that tool's conversation.
+    let is_its_own = |process: &Process| process.clone().lineage().any(|each| each.pid == server.pid);
+    let is_client = |process: &Process| {
+        process.has_terminal() && !is_its_own(process) && sockets.are_connected(process, server)
+    };
+    let client = |process: Process| {
+        let named = process.arguments().into_iter().skip_while(|word| word != "--dir").nth(1);
+        let folder = process.cwd()?;
+        // It moves to the folder that it was given, if that exists here.
+        let named = named.and_then(|named| folder.join(named).canonicalize().ok());
+        Some(Client { terminal: Terminal::of(&process), folder: named.unwrap_or(folder) })
+    };
+    Process::all_like("opencode").filter(is_client).filter_map(client).collect()
+}

@@ -1,0 +1,140 @@
+//! From all records to a row for each conversation, with its terminal. Nothing here does I/O or reads a clock.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use status_model::{
+    Attach, Line, ProcessId, Report, SessionId, Shown, State, Target, Time, Verdict, Witness,
+};
+use status_source::AgentSession;
+use status_source::conversations::{Conversation, Switches, TAKE_OVER_MS, Terminal, rows_of_one_terminal};
+
+use crate::opencode::SPEC;
+use crate::opencode::instance::{Instance, Role};
+use crate::opencode::record::Noted;
+
+/// Also says when time alone will change them.
+pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSession>, Option<Time>) {
+    let mut rows = Vec::new();
+    let mut due = None;
+    let mut terminals = BTreeMap::<ProcessId, Vec<Conversation>>::new();
+    for server in all {
+        for noted in &server.record.conversations {
+            let Some(mut session) = session_of(noted, server) else { continue };
+            match terminal_of(noted, server, all) {
+                Some((terminal, viewer)) => {
+                    // A turn from before this terminal started is history.
+                    let verdict = &session.report.verdict;
+                    if verdict.is_in_turn() || verdict.since >= terminal.started_at {
+                        session.report.target = Some(terminal.process.into());
+                        let in_front_at = in_front_at(&noted.session, viewer);
+                        terminals
+                            .entry(terminal.process)
+                            .or_default()
+                            .push(Conversation { session, in_front_at });
+                    }
+                }
+                None if server.role == Role::Server => rows.push(session.shown(Shown::No)),
+                None if !session.report.verdict.is_prompt() => {}
+                None if now < last_exit + TAKE_OVER_MS => due = Some(last_exit + TAKE_OVER_MS),
+                None => {
+                    let arguments = vec!["--session".to_owned(), session.report.id.to_string()];
+                    let attach = Some(Attach { program: None, arguments, variables: &["XDG_CONFIG_HOME"] });
+                    session.report.target = Some(Target { attach, ..server.terminal.process.into() });
+                    rows.push(session);
+                }
+            }
+        }
+    }
+    for instance in all.iter().filter(|instance| instance.role == Role::Terminal) {
+        let held = terminals.remove(&instance.terminal.process).unwrap_or_default();
+        rows.extend(rows_of(instance, held));
+    }
+    rows.extend(terminals.into_values().flat_map(|held| rows_of_one_terminal(held, Switches::SomeUntold)));
+    (rows, due)
+}
+
+/// The terminal that holds a conversation, and the instance that knows when it was in front there.
+fn terminal_of<'a>(
+    noted: &Noted,
+    server: &'a Instance,
+    all: &[&'a Instance],
+) -> Option<(Terminal, &'a Instance)> {
+    if server.role == Role::Terminal {
+        return Some((server.terminal, server));
+    }
+    // Of several terminals, one that shows it now comes first.
+    let viewers = all.iter().filter(|instance| instance.record.tells_each_view).filter_map(|viewer| {
+        let last_view = in_front_at(&noted.session, viewer).pop()?;
+        let shows_it = viewer.record.views.last()?.session == noted.session;
+        Some(((shows_it, last_view), *viewer))
+    });
+    if let Some((_, viewer)) = viewers.max_by_key(|(rank, _)| *rank) {
+        return Some((viewer.terminal, viewer));
+    }
+    // Other clients run no plugin, so one is known only if it is alone in the conversation's folder.
+    let mut clients = server.clients.iter().filter(|client| {
+        let has_record = all.iter().any(|instance| instance.terminal.process == client.terminal.process);
+        !has_record && client.folder == Path::new(&noted.cwd) && client.terminal.started_at <= noted.active_at
+    });
+    let only = clients.next().filter(|_| clients.next().is_none())?;
+    Some((only.terminal, server))
+}
+
+fn in_front_at(session: &str, viewer: &Instance) -> Vec<Time> {
+    viewer.record.views.iter().filter(|view| view.session == session).map(|view| view.at).collect()
+}
+
+/// The rows of a terminal that runs the plugin. While nothing has happened in what it shows, it has an idle one.
+fn rows_of(instance: &Instance, mut held: Vec<Conversation>) -> Vec<AgentSession> {
+    let record = &instance.record;
+    let is_held = |session: &str| held.iter().any(|each| each.session.report.id.as_str() == session);
+    let empty_views: Vec<_> =
+        record.views.iter().filter(|view| !is_held(&view.session)).map(|view| view.at).collect();
+    if held.is_empty() || !empty_views.is_empty() {
+        let since = empty_views.last().copied().unwrap_or(record.since);
+        held.extend(idle(instance, since).map(|session| Conversation { session, in_front_at: empty_views }));
+    }
+    let switches = if record.tells_each_view { Switches::AllTold } else { Switches::SomeUntold };
+    let mut rows = rows_of_one_terminal(held, switches);
+    // Whoever waits for the idle row goes on with the conversation that begins in it.
+    let own_key = key_of(instance.terminal.process);
+    if let Some(front) = rows.last_mut().filter(|front| front.report.key != own_key) {
+        front.report.former_key = Some(own_key);
+    }
+    rows.iter_mut().for_each(|row| row.report.starter = Some(instance.starter.clone()));
+    rows
+}
+
+fn key_of(process: ProcessId) -> String {
+    format!("opencode:{}:{}", process.pid, process.start)
+}
+
+fn idle(instance: &Instance, since: Time) -> Option<AgentSession> {
+    let process = instance.terminal.process;
+    let id = format!("opencode-{}", process.pid).try_into().ok()?;
+    let verdict =
+        Verdict::new(State::Idle, None, Time::plausible(since.0)?, Witness::Hook, "the plugin says so");
+    let report = Report {
+        cwd: instance.record.cwd.clone(),
+        target: Some(process.into()),
+        ..Report::new(key_of(process), id, SPEC.name, verdict)
+    };
+    Some(AgentSession { report, facts: vec![("plugin", "no conversation".to_owned())] })
+}
+
+/// It leads to the server, until its terminal is known.
+fn session_of(noted: &Noted, server: &Instance) -> Option<AgentSession> {
+    let id = SessionId::try_from(noted.session.clone()).ok()?;
+    let verdict = noted.verdict()?;
+    let process = server.terminal.process;
+    let fact = format!("{} since {}; last event {}", verdict.state, verdict.since, noted.active_at);
+    let report = Report {
+        active_at: Time::plausible(noted.active_at.0)?,
+        title: Line::visible(&noted.title),
+        cwd: noted.cwd.clone(),
+        target: Some(process.into()),
+        ..Report::new(format!("{}:{id}", key_of(process)), id, SPEC.name, verdict)
+    };
+    Some(AgentSession { report, facts: vec![("plugin", fact)] })
+}

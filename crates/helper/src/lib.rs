@@ -1,0 +1,5 @@
+//! The helper.
+
+pub mod engine;
+pub mod service;
+pub mod visit;

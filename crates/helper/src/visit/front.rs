@@ -1,0 +1,76 @@
+//! Which session has the keyboard.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use status_jump::Window;
+use status_jump::look::{self, Viewer};
+use status_model::{Session, Shown};
+use status_source::workers;
+
+use crate::visit::Surroundings;
+
+/// The outermost viewers of these sessions. Run it on a thread that may block.
+pub(crate) async fn viewers_of(sessions: &[Arc<Session>], around: &Surroundings) -> Vec<Viewer> {
+    let mut viewers = Vec::new();
+    let mut by_machine = BTreeMap::<&str, Vec<_>>::new();
+    for (index, session) in sessions.iter().enumerate() {
+        viewers.extend(session.target.as_ref().and_then(|target| Viewer::of(index, target)));
+        if let Some(remote) = &session.remote {
+            by_machine.entry(&remote.machine).or_default().push((index, remote.key.clone()));
+        }
+    }
+    for (machine, sessions) in by_machine {
+        viewers.extend(status_machine::viewers(&around.links, machine, &sessions).await);
+    }
+    look::outer_viewers(viewers, &around.settings()).await
+}
+
+/// Whether the keyboard is in the session's pane.
+pub(crate) async fn has_keyboard(session: &Arc<Session>, windows: &[Window], around: &Surroundings) -> Shown {
+    let (session, windows, around) = (session.clone(), windows.to_vec(), around.clone());
+    workers::run_async(async move || {
+        let viewers = viewers_of(std::slice::from_ref(&session), &around).await;
+        // Its machine may only have been slow to answer.
+        let mut surest =
+            if session.remote.is_some() && viewers.is_empty() { Shown::Maybe } else { Shown::No };
+        for viewer in viewers {
+            surest = surest.max(viewer_has_keyboard(&viewer, &windows, &around).await);
+        }
+        surest
+    })
+    .await
+}
+
+/// With neither windows nor a seat to go by, any client that shows the pane may have it.
+async fn viewer_has_keyboard(viewer: &Viewer, windows: &[Window], around: &Surroundings) -> Shown {
+    match (around.desktop.as_deref().filter(|_| !windows.is_empty()), &around.seat) {
+        (Some(desktop), _) => look::has_keyboard(viewer, windows, &around.settings(), desktop, || true)
+            .await
+            .unwrap_or(Shown::Maybe),
+        (None, Some(seat)) => viewer.shown.min(seat.holds(&viewer.process).into()),
+        (None, None) => viewer.shown.min(Shown::Maybe),
+    }
+}
+
+/// None without a desktop.
+pub(crate) async fn windows(around: &Surroundings) -> Vec<Window> {
+    match &around.desktop {
+        Some(desktop) => desktop.windows().await.unwrap_or_default(),
+        None => Vec::new(),
+    }
+}
+
+/// The one of these sessions whose pane is certain to have the keyboard.
+pub async fn first_in_front(sessions: Vec<Arc<Session>>, around: &Surroundings) -> Option<Arc<Session>> {
+    let (windows, around) = (windows(around).await, around.clone());
+    workers::run_async(async move || {
+        for viewer in viewers_of(&sessions, &around).await {
+            if viewer_has_keyboard(&viewer, &windows, &around).await == Shown::Yes {
+                return Some(sessions[viewer.index].clone());
+            }
+        }
+        None
+    })
+    .await
+}

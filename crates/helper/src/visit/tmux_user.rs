@@ -1,0 +1,152 @@
+//! What the rule for seen needs from a desktop, as far as tmux can tell it: when a client had input, and whether its
+//! terminal has the focus.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use rustix::fs::inotify::WatchFlags;
+use status_jump::{Activity, Desktop, NoDesktop, OwnTmux, Presence, Watch, Window};
+use status_source::clock;
+use status_source::workers::lock;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use crate::visit::terminals::TerminalWatch;
+
+/// A burst of input counts once in this time. By its end, tmux knows of a new theme.
+const PACE: Duration = Duration::from_millis(150);
+
+#[derive(Clone)]
+pub struct TmuxUser {
+    tmux: OwnTmux,
+    known: Arc<Mutex<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// By terminal.
+    clients: BTreeMap<PathBuf, Client>,
+    reports_next_input: bool,
+}
+
+/// Its times are since boot.
+struct Client {
+    is_focused: bool,
+    theme: String,
+    input_at: Duration,
+    /// Its terminal sent something then, which may have been no input but a report of a new theme.
+    read_at: Option<Duration>,
+}
+
+impl TmuxUser {
+    pub fn new(tmux: OwnTmux) -> Self {
+        Self { tmux, known: Arc::default() }
+    }
+
+    async fn ask_tmux(&self) -> Result<()> {
+        let listed = self.tmux.clients().await?;
+        let clients = &mut lock(&self.known).clients;
+        let mut before = std::mem::take(clients);
+        for each in listed {
+            let input_at = match before.remove(&each.tty) {
+                Some(old) => old.read_at.filter(|_| old.theme == each.theme).unwrap_or(old.input_at),
+                None => Duration::from_millis((each.active_at - clock::booted_at()).max(0) as u64),
+            };
+            clients.insert(
+                each.tty,
+                Client { is_focused: each.is_focused, theme: each.theme, input_at, read_at: None },
+            );
+        }
+        Ok(())
+    }
+
+    fn last_input(&self) -> Option<Duration> {
+        lock(&self.known).clients.values().map(|client| client.input_at).max()
+    }
+
+    async fn report(&self, sender: &UnboundedSender<(Activity, Duration)>) -> Result<()> {
+        let mut watch = TerminalWatch::default();
+        self.ask_tmux().await?;
+        let mut signs = self.tmux.signs_of_a_new_client().await?;
+        loop {
+            let watched = lock(&self.known).clients.keys().chain(&signs).cloned().collect();
+            watch.watch(&watched, WatchFlags::ACCESS | WatchFlags::ATTRIB);
+            watch.used().await;
+            let (at, before) = (clock::since_boot(), self.last_input());
+            tokio::time::sleep(PACE).await;
+            let mut has_read = false;
+            for tty in watch.take_used() {
+                if let Some(client) = lock(&self.known).clients.get_mut(&tty) {
+                    (client.read_at, has_read) = (Some(at), true);
+                }
+            }
+            if !has_read {
+                self.ask_tmux().await?;
+                signs = self.tmux.signs_of_a_new_client().await?;
+                if self.last_input() != before {
+                    sender.send((Activity::FocusChanged, at))?;
+                }
+            } else if lock(&self.known).reports_next_input {
+                self.ask_tmux().await?;
+                if self.last_input() > before {
+                    lock(&self.known).reports_next_input = false;
+                    sender.send((Activity::Input, at))?;
+                }
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Desktop for TmuxUser {
+    async fn windows(&self) -> Result<Vec<Window>> {
+        Ok(Vec::new())
+    }
+
+    async fn activate(&self, _: u64) -> Result<()> {
+        Err(NoDesktop.into())
+    }
+
+    async fn watch_title(&self, _: &str) -> Result<Box<dyn Watch<Window>>> {
+        Err(NoDesktop.into())
+    }
+
+    async fn open_terminal(&self, _: &[String]) -> Result<()> {
+        Err(NoDesktop.into())
+    }
+
+    async fn presence(&self) -> Option<Presence> {
+        self.ask_tmux().await.ok()?;
+        lock(&self.known).reports_next_input = true;
+        let idle = clock::since_boot().saturating_sub(self.last_input()?);
+        // A terminal also loses the focus to a lock screen.
+        Some(Presence { idle, is_covered: false }).filter(|_| self.focused_terminal().is_some())
+    }
+
+    fn focused_terminal(&self) -> Option<PathBuf> {
+        let known = lock(&self.known);
+        let (tty, latest) = known.clients.iter().max_by_key(|(_, client)| client.input_at)?;
+        latest.is_focused.then(|| tty.clone())
+    }
+
+    fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let user = self.clone();
+        // What happened while nothing was unseen is known only to tmux.
+        *lock(&self.known) = Known::default();
+        tokio::spawn(async move {
+            loop {
+                tokio::select! {
+                    Err(error) = user.report(&sender) => tracing::debug!("{error:#}"),
+                    () = sender.closed() => return,
+                }
+                // The server was frozen, or is about to end.
+                tokio::time::sleep(Duration::from_secs(5)).await;
+            }
+        });
+        Some(receiver)
+    }
+}

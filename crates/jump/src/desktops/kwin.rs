@@ -1,0 +1,172 @@
+//! KWin, through a script that runs inside it and calls us back. Its `/WindowsRunner` could raise a window too, but the
+//! same call also closes windows.
+
+use std::io::Write;
+
+use crate::{Window, nonce};
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use serde::Deserialize;
+use serde_json::json;
+use status_store::{NAME, folder_variable};
+use tokio::sync::mpsc;
+use zbus::Connection;
+
+use super::compositor::{Change, Compositor};
+
+const SCRIPT: &str = include_str!("../../kwin/script.js");
+/// These show the windows, and take the keyboard.
+const OVERVIEWS: [&str; 3] = ["overview", "windowview", "tileseditor"];
+
+pub(crate) struct KWin(pub Option<Connection>);
+
+#[zbus::proxy(
+    interface = "org.kde.kwin.Scripting",
+    default_service = "org.kde.KWin",
+    default_path = "/Scripting"
+)]
+trait Scripting {
+    #[zbus(name = "loadScript")]
+    fn load_script(&self, path: &str, name: &str) -> zbus::Result<i32>;
+    #[zbus(name = "unloadScript")]
+    fn unload_script(&self, name: &str) -> zbus::Result<bool>;
+    #[zbus(name = "start")]
+    fn start(&self) -> zbus::Result<()>;
+}
+
+#[zbus::proxy(
+    interface = "org.kde.kwin.Effects",
+    default_service = "org.kde.KWin",
+    default_path = "/Effects"
+)]
+trait Effects {
+    #[zbus(property(emits_changed_signal = "false"), name = "activeEffects")]
+    fn active_effects(&self) -> zbus::Result<Vec<String>>;
+}
+
+#[zbus::proxy(
+    interface = "org.freedesktop.ScreenSaver",
+    default_service = "org.kde.KWin",
+    default_path = "/ScreenSaver"
+)]
+trait ScreenSaver {
+    fn get_active(&self) -> zbus::Result<bool>;
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum News {
+    /// The first word of every script.
+    Windows(Vec<Described>),
+    Focus(Option<String>),
+    Title(Described),
+}
+
+#[derive(Deserialize)]
+struct Described {
+    id: String,
+    pid: u32,
+    title: String,
+    focused: bool,
+}
+
+struct Inbox(mpsc::UnboundedSender<News>);
+
+#[zbus::interface(name = "org.gnome.Shell.Extensions.ClaudeCodeStatus.KWin")]
+impl Inbox {
+    fn tell(&self, news: &str) {
+        let _ = serde_json::from_str(news).map(|news| self.0.send(news));
+    }
+}
+
+/// One that we have loaded. It is unloaded when this is dropped, if it has not done that itself.
+struct Script {
+    bus: Connection,
+    name: String,
+    path: String,
+    news: mpsc::UnboundedReceiver<News>,
+}
+
+impl Drop for Script {
+    fn drop(&mut self) {
+        let (bus, name, path) = (self.bus.clone(), self.name.clone(), self.path.clone());
+        tokio::spawn(async move {
+            bus.object_server().remove::<Inbox, _>(path).await?;
+            ScriptingProxy::new(&bus).await?.unload_script(&name).await
+        });
+    }
+}
+
+fn id_of(digits: &str) -> Option<u64> {
+    u64::from_str_radix(digits, 16).ok()
+}
+
+impl KWin {
+    fn bus(&self) -> Result<&Connection> {
+        self.0.as_ref().context("there is no session bus")
+    }
+
+    async fn run(&self, follows: bool, focus: Option<u64>) -> Result<(Script, Vec<Window>)> {
+        let (bus, word) = (self.bus()?, nonce());
+        let (sender, news) = mpsc::unbounded_channel();
+        let mut script =
+            Script { bus: bus.clone(), name: format!("{NAME}-{word}"), path: format!("/kwin/{word}"), news };
+        bus.object_server().at(script.path.as_str(), Inbox(sender)).await?;
+
+        let caller = bus.unique_name().context("we have no name on the bus")?.to_string();
+        let focus = focus.map(|id| format!("{id:016x}"));
+        let job = json!({"name": script.name, "caller": caller, "path": script.path, "follows": follows, "focus": focus});
+        let folder = folder_variable("XDG_RUNTIME_DIR").context("XDG_RUNTIME_DIR is not set")?;
+        // KWin reads the file later, so it stays until the script has spoken.
+        let mut file = tempfile::Builder::new().prefix(NAME).suffix(".js").tempfile_in(folder)?;
+        write!(file, "const job = {job};\n{SCRIPT}")?;
+        let scripting = ScriptingProxy::new(bus).await?;
+        let path = file.path().to_string_lossy();
+        scripting.load_script(&path, &script.name).await?;
+        scripting.start().await?;
+
+        let Some(News::Windows(described)) = script.news.recv().await else {
+            anyhow::bail!("it listed no windows")
+        };
+        let window = |Described { id, pid, title, focused }| {
+            Some(Window { id: id_of(&id)?, pid, title, focused, ..Window::default() })
+        };
+        Ok((script, described.into_iter().filter_map(window).collect()))
+    }
+}
+
+#[async_trait]
+impl Compositor for KWin {
+    async fn windows(&self) -> Result<Vec<Window>> {
+        Ok(self.run(false, None).await?.1)
+    }
+
+    async fn focus(&self, window: u64) -> Result<()> {
+        self.run(false, Some(window)).await.map(drop)
+    }
+
+    async fn changes(&self) -> Result<BoxStream<'static, Change>> {
+        let next = async |mut script: Script| {
+            let change = match script.news.recv().await? {
+                News::Focus(id) => Change::Focus(id.as_deref().and_then(id_of)),
+                News::Title(window) => Change::Title(id_of(&window.id)?, window.title),
+                News::Windows(_) => return None,
+            };
+            Some((change, script))
+        };
+        Ok(stream::unfold(self.run(true, None).await?.0, next).boxed())
+    }
+
+    async fn is_covered(&self) -> Result<bool> {
+        let effects = EffectsProxy::new(self.bus()?).await?.active_effects().await?;
+        // A KWin that was started without its lock screen has no such object.
+        let is_locked = ScreenSaverProxy::new(self.bus()?).await?.get_active().await.unwrap_or(false);
+        Ok(is_locked || effects.iter().any(|effect| OVERVIEWS.contains(&effect.as_str())))
+    }
+
+    fn usual_terminal(&self) -> &'static str {
+        "konsole"
+    }
+}

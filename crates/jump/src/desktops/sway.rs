@@ -1,0 +1,120 @@
+//! sway, over its socket: a header of 14 bytes, and JSON.
+
+use crate::Window;
+use anyhow::{Context, Result, ensure};
+use async_trait::async_trait;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use status_process::Process;
+use status_source::workers;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+
+use super::compositor::{Change, Compositor};
+
+pub(crate) const SOCKET: &str = "SWAYSOCK";
+const MAGIC: &[u8] = b"i3-ipc";
+const MAX_BYTES: u32 = 64 * 1024 * 1024;
+
+const LOCKERS: [&str; 4] = ["swaylock", "gtklock", "waylock", "hyprlock"];
+
+const RUN_COMMAND: u32 = 0;
+const SUBSCRIBE: u32 = 2;
+const GET_TREE: u32 = 4;
+
+pub(crate) struct Sway;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Node {
+    id: u64,
+    /// Only a window has one.
+    pid: Option<u32>,
+    name: Option<String>,
+    focused: bool,
+    inhibit_idle: bool,
+    nodes: Vec<Node>,
+    floating_nodes: Vec<Node>,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    change: String,
+    /// A workspace's event has none.
+    container: Option<Node>,
+}
+
+async fn send(kind: u32, text: &str) -> Result<UnixStream> {
+    let mut socket = UnixStream::connect(std::env::var_os(SOCKET).context("SWAYSOCK is not set")?).await?;
+    let length = text.len() as u32;
+    socket.write_all(&[MAGIC, &length.to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()].concat()).await?;
+    Ok(socket)
+}
+
+async fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> Result<T> {
+    let mut header = [0; 14];
+    socket.read_exact(&mut header).await?;
+    let length = u32::from_ne_bytes(header[6..10].try_into()?);
+    ensure!(header.starts_with(MAGIC) && length <= MAX_BYTES, "it is not sway that answers");
+    let mut body = vec![0; length as usize];
+    socket.read_exact(&mut body).await?;
+    // sway passes a title on even if it is not UTF-8.
+    Ok(serde_json::from_str(&String::from_utf8_lossy(&body))?)
+}
+
+async fn all_nodes() -> Result<Vec<Node>> {
+    let mut left: Vec<Node> = vec![receive(&mut send(GET_TREE, "").await?).await?];
+    let mut all = Vec::new();
+    while let Some(mut node) = left.pop() {
+        left.append(&mut node.nodes);
+        left.append(&mut node.floating_nodes);
+        all.push(node);
+    }
+    Ok(all)
+}
+
+#[async_trait]
+impl Compositor for Sway {
+    async fn windows(&self) -> Result<Vec<Window>> {
+        let window = |Node { id, pid, name, focused, .. }| {
+            Some(Window { id, pid: pid?, title: name.unwrap_or_default(), focused, ..Window::default() })
+        };
+        Ok(all_nodes().await?.into_iter().filter_map(window).collect())
+    }
+
+    async fn focus(&self, window: u64) -> Result<()> {
+        let mut socket = send(RUN_COMMAND, &format!("[con_id={window}] focus")).await?;
+        receive::<IgnoredAny>(&mut socket).await.map(drop)
+    }
+
+    async fn changes(&self) -> Result<BoxStream<'static, Change>> {
+        let mut socket = send(SUBSCRIBE, r#"["window", "workspace"]"#).await?;
+        receive::<IgnoredAny>(&mut socket).await?;
+        let next = async |mut socket| loop {
+            let event: Event = receive(&mut socket).await.ok()?;
+            match (event.change.as_str(), event.container) {
+                ("title", Some(node)) => {
+                    return Some((Change::Title(node.id, node.name.unwrap_or_default()), socket));
+                }
+                ("focus", node) => return Some((Change::Focus(node.map(|node| node.id)), socket)),
+                _ => {}
+            }
+        };
+        Ok(stream::unfold(socket, next).boxed())
+    }
+
+    /// sway does not tell of a lock, and lets a command move the focus behind one.
+    async fn is_covered(&self) -> Result<bool> {
+        Ok(workers::run(|| Process::all().any(|process| LOCKERS.contains(&process.name.as_str()))).await)
+    }
+
+    async fn feigns_input(&self) -> bool {
+        all_nodes().await.map_or(true, |nodes| nodes.iter().any(|node| node.inhibit_idle))
+    }
+
+    fn usual_terminal(&self) -> &'static str {
+        "foot"
+    }
+}
