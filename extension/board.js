@@ -12,6 +12,8 @@
  * @property {string} [machine]
  * @property {string} [reason]
  * @property {string} [former_reason]
+ * @property {string} icon
+ * @property {string[]} can - the marks that apply to it
  * @property {'action' | 'recovery' | 'information' | 'none'} attention
  * @property {boolean} seen
  * @property {string} [snoozed_until]
@@ -82,7 +84,7 @@ export class Board {
 function lazily(fields) {
     return new Proxy(/** @type {any} */ ({}), {
         get(unpacked, name) {
-            if (!(name in unpacked)) unpacked[name] = fields?.lookup_value(String(name), null)?.unpack();
+            if (!(name in unpacked)) unpacked[name] = fields?.lookup_value(String(name), null)?.deepUnpack();
             return unpacked[name];
         },
     });

@@ -75,6 +75,12 @@ export class Helper extends EventEmitter {
         return Boolean(this._property('Watching')?.get_uint32());
     }
 
+    /** The name of the icon that stands for the whole board. */
+    get icon() {
+        if (this.isBroken) return 'broken';
+        return this._property('ShellIcon')?.get_string()[0] ?? 'idle';
+    }
+
     /** @returns {Problem[]} */
     get problems() {
         return unpack(this._property('Problems')) ?? [];

@@ -14,10 +14,6 @@ export const XML = `<node>
     <method name="Back">
       <arg type="a{sv}" direction="out"/>
     </method>
-    <method name="GoFrom">
-      <arg type="s" direction="in"/>
-      <arg type="a{sv}" direction="out"/>
-    </method>
     <method name="InFront">
       <arg type="s" direction="in"/>
       <arg type="b" direction="out"/>
@@ -75,6 +71,7 @@ export const XML = `<node>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellIcon" type="s" access="read"/>
     <property name="ShellSettings" type="a{sv}" access="read"/>
     <property name="ShellTakenShortcuts" type="as" access="read"/>
     <property name="Version" type="s" access="read"/>

@@ -7,7 +7,6 @@ import GLib from 'gi://GLib';
 const KEYS = [
     'stall-minutes',
     'expiry-hours',
-    'dismiss-on-jump',
     'zellij',
     'tmux',
     'ptyxis-tabs',

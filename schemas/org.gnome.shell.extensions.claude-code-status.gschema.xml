@@ -26,10 +26,6 @@
       <default>'right'</default>
       <summary>The part of the panel that holds the indicator</summary>
     </key>
-    <key name="dismiss-on-jump" type="b">
-      <default>false</default>
-      <summary>Dismiss a finished session on jumping to it</summary>
-    </key>
     <key name="stall-minutes" type="u">
       <range min="1" max="1440"/>
       <default>10</default>

@@ -45,7 +45,7 @@ export class Requests {
         unfocus: window => {
             if (global.display.focus_window?.get_pid() === window.get_pid()) global.display.unset_input_focus(now());
         },
-        'listen-for-notification': (window, [wanted]) => this._listen(watchNotifications(window, wanted)),
+        'listen-for-notification': window => this._listen(watchNotifications(window)),
     };
 
     /** @param {import('../presence.js').Presence} presence */

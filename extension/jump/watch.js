@@ -112,20 +112,18 @@ export function watchTitles(windows, marker) {
 }
 
 /**
- * Answers with the id of the application's next notification, which is never shown. With `wanted`, only the one
- * with that id is taken, and it is activated as a click would. On X11, the Shell adds a banner that the window
- * "is ready", a moment before or after. That is not shown either.
+ * Answers with the id of the application's next notification, which is never shown. On X11, the Shell adds a banner
+ * that the window "is ready", a moment before or after. That is not shown either.
  *
  * @param {Window} window
- * @param {string} [wanted]
  */
-export function watchNotifications(window, wanted) {
+export function watchNotifications(window) {
     const application = window.get_gtk_application_id();
     const watch = new Watch();
     let isAnswered = false;
     const swallow = async (/** @type {any} */ source, /** @type {any} */ notification) => {
         if (!notification.forFeedback) {
-            if (isAnswered || (wanted && notification.id !== wanted)) return;
+            if (isAnswered) return;
             isAnswered = true;
             watch.tell({text: notification.id});
         }
@@ -133,19 +131,12 @@ export function watchNotifications(window, wanted) {
         // Its source is still in the middle of adding it.
         await Promise.resolve();
         // The Shell takes its banner away by itself once the window has the focus.
-        if (!source.notifications.includes(notification)) return;
-        if (wanted && !notification.forFeedback) notification.activate();
-        else notification.destroy();
+        if (source.notifications.includes(notification)) notification.destroy();
     };
     const follow = (/** @type {any} */ source) => {
         if (source.policy.id === application) watch.on(source, 'notification-added', swallow);
     };
     Main.messageTray.getSources().forEach(follow);
     watch.on(Main.messageTray, 'source-added', (_tray, source) => follow(source));
-    // No real click stands behind the activation, so the Shell does not let the window take the focus by itself.
-    const raise = (/** @type {unknown} */ _display, /** @type {Window} */ asking) => {
-        if (wanted && isAnswered && asking.get_pid() === window.get_pid()) Main.activateWindow(asking, now());
-    };
-    watch.on(global.display, 'window-demands-attention', raise);
     return watch;
 }

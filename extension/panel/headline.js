@@ -17,22 +17,18 @@ export class Headline {
     /** The time that the age counts from, if one is shown. */
     since = '';
 
-    /**
-     * @param {import('./indicator.js').Parts} parts
-     * @param {boolean} isBroken
-     */
-    sync({helper, settings, icons}, isBroken) {
+    /** @param {import('./indicator.js').Parts} parts */
+    sync({helper, settings, icons}) {
         const {session, others = 0} = helper.board.headline ?? {};
         const lost = helper.missed.filter(({calls}) => calls);
         const isWanted = session !== undefined && session.attention !== 'none';
-        let shown = {icon: icons.for(isBroken ? 'broken' : 'idle'), name: '', others: 0, since: ''};
-        if (lost.length > 0 && !isWanted) {
-            shown = {icon: icons.for('lost'), name: lost[0].machine, others: lost.length - 1, since: lost[0].since};
+        let shown = {name: '', others: 0, since: ''};
+        if (helper.icon === 'lost' && lost.length > 0) {
+            shown = {name: lost[0].machine, others: lost.length - 1, since: lost[0].since};
         } else if (session) {
-            const name = words.name(session, settings.get_boolean('hide-details'));
-            shown = {icon: icons.for(session), name, others, since: session.age_from};
+            shown = {name: words.name(session, settings.get_boolean('hide-details')), others, since: session.age_from};
         }
-        this._icon.gicon = shown.icon;
+        this._icon.gicon = icons.for(helper.icon);
         this._lost.set({gicon: icons.for('lost'), visible: lost.length > 0 && isWanted});
         show(this._name, settings.get_boolean('show-name') ? shown.name : '');
         show(this._others, shown.others > 0 ? `+${shown.others}` : '');

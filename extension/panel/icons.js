@@ -1,8 +1,6 @@
 // One shape for each state, so that none depends on colour.
 import Gio from 'gi://Gio';
 
-import {hasFailed} from './words.js';
-
 export class Icons {
     /** @type {Map<string, Gio.Icon>} */
     _loaded = new Map();
@@ -12,17 +10,10 @@ export class Icons {
         this._folder = folder;
     }
 
-    /** @param {import('../board.js').Session | 'idle' | 'broken' | 'lost'} subject */
-    for(subject) {
-        const name = typeof subject === 'string' ? subject : shapeOf(subject);
+    /** @param {string} name - as the helper gives it */
+    for(name) {
         const icon = this._loaded.get(name) ?? Gio.FileIcon.new(this._folder.get_child(`icons/${name}-symbolic.svg`));
         this._loaded.set(name, icon);
         return icon;
     }
-}
-
-/** @param {import('../board.js').Session} session */
-function shapeOf(session) {
-    if (hasFailed(session)) return 'failed';
-    return session.reason === 'stalled' ? 'stalled' : session.state;
 }

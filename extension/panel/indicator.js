@@ -91,11 +91,9 @@ export class Indicator {
 
     _sync() {
         const {helper, settings} = this._parts;
-        const {headline, sessions} = helper.board;
-        // A machine that is merely out of reach is no fault of the set-up.
-        const hasFault = helper.problems.some(({code}) => !code.startsWith('machine-') || code === 'machine-imported');
-        const isBroken = helper.isBroken || (!headline && hasFault);
-        this._headline.sync(this._parts, isBroken);
+        const {sessions} = helper.board;
+        const isBroken = helper.icon === 'broken';
+        this._headline.sync(this._parts);
         this._overlay.sync(this._parts);
         this.button.accessible_name = [this._spoken(isBroken), ...helper.missed.map(words.missed)]
             .filter(Boolean)

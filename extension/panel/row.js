@@ -107,7 +107,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const isSnoozed = session.snoozed_until !== undefined;
         const isSetAside = session.seen || isSnoozed;
         const isQuiet = isSetAside || session.state === 'idle';
-        this._icon.set({gicon: this._icons.for(session), opacity: isSetAside ? INERT_OPACITY : 255});
+        this._icon.set({gicon: this._icons.for(session.icon), opacity: isSetAside ? INERT_OPACITY : 255});
         this._name.set({text: name, opacity: isQuiet ? dimmed() : 255});
         setClass(this._name, 'claude-status-wanted', session.attention !== 'none');
         this._title.set({text: title, opacity: isQuiet ? dimmed() : 255});
@@ -173,13 +173,14 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
 
     /** They show on the selected row. Elsewhere they are invisible, not hidden, which keeps the ages in one column. */
     _syncButtons() {
-        const session = this._session;
-        const canSee = session !== null && (session.seen || words.isUnseen(session));
-        const canDismiss = session !== null && (session.reason === 'dismissed' || words.needsUser(session));
-        this._seenButton.set({reactive: canSee, opacity: canSee && this.active ? 255 : 0});
-        const canSnooze = session !== null && words.needsUser(session);
-        this._snoozeButton.set({reactive: canSnooze, opacity: canSnooze && this.active ? 255 : 0});
-        this._dismissButton.set({reactive: canDismiss, opacity: canDismiss && this.active ? 255 : 0});
+        const can = this._session?.can ?? [];
+        const offer = (/** @type {St.Button} */ button, /** @type {string[]} */ marks) => {
+            const applies = marks.some(mark => can.includes(mark));
+            button.set({reactive: applies, opacity: applies && this.active ? 255 : 0});
+        };
+        offer(this._seenButton, ['mark_seen', 'mark_unseen']);
+        offer(this._snoozeButton, ['snooze', 'wake']);
+        offer(this._dismissButton, ['dismiss', 'bring_back']);
     }
 }
 

@@ -9,14 +9,10 @@ import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/ext
 export const MINUTE_MS = 60 * 1000;
 
 /** @param {Session} session */
-export const needsUser = ({state}) => state === 'blocked' || state === 'waiting';
-/** @param {Session} session */
-export const hasFailed = ({reason = ''}) => ['rate_limit', 'auth', 'error'].includes(reason);
+export const hasFailed = ({icon}) => icon === 'failed';
 /** @param {Session} session */
 export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
 
-/** @param {Session} session */
-export const isUnseen = ({attention}) => attention === 'recovery' || attention === 'information';
 /**
  * @param {Session} session
  * @param {boolean} hideDetails

@@ -109,7 +109,7 @@ def test_a_prompt_whose_terminal_is_gone_keeps_a_detached_row(user, openai):
 def test_garbage_from_the_socket_or_the_plugin_costs_the_others_nothing(user):
     user.run("install", "--agent", "codex", "--agent", "opencode")
     session = user.session("local", "busy")
-    watch = user.watch()
+    log, watch = user.start_helper(), user.watch()
     (user.state / "opencode").mkdir()
     (user.state / "opencode/1-1.json").write_bytes(b"\xff{")
     os.mkfifo(user.state / "opencode/2-2.json")
@@ -126,7 +126,7 @@ def test_garbage_from_the_socket_or_the_plugin_costs_the_others_nothing(user):
         lambda: [(row["agent"], row["state"], row["confidence"]) for row in watch.rows],
         [("claude-code", "blocked", "explicit"), ("codex", "busy", "inferred")],
     )
-    assert sum("files decide" in line for line in watch.log) == 1
+    assert sum("files decide" in line for line in log) == 1
 
 
 def test_off_until_asked_for_and_gone_without_a_trace(user):

@@ -29,9 +29,9 @@ for kind in (Sway, Plasma):
         print(f"next against swaymsg: {ours / theirs:.2f}× ({theirs:.1f} ms)")
     for moment in ("with prompts open", "with a reply unread too"):
         time.sleep(12)
-        [panel] = desktop.watchers()
-        before = processes.wakeups(panel)
+        pids = desktop.watchers() + user.helpers()
+        before = sum(map(processes.wakeups, pids))
         time.sleep(15)
-        print(f"{kind.__name__}: wake-ups in 15 s {moment}: {processes.wakeups(panel) - before}")
+        print(f"{kind.__name__}: wake-ups in 15 s {moment}: {sum(map(processes.wakeups, pids)) - before}")
         user.session("unread", "waiting")
     user.leave()

@@ -1,4 +1,4 @@
-"""What `focus` costs beside tmux's own command, with 15 sessions and no helper."""
+"""What `focus` costs beside tmux's own command, with 15 sessions."""
 
 import statistics
 import time

@@ -1,4 +1,4 @@
-"""The picker and `next` in tmux, with 15 sessions and no helper."""
+"""The picker and `next` in tmux, with 15 sessions."""
 
 import statistics
 import time
@@ -47,6 +47,7 @@ compare("next against tmux select-window", pairs)
 
 pids = {
     "watch --tmux": user.running("status watch --tmux$")[0],
+    "the helper": user.helpers()[0],
     "tmux": int(tmux("display", "-p", "#{pid}")),
     "an open pick": Terminal(user, user.binary, "pick").process.pid,
 }

@@ -93,9 +93,9 @@ def test_every_command_names_a_lost_machine_until_it_is_dismissed(user, dev):
     assert said in user.run("status").stdout
     user.run("dismiss", "dev")
     dev.come_back()
-    assert len(user.rows()) == 3
+    until(lambda: len(user.rows()), 3)
     dev.go_down()
-    assert said in user.run("status").stdout
+    until(lambda: said in user.run("status").stdout)
 
 
 def test_a_machine_that_had_nothing_going_on_stays_quiet(user, dev):

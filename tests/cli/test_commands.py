@@ -47,6 +47,7 @@ def test_a_table_fits_its_terminal(user):
 
 @pytest.mark.parametrize(("title", "shown"), TITLES, ids=range(len(TITLES)))
 def test_a_hostile_title_is_harmless_text(user, title, shown):
+    user.run("install", "--no-desktop")
     user.session().register(name=title, nameSource="user").show("blocked", detail=title)
     [row] = user.rows()
     detail = shown.replace("one two", "one ↵ two").replace("x" * 199 + "…", "x" * 133 + "…" + "x" * 66)
@@ -59,6 +60,7 @@ def test_a_hostile_title_is_harmless_text(user, title, shown):
 
 
 def test_waybar_gets_the_panels_words_and_the_state_as_its_class(user):
+    user.run("install", "--no-desktop")
     watch = user.watch(flag="--waybar")
     assert watch.boards[0] == {"text": "◌", "tooltip": "", "alt": "idle", "class": "idle"}
     for name in "ab":

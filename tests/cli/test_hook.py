@@ -166,7 +166,7 @@ def test_64_hooks_at_once_some_killed_tear_no_record_and_the_newest_wins(user):
     session.hook("StopFailure", error="rate_limit")
     watch.shows(("project", "blocked", "rate_limit"))
     assert list(user.state.iterdir()) == [session.record]
-    assert processes.children(watch.process.pid) == []
+    assert processes.children(*user.helpers()) == []
 
 
 COPILOT = "/config/Code/User/workspaceStorage/1f/GitHub.copilot-chat/transcripts/s.jsonl"

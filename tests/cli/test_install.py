@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import threading
 from pathlib import Path
 
@@ -120,7 +121,7 @@ def test_no_backup_is_overwritten_and_an_only_good_copy_outlives_uninstall(user)
 @pytest.mark.rig  # On a real disk, no save fits between two of these writes, and `install` gives up.
 def test_a_write_by_claude_code_at_the_same_moment_is_not_lost(user):
     write(user)
-    done, lost = threading.Event(), []
+    done, lost, pauses = threading.Event(), [], random.Random(1)
 
     def count():
         for number in range(1_000_000):
@@ -128,7 +129,7 @@ def test_a_write_by_claude_code_at_the_same_moment_is_not_lost(user):
             lost.extend([number] * (settings.get("count", -1) != number - 1))
             user.settings.with_suffix(".tmp").write_text(json.dumps({**settings, "count": number}))
             user.settings.with_suffix(".tmp").rename(user.settings)
-            if done.wait(0.003):
+            if done.wait(pauses.uniform(0.001, 0.02)):
                 return
 
     writer = threading.Thread(target=count)

@@ -58,6 +58,7 @@ def blocked_session(user):
 
 
 def test_the_json(user):
+    user.run("install", "--no-desktop")
     session = blocked_session(user).register(
         "waiting", waitingFor="permission prompt", name="Fix it", nameSource="auto"
     )

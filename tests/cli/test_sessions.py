@@ -175,12 +175,12 @@ def test_a_session_in_a_container_is_neither_swept_nor_taken_for_a_host_process(
 @pytest.mark.parametrize("change", [{"status": "pondering"}, {"status": {"now": "busy"}}, "[1, 2]", '{"pid": 1, "sess'])
 def test_a_registry_that_changes_shape_hands_over_to_the_hooks_with_one_log_line(user, change):
     sessions = [user.session(name, "busy").hook("UserPromptSubmit") for name in "ab"]
-    watch = user.watch()
+    log, watch = user.start_helper(), user.watch()
     for session in sessions:
         session.registry.write_text(change if isinstance(change, str) else json.dumps({**session.entry, **change}))
         session.hook("Stop")
     watch.shows(("a", "waiting", "finished"), ("b", "waiting", "finished"))
-    assert len(watch.log) == 1 and "the hooks decide" in watch.log[0]
+    assert len(log) == 1 and "the hooks decide" in log[0]
 
 
 def test_an_entry_is_read_despite_a_stale_tail_or_a_missing_start_time(user):

@@ -56,11 +56,12 @@ def test_a_frozen_helper_holds_up_neither_a_hook_nor_a_command(user, bus):
 def test_an_inotify_overflow_loses_nothing(user):
     session = user.session(state="busy").hook("UserPromptSubmit")
     watch = user.watch()
-    watch.process.send_signal(signal.SIGSTOP)
+    [helper] = user.helpers()
+    os.kill(helper, signal.SIGSTOP)
     overflow(user.state)
     shutil.rmtree(session.registry.parent)
     session.show("waiting")
-    watch.process.send_signal(signal.SIGCONT)
+    os.kill(helper, signal.SIGCONT)
     watch.shows(FINISHED)
     session.register("busy")
     watch.shows(BUSY)
@@ -72,7 +73,7 @@ def test_without_inotify_it_polls_and_says_so(user, setting):
     watch = user.watch(*limited(setting, 0))
     user.session(state="busy")
     watch.shows(BUSY)
-    assert len(watch.log) == 1 and "polling" in watch.log[0]
+    until(lambda: "inotify-limit" in watch.faults)
     findings = json.loads(user.call(*limited(setting, 0), user.binary, "doctor", "--json", check=False).stdout)[
         "findings"
     ]
@@ -183,7 +184,7 @@ def test_a_transcript_in_a_folder_that_cannot_be_read_is_no_reason_to_poll(user)
     watch = user.watch()
     user.session("second", "idle")
     watch.shows(BUSY, ("second", "idle", None))
-    assert watch.log == []
+    assert "inotify-limit" not in watch.faults
 
 
 def test_a_million_events_leave_memory_and_descriptors_flat(user, bus):

@@ -14,7 +14,7 @@ import pytest
 from support.doctor import faults
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import children, until
 from support.servers import Server
 
 
@@ -43,7 +43,7 @@ def test_each_terminal_across_workspaces_and_put_away(each, user):
     # The way back leads to the tab too.
     for terminal in ("kitty", "konsole", "gnome-terminal"):
         user.run("focus", f"{terminal}-1")
-        (user.kept / "round.json").unlink()
+        user.end_helper()
         user.run("focus", f"{terminal}-2")
         assert "(" not in user.run("back").stdout
         assert each.who_gets_keys() == f"{terminal}-1"
@@ -95,13 +95,12 @@ def test_a_slow_jump_raises_no_window_after_a_later_one(sway, user):
     sway.window(3, "foot", "later")
     sway.window(1, "foot", "start")
     [server] = user.running("zellij --server")
+    user.start_helper()
+    user.run("status")
     os.kill(server, signal.SIGSTOP)
     slow = user.spawn(user.binary, "focus", "slow", stdout=subprocess.PIPE, text=True)
-    until((user.kept / "round.json").exists)
-    # It stands still while it waits for zellij, for as long as the later jump takes.
-    slow.send_signal(signal.SIGSTOP)
+    until(lambda: children(user.helpers()[0]))
     assert "Reached: window" in user.run("focus", "later").stdout
-    slow.send_signal(signal.SIGCONT)
     os.kill(server, signal.SIGCONT)
     said = slow.communicate(timeout=30)[0]
     assert sway.who_gets_keys() == "later", said

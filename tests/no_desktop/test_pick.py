@@ -6,6 +6,7 @@ import termios
 
 import pytest
 
+from support.commands import jump_by_key
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import await_occupant
 from support.processes import until
@@ -19,6 +20,7 @@ def selected(terminal):
 
 
 def test_the_selection_stays_on_its_session_and_each_mark_can_be_undone(user):
+    user.run("install", "--no-desktop")
     user.session("api", "waiting")
     user.session("日本語", "waiting")
     picker = Terminal(user, user.binary, "pick", env={"NO_COLOR": "1"})
@@ -55,6 +57,7 @@ def test_the_terminal_is_given_back(user, ending):
 
 
 def test_the_peek_follows_a_resize_and_is_left_out_under_hide_details(user):
+    user.run("install", "--no-desktop")
     tmux = Tmux(user)
     pane = tmux("new-window", "-d", "-P", "-F", "#{pane_pid}", "echo a secret on the screen; exec sleep infinity")
     user.session("api", pid=int(pane)).show("blocked", detail="cargo publish")
@@ -94,10 +97,7 @@ def test_a_round_back_and_a_pick_in_zellij(user):
         user.session(name, pid=await_occupant(user, name).pid).show("idle" if name == "start" else "blocked")
 
     def lands(keys, name):
-        serial = (user.kept / "round.json").read_text() if (user.kept / "round.json").exists() else None
-        terminal.send(keys)
-        until(lambda: (user.kept / "round.json").exists() and (user.kept / "round.json").read_text() != serial)
-        until(lambda: user.running("status.* --floating$"), [])
+        jump_by_key(user, lambda: terminal.send(keys))
         assert terminal.who_gets_keys() == name
 
     for name in names[1:]:

@@ -228,7 +228,6 @@ def test_a_key_uses_the_link_of_the_running_watch(user, tmux):
     until(lambda: status(tmux), "◉ api")
     tmux.terminal.send(PREFIX + "g")
     until(lambda: "focus --attach" in lines_of(tmux.terminal)[-1])
-    (user.kept / "round.json").unlink()
     tmux("new-window", "-d", "ssh", "-t", "dev", f"tmux -S '{far.command[-1]}' attach")
     until(lambda: far("list-clients"))
     log_ins = server.log_ins()

@@ -9,10 +9,6 @@
     <method name="Back">
       <arg type="a{sv}" direction="out"/>
     </method>
-    <method name="GoFrom">
-      <arg name="request" type="s" direction="in"/>
-      <arg type="a{sv}" direction="out"/>
-    </method>
     <method name="InFront">
       <arg name="key" type="s" direction="in"/>
       <arg type="b" direction="out"/>
@@ -71,6 +67,7 @@
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellIcon" type="s" access="read"/>
     <property name="ShellSettings" type="a{sv}" access="read"/>
     <property name="ShellTakenShortcuts" type="as" access="read">
       <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>

@@ -11,6 +11,10 @@ from support.processes import until
 from support.user import User
 
 
+def cpu_ms(pid):
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e6
+
+
 class Bench:
     def __init__(self, count):
         self.user, self.signals = User(), queue.Queue()
@@ -30,9 +34,7 @@ class Bench:
         return (self.signals.get(timeout=5) - began) * 1000
 
     def cpu_ms(self):
-        return (
-            sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{self.pid}/task").glob("*/schedstat")) / 1e6
-        )
+        return cpu_ms(self.pid)
 
     def held(self):
         return f"{processes.status_field(self.pid, 'VmRSS')} kB resident, {len(os.listdir(f'/proc/{self.pid}/fd'))} descriptors"

@@ -2,11 +2,30 @@
 
 import subprocess
 
-from support.processes import until
+from support.processes import awaiting_start_of, open_files, until
+
+JUMPS = "status.* (next|back|focus|pick)"
 
 
 def waiting_for(user, *arguments):
-    """A `wait` that has had its first look."""
+    """A `wait` that has had its first look, in its own process or from the helper."""
     process = user.spawn(user.binary, "wait", *arguments, stdout=subprocess.PIPE, text=True)
-    until(lambda: "pidfd" in user.call("ls", "-l", f"/proc/{process.pid}/fd", check=False).stdout)
+
+    def has_looked():
+        files = open_files(process.pid)
+        # One that follows the helper watches the sessions' files only once it has a view.
+        return any("pidfd" in file for file in files) or (user.helpers() and any("inotify" in file for file in files))
+
+    until(has_looked)
     return process
+
+
+def jump_by_key(user, press):
+    """Waits for the jump's end, since keys that were typed sooner would disturb it."""
+    if user.running("status.* pick"):
+        press()
+    else:
+        installed = user.home / ".local/bin/claude-code-status"
+        with awaiting_start_of(installed if installed.exists() else user.binary):
+            press()
+    until(lambda: user.running(JUMPS), [])

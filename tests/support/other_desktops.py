@@ -5,6 +5,7 @@ import shlex
 import socket
 
 from support.bus import Bus
+from support.commands import jump_by_key
 from support.occupants import OCCUPANT, await_occupant, who_gets_keys
 from support.places import OUT, RUNTIME
 from support.processes import is_listening, until
@@ -67,12 +68,7 @@ class OtherDesktop:
         return self.occupy(name, None, lambda: self.keys("ctrl+shift+t"))
 
     def press(self, chord, name):
-        """Waits for the jump's end, since keys that were typed sooner would disturb it."""
-        file = self.user.kept / "round.json"
-        before = file.read_text() if file.exists() else None
-        self.keys(chord)
-        until(lambda: file.exists() and file.read_text() != before)
-        until(lambda: self.user.running("status (next|back|focus|pick)"), [])
+        jump_by_key(self.user, lambda: self.keys(chord))
         assert self.who_gets_keys() == name
 
 

@@ -3,12 +3,14 @@
 import contextlib
 import ctypes
 import os
+import select
 import signal
 import socket
 import time
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
+IN_OPEN = 0x20
 
 
 def until(probe, expected=True, seconds=15):
@@ -45,9 +47,30 @@ def children(parent):
 
 
 def has_open(pid, path):
+    return path in open_files(pid)
+
+
+def open_files(pid):
     with contextlib.suppress(OSError):
-        return any(os.readlink(link) == path for link in Path(f"/proc/{pid}/fd").iterdir())
-    return False
+        return [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    return []
+
+
+def abstract_sockets(pid):
+    """The names of those that the process has, each with its leading NUL."""
+    files, rows = open_files(pid), [line.split() for line in Path("/proc/net/unix").read_text().splitlines()]
+    named = [row for row in rows if len(row) == 8 and row[7].startswith("@")]
+    return {"\0" + row[7][1:] for row in named if f"socket:[{row[6]}]" in files}
+
+
+@contextlib.contextmanager
+def awaiting_start_of(program):
+    """Leaves the block only once somebody has run the program, however briefly."""
+    libc = ctypes.CDLL(None)
+    with os.fdopen(libc.inotify_init(), "rb") as events:
+        assert libc.inotify_add_watch(events.fileno(), os.fsencode(program), IN_OPEN) > 0
+        yield
+        assert select.select([events], [], [], 30)[0], f"nothing has run {program}"
 
 
 def adopt_orphans():

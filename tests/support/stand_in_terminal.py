@@ -1,6 +1,6 @@
 """Stands in for Ghostty or WezTerm, by what their source says: two windows of two tabs, with an occupant in each.
 
-Run it with a copy of Python named `ghostty` or `wezterm-gui`. With `--old`, Ghostty sets no variable.
+Run it with a copy of Python named `ghostty` or `wezterm-gui`.
 Neither has a stack of titles. Each tab's title is kept in ~/titles.
 """
 
@@ -9,8 +9,6 @@ import os
 import pty
 import re
 import socket
-import sys
-import time
 from pathlib import Path
 
 import gi
@@ -24,14 +22,11 @@ tabs = {}
 
 
 class Tab:
-    notified_at = 0
-
     def __init__(self, window, name):
         self.window, self.id, self.title = window, 0x7F00_0000_1000 + len(tabs), ""
         tabs[self.id] = self
         env = {**os.environ, "WEZTERM_UNIX_SOCKET": SOCKET, "WEZTERM_PANE": str(self.id)}
-        if "--old" not in sys.argv:
-            env["GHOSTTY_SURFACE_ID"] = f"{self.id:#018x}"
+        env["GHOSTTY_SURFACE_ID"] = f"{self.id:#018x}"
         self.master, slave = pty.openpty()
         self.tty = os.ttyname(slave)
         streams = [(os.POSIX_SPAWN_DUP2, slave, number) for number in range(3)]
@@ -45,16 +40,8 @@ class Tab:
         self.window.set_title(self.title)
 
     def read(self, *_):
-        for code, text in re.findall(r"\x1b\](\d);([^\x07\x1b]*)", os.read(self.master, 4096).decode()):
-            if code == "9" and time.monotonic() < Tab.notified_at + 1:
-                continue  # Ghostty sends one a second
-            if code == "9":
-                Tab.notified_at = time.monotonic()
-                notification = Gio.Notification.new(text)
-                notification.set_default_action_and_target("app.present-surface", GLib.Variant("t", self.id))
-                application.send_notification(text, notification)
-            else:
-                self.title = text
+        for text in re.findall(r"\x1b\]\d;([^\x07\x1b]*)", os.read(self.master, 4096).decode()):
+            self.title = text
         self.window.front.select()
         Path.home().joinpath("titles").write_text(" | ".join(sorted({tab.title for tab in tabs.values()})))
         return True

@@ -38,7 +38,7 @@ def test_window_tab_and_split(terminals, user, terminal, split):
         terminals.lands(name)
 
 
-@pytest.mark.parametrize("command", [["ghostty"], ["ghostty", "--old"], ["wezterm-gui"]], ids=" ".join)
+@pytest.mark.parametrize("command", [["ghostty"], ["wezterm-gui"]], ids=" ".join)
 def test_a_stand_in(desktop, user, command):
     program = user.home / command[0]
     shutil.copy(sys.executable, program)

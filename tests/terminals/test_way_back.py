@@ -46,8 +46,12 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
     while len(story) < 100:
         origin = dice.choice(names)
         ends_in(origin, jump(origin))
-        # As if the user had come here by hand.
-        (user.kept / "round.json").unlink()
+        # A round from another window and back switches no pane, and leaves no round open.
+        panel.js("globalThis.origin = global.display.focus_window; return 1")
+        terminals.activate(terminals.elsewhere)
+        ends_in(origin, f"{HELPER}.call('Focus', '{keys[origin]}')")
+        panel.js(f"await {HELPER}.call('Back'); return 1")
+        terminals.activate("globalThis.origin")
         *passed, goal = dice.sample(names, dice.randint(1, 3))
         for name in passed:
             if gap_ms := dice.choice([0, 30, 120, 300]):

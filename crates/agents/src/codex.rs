@@ -11,14 +11,13 @@ pub mod thread;
 pub mod threads;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use status_model::{ProcessId, SessionId, Settings, Time};
 use status_process::Process;
 use status_source::conversations::Terminal;
 use status_source::workers::Task;
 use status_source::{Agent, AgentSession, AgentSpec, Context, Following, Mailbox, clock, warn_once};
-use status_store::{Paths, folder_variable};
 
 use locks::LockReader;
 use rollout::Rollout;
@@ -36,14 +35,11 @@ pub const SPEC: AgentSpec = AgentSpec {
     limit: Some(
         "Outside its daemon (--no-daemon, -c, --profile, an editor), only a command's permission prompt shows, and others look like work",
     ),
-    folder: home,
+    usual_folder: |paths| paths.home.join(".codex"),
+    folder_variable: Some("CODEX_HOME"),
     plugin: None,
     start,
 };
-
-fn home(paths: &Paths) -> PathBuf {
-    folder_variable("CODEX_HOME").unwrap_or_else(|| paths.home.join(".codex"))
-}
 
 enum Message {
     Locks(BTreeMap<SessionId, Holder>),
@@ -59,6 +55,7 @@ enum Message {
 
 struct Codex {
     context: Context,
+    folder: PathBuf,
     mailbox: Mailbox<Message>,
     locks: Following,
     /// By thread and holder.
@@ -72,11 +69,12 @@ struct Codex {
     shows_last_line: bool,
 }
 
-fn start(context: &Context) -> Box<dyn Agent> {
+fn start(context: &Context, folder: &Path) -> Box<dyn Agent> {
     let mailbox = Mailbox::new(&context.wake);
     Box::new(Codex {
-        locks: context.follow(LockReader(home(&context.paths)), &mailbox, Message::Locks),
+        locks: context.follow(LockReader(folder.to_owned()), &mailbox, Message::Locks),
         context: context.clone(),
+        folder: folder.to_owned(),
         mailbox,
         rollouts: BTreeMap::new(),
         client: None,
@@ -150,7 +148,7 @@ impl Codex {
     }
 
     fn lose_daemon(&mut self, cause: &str) {
-        let socket = daemon::socket(&home(&self.context.paths));
+        let socket = daemon::socket(&self.folder);
         warn_once(format!("Codex's daemon cannot be followed, so its files decide: {cause}"), &socket);
         self.connects_by = None;
         self.threads.lose_daemon();
@@ -161,7 +159,7 @@ impl Codex {
         for (id, holder) in locks {
             let key = (id.clone(), holder.terminal.process);
             let own = id.clone();
-            let reader = RolloutReader::new(&home(&self.context.paths), id, holder.terminal.process);
+            let reader = RolloutReader::new(&self.folder, id, holder.terminal.process);
             let to_message = move |rollout| Message::Rollout(own.clone(), rollout);
             let start = || self.context.follow(reader, &self.mailbox, to_message);
             // A thread that goes on in a new file takes its lock anew.
@@ -179,7 +177,7 @@ impl Codex {
             return;
         }
         (self.connects_by, self.has_answered) = (Some(clock::now() + CONNECT_MS), false);
-        let (home, sender) = (home(&self.context.paths), self.mailbox.sender());
+        let (home, sender) = (self.folder.clone(), self.mailbox.sender());
         let follow = async move { daemon::keep_following(&home, daemon, &sender).await };
         self.client = Some((daemon, Task::spawn(follow)));
     }

@@ -22,7 +22,8 @@ pub const SPEC: AgentSpec = AgentSpec {
     label: "opencode",
     notice: "It adds a plugin. With any plugin, opencode 1's next start may wait for an npm install, which takes over a minute without a network",
     limit: None,
-    folder: config_folder,
+    usual_folder: config_folder,
+    folder_variable: None,
     plugin: Some(Plugin {
         files: &[
             ("plugins/claude-code-status.js", include_str!("../opencode/plugin.js")),
@@ -59,7 +60,8 @@ struct Opencode {
     due: Option<Time>,
 }
 
-fn start(context: &Context) -> Box<dyn Agent> {
+/// The records are in our state folder, wherever opencode has its own.
+fn start(context: &Context, _: &Path) -> Box<dyn Agent> {
     let changes = Mailbox::new(&context.wake);
     let is_wanted = |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
     let reader = FolderReader::new(records_folder(&context.paths), is_wanted, Instance::load);

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use status_model::{Digest, ProcessId, SECOND, SessionId, Settings, State, Time, Update};
+use status_process::Environment;
 use status_source::{Context, Explanation, FileChange, Following, Mailbox, Source, clock};
 use status_store::Receipt;
 
@@ -78,7 +79,6 @@ impl ClaudeCode {
             mailbox,
         };
         source.add_account(account::default(paths));
-        source.add_account(account::current(paths));
         source
     }
 
@@ -212,6 +212,10 @@ impl Source for ClaudeCode {
     fn configure(&mut self, settings: &Settings) {
         self.tracker.configure(settings);
         self.tick();
+    }
+
+    fn learn_from(&mut self, caller: &Environment) {
+        caller.path("CLAUDE_CONFIG_DIR").into_iter().for_each(|account| self.add_account(account));
     }
 
     fn explain(&self) -> Explanation {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use status_helper::protocol::{Scope, StartingPoint};
 use status_model::{Reason, Row, State, Time};
 use status_setup::Install;
 use strum::VariantNames;
@@ -55,18 +56,18 @@ pub enum Command {
         #[arg(long, conflicts_with = "from")]
         attach: bool,
         #[command(flatten)]
-        jump: Jump,
+        jump: JumpOptions,
     },
     /// Go to the next session that wants attention: each once, before any twice
     #[command(after_help = "Exit status: 0 if it landed or all is caught up, and else 1.")]
-    Next(Jump),
+    Next(JumpOptions),
     /// Return to where the last round of jumps began
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
-    Back(Jump),
+    Back(JumpOptions),
     /// Choose a session from a live list, and go there. Run by a key on sway, Hyprland or Plasma, it opens a terminal
     Pick {
         #[command(flatten)]
-        place: Place,
+        origin: Origin,
         /// The window that had the focus before our terminal was opened
         #[arg(long, hide = true)]
         opened_from: Option<u64>,
@@ -134,9 +135,9 @@ pub enum Command {
     Hook,
     /// Run the helper. D-Bus activation starts it when the panel asks
     Daemon,
-    /// Mark what a jump has landed on as seen, if the user stays. The command that jumped has ended by then
+    /// Run the helper without a bus. The first front end or jump starts it
     #[command(hide = true)]
-    Arrived { arrival: String },
+    Helper,
     /// Take the keys of a tmux popup until the process that jumps has ended
     #[command(hide = true)]
     Hold { pid: u32 },
@@ -149,10 +150,10 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn place(&self) -> Option<&Place> {
+    pub fn origin(&self) -> Option<&Origin> {
         match self {
-            Self::Focus { jump, .. } | Self::Next(jump) | Self::Back(jump) => Some(&jump.place),
-            Self::Snooze(snooze) => Some(&snooze.place),
+            Self::Focus { jump, .. } | Self::Next(jump) | Self::Back(jump) => Some(&jump.origin),
+            Self::Snooze(snooze) => Some(&snooze.origin),
             _ => None,
         }
     }
@@ -244,7 +245,7 @@ pub enum Program {
 /// Where the user is.
 #[derive(Args, Clone, Default)]
 #[group(skip)]
-pub struct Place {
+pub struct Origin {
     /// The terminal that you are at, such as tmux's #{client_tty} [default: the desktop, or else the terminal that
     /// shows this pane]
     #[arg(long, value_name = "TTY")]
@@ -254,10 +255,21 @@ pub struct Place {
     pub floating: bool,
 }
 
+impl Origin {
+    pub fn starting_point(&self) -> StartingPoint {
+        let terminal = self.from.as_ref().map(|tty| std::path::absolute(tty).unwrap_or_else(|_| tty.clone()));
+        StartingPoint { terminal, is_floating: self.floating, ..StartingPoint::default() }
+    }
+}
+
+pub fn scope(is_local: bool) -> Scope {
+    if is_local { Scope::Local } else { Scope::AllMachines }
+}
+
 #[derive(Args)]
-pub struct Jump {
+pub struct JumpOptions {
     #[command(flatten)]
-    pub place: Place,
+    pub origin: Origin,
     /// Print nothing when it has landed
     #[arg(long)]
     pub quiet: bool,
@@ -274,7 +286,7 @@ pub struct Snooze {
     #[arg(long, conflicts_with = "duration")]
     pub undo: bool,
     #[command(flatten)]
-    pub place: Place,
+    pub origin: Origin,
 }
 
 #[derive(Args)]
@@ -282,8 +294,8 @@ pub struct Wait {
     /// The session [default: any]
     pub session: Option<String>,
     /// The states to wait for: blocked, failed, waiting, busy or idle
-    #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting", value_parser = goal)]
-    pub goals: Vec<Goal>,
+    #[arg(long = "for", value_name = "STATE", value_delimiter = ',', default_value = "blocked,waiting", value_parser = condition)]
+    pub conditions: Vec<Condition>,
     /// Count only sessions that want attention: not those that are seen or snoozed
     #[arg(long)]
     pub unseen: bool,
@@ -318,13 +330,14 @@ pub struct Dismiss {
     pub undo: bool,
 }
 
+/// What `wait` waits for.
 #[derive(Clone, Copy)]
-pub enum Goal {
+pub enum Condition {
     State(State),
     Failed,
 }
 
-impl Goal {
+impl Condition {
     pub fn is_met_by(self, row: &Row) -> bool {
         match self {
             Self::State(state) => {
@@ -335,12 +348,12 @@ impl Goal {
     }
 }
 
-fn goal(word: &str) -> Result<Goal, String> {
+fn condition(word: &str) -> Result<Condition, String> {
     match word {
-        "failed" => Ok(Goal::Failed),
+        "failed" => Ok(Condition::Failed),
         word => word
             .parse()
-            .map(Goal::State)
+            .map(Condition::State)
             .map_err(|_| format!("expected one of: {}, failed", State::VARIANTS.join(", "))),
     }
 }

@@ -9,13 +9,10 @@ use std::io;
 use std::path::PathBuf;
 
 use status_jump::OwnTmux;
-use status_model::{Board, HOUR, MINUTE, Outage, Reason, Row, Settings, State, Time};
+use status_model::{Board, Finding, HOUR, Icon, MINUTE, Outage, Reason, Row, Settings, Time};
 pub use status_setup::{complain, say};
 use status_source::clock;
 use tokio::signal::unix::{SignalKind, signal};
-
-const LOST: char = '⊘';
-const BROKEN: char = '⚠';
 
 /// Where a command answers. One that a tmux key has run answers in the status line of the user's client.
 pub struct Voice(Option<(OwnTmux, PathBuf)>);
@@ -53,36 +50,22 @@ pub async fn asked_to_end() -> anyhow::Result<()> {
     }
 }
 
-pub fn name_of<'a>(row: &'a Row, settings: &Settings) -> &'a str {
-    if settings.hide_details { &row.discreet_name } else { &row.name }
-}
-
 /// What the panel shows: an icon, a name and `+N`, and the machines that are lost.
 pub fn headline(board: &Board, settings: &Settings) -> String {
     let mut parts = Vec::new();
     if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
-        parts.push(format!("{} {}", symbol(row), name_of(row, settings)));
+        parts.push(format!("{} {}", row.icon.glyph(), row.shown_name(settings)));
         parts.extend((headline.others > 0).then(|| format!("+{}", headline.others)));
     }
     let lost: Vec<_> =
         board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
-    parts.extend((!lost.is_empty()).then(|| format!("{LOST} {}", lost.join(", "))));
-    parts.extend((!board.unreadable.is_empty()).then(|| BROKEN.to_string()));
-    if parts.is_empty() { "◌".to_owned() } else { parts.join(" ") }
-}
-
-/// Whether a lost machine is all that wants the user.
-fn is_lost_what_calls(board: &Board) -> bool {
-    board.outages.iter().any(Outage::calls) && board.wanting().next().is_none()
-}
-
-/// Whether a fault takes the place of the calm that the board would otherwise show.
-fn looks_broken(board: &Board) -> bool {
-    !board.unreadable.is_empty() && board.wanting().next().is_none()
+    parts.extend((!lost.is_empty()).then(|| format!("{} {}", Icon::Lost.glyph(), lost.join(", "))));
+    parts.extend(board.is_broken().then(|| Icon::Broken.glyph().to_string()));
+    if parts.is_empty() { Icon::Idle.glyph().to_string() } else { parts.join(" ") }
 }
 
 fn line_of(row: &Row, settings: &Settings) -> String {
-    let head = format!("{} {}: {}", symbol(row), name_of(row, settings), summary(row));
+    let head = format!("{} {}: {}", row.icon.glyph(), row.shown_name(settings), summary(row));
     match description(row, settings, None) {
         rest if rest.is_empty() => head,
         rest => format!("{head} · {rest}"),
@@ -111,7 +94,8 @@ pub fn summary(row: &Row) -> String {
 
 pub fn one_line(board: &Board) -> String {
     let rows = board.sessions.iter().map(|row| format!("{}: {}", row.name, summary(row)));
-    let rows: Vec<_> = rows.chain(board.missed().map(ToString::to_string)).collect();
+    let rows: Vec<_> =
+        rows.chain(board.missed().map(ToString::to_string)).chain(board.gaps().map(fault_line)).collect();
     if rows.is_empty() { "no sessions".to_owned() } else { rows.join(" | ") }
 }
 
@@ -130,21 +114,14 @@ pub fn clock_time(time: Time) -> String {
     local(time).strftime(if is_today { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
 }
 
-/// Returns a line for each reason why sessions may be missing from the board.
+/// Returns a line for each reason why the board may be wrong.
 fn missed_lines(board: &Board) -> impl Iterator<Item = String> {
-    let lost = board.missed().map(|outage| format!("{LOST} {outage}"));
-    lost.chain(board.unreadable.iter().map(|fault| format!("{BROKEN} {}", fault.message)))
+    let lost = board.missed().map(|outage| format!("{} {outage}", Icon::Lost.glyph()));
+    lost.chain(board.faults.iter().map(fault_line))
 }
 
-fn symbol(row: &Row) -> char {
-    match row.state {
-        State::Blocked if row.is_failure() => '⊗',
-        State::Blocked => '◉',
-        State::Waiting => '●',
-        State::Busy if row.reason == Some(Reason::Stalled) => '⊖',
-        State::Busy => '○',
-        State::Idle => '◌',
-    }
+fn fault_line(fault: &Finding) -> String {
+    format!("{} {}", Icon::Broken.glyph(), fault.message)
 }
 
 fn age(since: Time, now: Time) -> String {

@@ -8,19 +8,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::StreamExt;
+use status_model::Icon;
 use status_source::workers::{Task, lock};
 use status_store::NAME;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use zbus::Connection;
 use zbus::fdo::DBusProxy;
 
-pub use icon::Icon;
 use icon::Pixmap;
 pub use menu::Entry;
 use menu::Menu;
 
 /// Ours on the bus, so that only one runs.
-pub const BUS_NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray";
+const BUS_NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray";
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const ITEM: &str = "org.kde.StatusNotifierItem";
 const PATH: &str = "/StatusNotifierItem";
@@ -29,24 +29,30 @@ const REGISTER_TRIES: u32 = 8;
 
 /// What the tray shows. Each action is a word of the caller's, which comes back at a click.
 #[derive(Clone, Default, PartialEq)]
-pub struct View {
+pub struct Content {
     pub icon: Icon,
     pub title: String,
     pub action: String,
     pub entries: Vec<Entry>,
 }
 
+pub enum Event {
+    /// With the action that was chosen.
+    Clicked(String),
+    MenuOpened,
+}
+
 pub struct Tray {
     bus: Connection,
-    view: Arc<Mutex<View>>,
+    content: Arc<Mutex<Content>>,
     menu: Menu,
-    pub clicks: UnboundedReceiver<String>,
+    pub events: UnboundedReceiver<Event>,
     _registration: Task,
 }
 
 struct Item {
-    view: Arc<Mutex<View>>,
-    clicks: UnboundedSender<String>,
+    content: Arc<Mutex<Content>>,
+    events: UnboundedSender<Event>,
 }
 
 #[zbus::interface(name = "org.kde.StatusNotifierItem", introspection_docs = false)]
@@ -74,13 +80,13 @@ impl Item {
 
     #[zbus(property)]
     fn icon_pixmap(&self) -> Vec<Pixmap> {
-        lock(&self.view).icon.pixmaps()
+        icon::pixmaps(lock(&self.content).icon)
     }
 
     /// The last part is markup, so no name goes there.
     #[zbus(property)]
     fn tool_tip(&self) -> (String, Vec<Pixmap>, String, String) {
-        (String::new(), Vec::new(), lock(&self.view).title.clone(), String::new())
+        (String::new(), Vec::new(), lock(&self.content).title.clone(), String::new())
     }
 
     #[zbus(property)]
@@ -94,18 +100,18 @@ impl Item {
     }
 
     fn activate(&self, _x: i32, _y: i32) {
-        let _ = self.clicks.send(lock(&self.view).action.clone());
+        let _ = self.events.send(Event::Clicked(lock(&self.content).action.clone()));
     }
 }
 
 impl Tray {
     /// `None` where one runs already.
-    pub async fn start(bus: &Connection, view: View) -> Result<Option<Self>> {
-        let (sender, clicks) = mpsc::unbounded_channel();
+    pub async fn start(bus: &Connection, content: Content) -> Result<Option<Self>> {
+        let (sender, events) = mpsc::unbounded_channel();
         let menu = Menu::start(bus, sender.clone()).await?;
-        menu.show(bus, &view.entries).await?;
-        let view = Arc::new(Mutex::new(view));
-        bus.object_server().at(PATH, Item { view: view.clone(), clicks: sender }).await?;
+        menu.show(bus, &content.entries).await?;
+        let content = Arc::new(Mutex::new(content));
+        bus.object_server().at(PATH, Item { content: content.clone(), events: sender }).await?;
         match bus.request_name_with_flags(BUS_NAME, zbus::fdo::RequestNameFlags::DO_NOT_QUEUE).await {
             Err(zbus::Error::NameTaken) => return Ok(None),
             requested => requested?,
@@ -114,20 +120,20 @@ impl Tray {
         let registration = Task::spawn(async move {
             stay_registered(&own).await.unwrap_or_else(|error| tracing::warn!("{error:#}"));
         });
-        Ok(Some(Self { bus: bus.clone(), view, menu, clicks, _registration: registration }))
+        Ok(Some(Self { bus: bus.clone(), content, menu, events, _registration: registration }))
     }
 
-    pub async fn show(&self, view: View) -> Result<()> {
-        let old = std::mem::replace(&mut *lock(&self.view), view.clone());
+    pub async fn show(&self, content: Content) -> Result<()> {
+        let old = std::mem::replace(&mut *lock(&self.content), content.clone());
         for (has_changed, signal) in
-            [(old.icon != view.icon, "NewIcon"), (old.title != view.title, "NewToolTip")]
+            [(old.icon != content.icon, "NewIcon"), (old.title != content.title, "NewToolTip")]
         {
             if has_changed {
                 self.bus.emit_signal(None::<&str>, PATH, ITEM, signal, &()).await?;
             }
         }
-        if old.entries != view.entries {
-            self.menu.show(&self.bus, &view.entries).await?;
+        if old.entries != content.entries {
+            self.menu.show(&self.bus, &content.entries).await?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The loop behind the helper and every command: wake, ask each source, and compose the board.
+//! The loop behind the board: wake, ask each source, and compose.
 //!
 //! It runs on one thread and never touches a disk there. Readers on other threads do, and wake it.
 
@@ -14,49 +14,68 @@ use anyhow::Result;
 use status_agents::AGENTS;
 use status_claude::ClaudeCode;
 use status_jump::Desktop;
-use status_machine::{LinkOwner, Links, MachineSource};
-use status_model::{Ages, Board, Composer, News, SETTLE_MS, Settings, State, Target};
+use status_machine::{Links, MachineSource};
+use status_model::{Ages, Board, Composer, Finding, News, SETTLE_MS, Settings, State, Target};
+use status_process::Environment;
 use status_source::clock::{self, Alarm, Ring};
-use status_source::{Context, Explanation, Optional, Source, Watcher};
+use status_source::{Context, Explanation, Optional, Reader, Source, Watcher};
 use status_store::Paths;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use crate::View;
 use lives::Lives;
 use locations::Locations;
 use stored::StoredFiles;
 
 /// How long the first board waits to learn where its sessions are.
 const FIRST_SURVEY: Duration = Duration::from_millis(500);
-/// Files that are written without a pause would keep the first board waiting for ever.
-const FIRST_LOOK: Duration = Duration::from_secs(10);
+/// Files that are written without a pause would keep a look at everything waiting for ever.
+pub(crate) const FIRST_LOOK: Duration = Duration::from_secs(10);
 
-/// Which machines an engine lists.
-#[derive(Clone, Copy)]
-pub enum Scope {
-    Local,
-    All(LinkOwner),
+/// Makes the reader that finds the faults of the set-up.
+pub type SetUpCheck = fn(&Paths) -> Box<dyn Reader<Output = Vec<Finding>>>;
+
+#[derive(Default)]
+pub struct Options {
+    pub watcher: Watcher,
+    /// With these, the engine lists other machines too, while their links are wanted.
+    pub links: Option<Links>,
+    pub check: Option<SetUpCheck>,
+    /// The first board has the account that these variables name.
+    pub caller: Environment,
+    /// These hold in place of the stored settings. The far end of a link goes by the near end's.
+    pub settings: Option<Settings>,
 }
 
-fn sources(context: &Context, scope: Scope, links: &Links) -> Vec<Box<dyn Source>> {
+/// How far the board has caught up with what has happened.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Progress {
+    Reading,
+    /// A change waits to be confirmed.
+    Settling,
+    /// Some session's project or place is still being looked for.
+    Locating,
+    Done,
+}
+
+fn sources(context: &Context, links: Option<Links>) -> Vec<Box<dyn Source>> {
     let mut sources: Vec<Box<dyn Source>> = vec![Box::new(ClaudeCode::new(context))];
     sources.extend(AGENTS.iter().map(|spec| Box::new(Optional::new(spec, context)) as _));
-    if let Scope::All(owner) = scope {
-        sources.push(Box::new(MachineSource::new(context, owner, links.clone())));
-    }
+    sources.extend(links.map(|links| Box::new(MachineSource::new(context, links)) as _));
     sources
 }
 
-impl Scope {
-    pub const COMMAND: Self = Self::All(LinkOwner::Command);
-    pub const WATCH: Self = Self::All(LinkOwner::Watch);
-    pub const HELPER: Self = Self::All(LinkOwner::Helper);
+/// Returns the fault that shows while inotify cannot serve.
+pub fn polling_fault() -> Finding {
+    let command = "sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024";
+    let message = "no inotify watch is left, so the helper polls twice a second";
+    Finding::mended_by("inotify", "inotify-limit", message, command.to_owned())
 }
 
 pub struct Engine {
     context: Context,
     stored: StoredFiles,
     sources: Vec<Box<dyn Source>>,
-    links: Links,
     lives: Lives,
     locations: Locations,
     composer: Composer,
@@ -65,37 +84,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Takes one look, and watches nothing.
-    pub async fn once(paths: &Paths, scope: Scope) -> Result<Self> {
-        Self::start(paths, scope, Watcher::for_one_look(), None, None).await
-    }
-
-    pub async fn watching(paths: &Paths, scope: Scope) -> Result<Self> {
-        Self::watching_by(paths, scope, None).await
-    }
-
-    /// At `deadline` it waits no longer for machines that are still connecting.
-    pub async fn watching_by(paths: &Paths, scope: Scope, deadline: Option<Instant>) -> Result<Self> {
-        Self::start(paths, scope, Watcher::new(), None, deadline).await
-    }
-
-    /// For the far end of a link, which goes by the near end's settings.
-    pub async fn serving(paths: &Paths, settings: Option<Settings>) -> Result<Self> {
-        Self::start(paths, Scope::Local, Watcher::new(), settings, None).await
-    }
-
-    async fn start(
-        paths: &Paths,
-        scope: Scope,
-        watcher: Watcher,
-        settings: Option<Settings>,
-        deadline: Option<Instant>,
-    ) -> Result<Self> {
+    /// Returns with the first board. No link is made until [`set_links_wanted`](Self::set_links_wanted).
+    pub async fn start(paths: &Paths, options: Options) -> Result<Self> {
+        let Options { watcher, links, check, caller, settings } = options;
         let context = Context { paths: paths.clone(), watcher, wake: Arc::default() };
         let mut engine = Self {
-            stored: StoredFiles::new(&context),
+            stored: StoredFiles::new(&context, check),
             sources: Vec::new(),
-            links: Links::default(),
             lives: Lives::new(&context),
             locations: Locations::new(&context),
             composer: Composer::default(),
@@ -103,10 +98,12 @@ impl Engine {
             started: Instant::now(),
             context,
         };
+        engine.stored.begin(&mut engine.composer);
         settings.into_iter().for_each(|settings| engine.use_settings(settings));
         // The settings come first, because they say which records a source may delete.
         engine.finish_reading().await;
-        engine.sources = sources(&engine.context, scope, &engine.links);
+        engine.sources = sources(&engine.context, links);
+        engine.learn_from(&caller);
         engine.configure_sources();
         engine.finish_reading().await;
 
@@ -118,9 +115,7 @@ impl Engine {
             engine.finish_reading().await;
         }
         while engine.is_connecting() {
-            let patience = deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
-            let Ok(woken) = timeout(patience, engine.wake_up()).await else { break };
-            woken?;
+            engine.wake_up().await?;
             engine.finish_reading().await;
         }
         let _ = timeout(FIRST_SURVEY, engine.finish_locating()).await;
@@ -139,9 +134,13 @@ impl Engine {
         self.composer.settings()
     }
 
-    /// Whether the session with this key has left its process for another.
-    pub fn is_moving(&self, key: &str) -> bool {
-        self.composer.is_moving(key)
+    pub(crate) fn view(&self) -> View {
+        View {
+            board: self.board().clone(),
+            settings: self.settings().clone(),
+            moving: self.composer.moving(),
+            is_connecting: self.is_connecting(),
+        }
     }
 
     pub fn ages_to_store(&self) -> Ages {
@@ -156,11 +155,15 @@ impl Engine {
         self.sources.iter().map(|source| source.explain()).collect()
     }
 
-    pub fn links(&self) -> &Links {
-        &self.links
+    pub(crate) fn learn_from(&mut self, caller: &Environment) {
+        self.sources.iter_mut().for_each(|source| source.learn_from(caller));
     }
 
-    pub fn is_connecting(&self) -> bool {
+    pub(crate) fn set_links_wanted(&mut self, are_wanted: bool) {
+        self.sources.iter_mut().for_each(|source| source.set_links_wanted(are_wanted));
+    }
+
+    fn is_connecting(&self) -> bool {
         self.sources.iter().any(|source| source.is_connecting())
     }
 
@@ -186,11 +189,19 @@ impl Engine {
         self.context.wake.notify_one();
     }
 
-    /// Sleeps until something has happened, and says whether that changed the board. Safe to cancel.
-    pub async fn advance(&mut self) -> Result<bool> {
-        self.wake_up().await?;
+    /// Takes in all that has happened, and brings the board up to date.
+    pub fn update(&mut self) -> Progress {
         self.take_news();
-        Ok(self.compose(false))
+        self.compose(false);
+        if !self.context.watcher.workload().is_done() {
+            Progress::Reading
+        } else if self.composer.settles_at().is_some() {
+            Progress::Settling
+        } else if self.locations.is_busy() {
+            Progress::Locating
+        } else {
+            Progress::Done
+        }
     }
 
     /// Returns once the board shows what has just been stored.
@@ -200,17 +211,20 @@ impl Engine {
         self.compose(false);
     }
 
-    /// Says whether the board has changed. With `at_once`, no change waits to be confirmed.
-    fn compose(&mut self, at_once: bool) -> bool {
+    /// With `at_once`, no change waits to be confirmed.
+    fn compose(&mut self, at_once: bool) {
         let outages = self.sources.iter().flat_map(|source| source.outages()).collect();
-        let left_out = self.sources.iter().flat_map(|source| source.left_out()).collect();
-        let have_machines_changed = self.composer.set_machines(outages, left_out);
-        let have_faults_changed = self.composer.set_unreadable(&self.stored.unreadable);
+        let crowded = self.sources.iter().flat_map(|source| source.crowded()).collect();
+        self.composer.set_machines(outages, crowded);
+        let mut faults = self.stored.faults();
+        faults.extend(self.context.watcher.workload().is_polling().then(polling_fault));
+        self.composer.set_faults(faults);
         let ticks = self.started.elapsed().as_millis() as u64;
-        self.composer.compose(clock::now(), ticks, at_once) || have_machines_changed || have_faults_changed
+        self.composer.compose(clock::now(), ticks, at_once);
     }
 
-    async fn wake_up(&mut self) -> Result<()> {
+    /// Sleeps until something has happened. It is safe to cancel.
+    pub async fn wake_up(&mut self) -> Result<()> {
         let settles_at = self.composer.settles_at().map(|ticks| self.started + Duration::from_millis(ticks));
         let settled = async {
             match settles_at {
@@ -262,7 +276,7 @@ impl Engine {
             self.lives.check_all();
             self.sources.iter_mut().for_each(|source| source.tick());
         }
-        for process in self.lives.exited.take() {
+        for process in self.lives.take_exited() {
             self.sources.iter_mut().for_each(|source| source.process_exited(process));
         }
         for update in self.sources.iter_mut().flat_map(|source| source.updates(now)) {

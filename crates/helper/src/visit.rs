@@ -1,16 +1,15 @@
-//! The loop, apart from the calling: you go, and it clears. Nothing here knows a bus or any one desktop.
+//! Rounds of jumps, the way back, and noticing that a reply was read. Nothing here knows a bus or any one desktop.
 
 mod front;
-mod go;
+mod navigator;
 pub mod round;
 pub mod rule;
 mod seen;
-mod surroundings;
-mod terminals;
 mod tmux_user;
+mod viewpoint;
 
-pub use front::first_in_front;
-pub use go::{Arrival, Goal, Visit, Visitor, note_arrival};
-pub use seen::watch_seen;
-pub use surroundings::{Situation, Surroundings};
-pub use tmux_user::TmuxUser;
+pub(crate) use front::first_in_front;
+pub(crate) use navigator::{Destination, Navigator, Visit};
+pub(crate) use seen::watch_seen;
+pub(crate) use tmux_user::TmuxUser;
+pub(crate) use viewpoint::{Spot, Viewpoint};

@@ -9,10 +9,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use status_helper::engine::{Engine, Scope};
+use status_helper::engine::{Engine, Options};
 use status_model::{Reason, Row, State, Time};
 use status_process::Process;
-use status_source::{clock, workers};
+use status_source::{Watcher, clock, workers};
 use status_store::{Paths, mark};
 
 const SESSIONS: usize = 3;
@@ -151,7 +151,8 @@ async fn play(steps: Vec<(usize, Change, Delivery)>) -> Vec<Row> {
         processes: (0..SESSIONS).map(start).collect(),
         now: clock::now() + -100_000,
     };
-    let mut engine = Engine::watching(&world.paths, Scope::Local).await.unwrap();
+    let mut engine =
+        Engine::start(&world.paths, Options { watcher: Watcher::new(), ..Options::default() }).await.unwrap();
     for (session, change, delivery) in steps {
         if matches!(delivery, Delivery::Overflow) {
             world.fill_the_queue();
@@ -168,7 +169,14 @@ async fn play(steps: Vec<(usize, Change, Delivery)>) -> Vec<Row> {
         deliver_events(&mut engine).await;
         assert_eq!(
             comparable(&engine),
-            comparable(&Engine::once(&world.paths, Scope::Local).await.unwrap()),
+            comparable(
+                &Engine::start(
+                    &world.paths,
+                    Options { watcher: Watcher::for_one_look(), ..Options::default() }
+                )
+                .await
+                .unwrap()
+            ),
             "after {change:?}"
         );
     }

@@ -17,8 +17,9 @@ pub(crate) fn viewer(attach: &Attach) -> Option<Process> {
 /// `None` for a session in a sandbox.
 pub(crate) fn command(attach: &Attach, session: &Process) -> Option<Vec<OsString>> {
     let own_program = session.named_program()?;
-    let mut command = with_variables_of(session, attach.variables);
-    command.push(attach.program.map_or(own_program.into(), OsString::from));
+    let names: Vec<_> = attach.variables.iter().map(String::as_str).collect();
+    let mut command = with_variables_of(session, &names);
+    command.push(attach.program.as_ref().map_or(own_program.into(), OsString::from));
     command.extend(attach.arguments.iter().map(OsString::from));
     Some(command)
 }

@@ -29,18 +29,8 @@ pub trait Desktop: Send + Sync {
         None
     }
 
-    /// `None` where it is unknown. While the user is watched, their next input is then reported.
-    async fn presence(&self) -> Option<Presence> {
-        None
-    }
-
-    /// Reports what the user does until the receiver is dropped, each time with the time since boot.
-    fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {
-        None
-    }
-
-    /// Where there are no windows to ask about: the terminal that has the keyboard.
-    fn focused_terminal(&self) -> Option<PathBuf> {
+    /// Returns the folder of the user's log-in in which programs keep their sockets.
+    fn runtime_folder(&self) -> Option<PathBuf> {
         None
     }
 
@@ -51,6 +41,26 @@ pub trait Desktop: Send + Sync {
 
     fn gnome(&self) -> Option<&dyn GnomeShell> {
         None
+    }
+}
+
+/// Tells whether the user is there, and when they do something. A desktop can, and so can tmux.
+#[async_trait]
+pub trait UserActivity: Send + Sync {
+    /// Returns `None` where it is unknown. While the user is watched, their next input is then reported.
+    async fn presence(&self) -> Option<Presence>;
+
+    /// Reports what the user does until the receiver is dropped, each time with the time since boot.
+    fn watch(&self) -> UnboundedReceiver<(Activity, Duration)>;
+
+    /// Returns the terminal that has the keyboard, where there are no windows to ask about.
+    fn focused_terminal(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether every input is heard. If not, a long idle time does not prove that the chair is empty.
+    fn hears_all_input(&self) -> bool {
+        true
     }
 }
 
@@ -66,9 +76,8 @@ pub trait GnomeShell: Sync {
     /// Takes the focus away, if the window's application has it.
     async fn unfocus(&self, window: &Window) -> Result<()>;
 
-    /// Swallows the application's next notification and gives its id. With `id`, it takes only that one,
-    /// and activates it as a click would.
-    async fn watch_notification(&self, window: &Window, id: Option<&str>) -> Result<Box<dyn Watch<String>>>;
+    /// Swallows the application's next notification and gives its id.
+    async fn watch_notification(&self, window: &Window) -> Result<Box<dyn Watch<String>>>;
 }
 
 /// Something that the desktop has begun to watch for.

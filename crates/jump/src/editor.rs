@@ -23,10 +23,8 @@ const MAX_ANSWER: u64 = 1024;
 const TITLE_PATIENCE: Duration = Duration::from_millis(1500);
 
 /// Only this user can enter it. The companion has the same rule for its name.
-fn socket_folder() -> Option<PathBuf> {
-    let runtime =
-        std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(runtime?.join("claude-code-status-editor"))
+fn socket_folder(desktop: &dyn Desktop) -> Option<PathBuf> {
+    Some(desktop.runtime_folder()?.join("claude-code-status-editor"))
 }
 
 struct Companion(BufReader<UnixStream>);
@@ -65,8 +63,11 @@ pub(crate) async fn show(
     desktop: &dyn Desktop,
     outcome: &mut Outcome,
 ) -> bool {
-    let sockets =
-        socket_folder().and_then(|folder| std::fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let sockets = socket_folder(desktop)
+        .and_then(|folder| std::fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     // A terminal that was started from an editor's terminal is not in that editor.
     let lineage: Vec<_> =
         process.clone().lineage().take_while(|process| !terminal::is_standalone(process)).collect();

@@ -13,7 +13,7 @@ use status_model::Host;
 use status_process::Process;
 
 use crate::pane::{Layer, Pane};
-pub use tmux::{OwnTmux, TmuxClient};
+pub use tmux::{OwnTmux, TmuxClient, forget_listings};
 
 const LAYERS: [&dyn Layer; 5] =
     [&tmux::Tmux, &zellij::Zellij, &screen::Screen, &neovim::Neovim, &podman::Podman];

@@ -26,12 +26,14 @@ mod tty;
 mod way_back;
 
 pub use command::{nonce, poll};
-pub use desktop::{Activity, Desktop, GnomeShell, NoDesktop, Presence, TYPING_DELAY, Watch, Window};
-pub use layer::{OwnTmux, TmuxClient};
+pub use desktop::{
+    Activity, Desktop, GnomeShell, NoDesktop, Presence, TYPING_DELAY, UserActivity, Watch, Window,
+};
+pub use layer::{OwnTmux, TmuxClient, forget_listings};
 pub use outcome::{Outcome, Reached, Shortfall};
 pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};
 pub use seat::Seat;
-pub use seat_search::toggle_own_pane;
+pub use seat_search::toggle_pane_of;
 pub use survey::{reach_of, server_without_socket, survey};
 pub use terminal::steady_title;
 pub use trail::Trail;

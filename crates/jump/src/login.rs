@@ -11,7 +11,7 @@ use crate::{Trail, background};
 /// Whether [`attach_here`] has a command for it.
 pub fn can_attach(target: &Target) -> bool {
     let pane = Process::find(target.process.pid).and_then(|process| pane_around(&process));
-    target.attach.is_some() || pane.is_some_and(|pane| pane.layer.pane_name().is_some())
+    target.attach.is_some() || pane.is_some_and(|pane| pane.layer.can_be_attached())
 }
 
 /// Shows the session in our own terminal, until the user detaches.

@@ -28,6 +28,11 @@ pub(crate) trait Layer: Sync {
     /// The processes that are attached and can type, whichever pane they show.
     async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>>;
 
+    /// Whether [`attach_command`](Self::attach_command) has a command.
+    fn can_be_attached(&self) -> bool {
+        false
+    }
+
     /// The command that attaches one more terminal. `None` where there is no such command.
     async fn attach_command(&self, _pane: &Pane) -> Result<Option<Vec<OsString>>> {
         Ok(None)

@@ -80,9 +80,6 @@ impl Route<'_> {
             Shown::No => self.outcome.fall_short(Shortfall::Behind),
         }
         for _ in 0..MAX_NESTING {
-            if self.trail.is_overtaken.as_ref().is_some_and(|is_overtaken| is_overtaken()) {
-                return Err(Shortfall::Superseded);
-            }
             if self.trail.seat.as_ref().is_some_and(|seat| seat.holds(&process)) {
                 self.outcome.reached.extend(self.outcome.reached.is_empty().then_some(Reached::Tab));
                 return Ok(());

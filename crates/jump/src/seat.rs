@@ -1,20 +1,28 @@
 //! The terminal that the user is at, where no desktop can tell. A jump from it moves that terminal and no other.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use serde::{Deserialize, Serialize};
+use status_model::ProcessId;
 use status_process::Process;
+use status_source::workers::lock;
 
 use crate::Window;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Seat {
     pub tty: PathBuf,
 }
 
 impl Seat {
-    pub(crate) fn process(&self) -> Option<Process> {
-        Process::all().find(|process| self.holds(process))
+    /// Returns a process on this terminal.
+    pub fn process(&self) -> Option<Process> {
+        // Each press of a key asks this, and most come from the same terminal as the last.
+        static LAST_FOUND: Mutex<Option<ProcessId>> = Mutex::new(None);
+        let last = lock(&LAST_FOUND).and_then(Process::with_id).filter(|process| self.holds(process));
+        let found = last.or_else(|| Process::all().find(|process| self.holds(process)))?;
+        *lock(&LAST_FOUND) = Some(found.id());
+        Some(found)
     }
 
     pub fn holds(&self, process: &Process) -> bool {

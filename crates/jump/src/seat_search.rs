@@ -1,11 +1,10 @@
 //! Finds the user's terminal through the layers, and the client of a layer that is on it.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use status_model::{Settings, Shown};
-use status_process::Process;
+use status_process::{Process, terminal};
 
 use crate::Seat;
 use crate::layer::pane_around;
@@ -13,35 +12,30 @@ use crate::look::{Viewer, outer_viewers};
 use crate::nesting::MAX_NESTING;
 use crate::pane::Pane;
 
-fn own_process() -> Option<Process> {
-    Process::find(std::process::id())
-}
-
 impl Seat {
     /// Where `tty` is itself a pane, the user is at the terminal that shows that pane.
     pub async fn at(tty: &Path, settings: &Settings) -> Result<Self> {
-        let named = Self { tty: tty.to_owned() };
-        let process =
-            named.process().with_context(|| format!("{tty:?} is no terminal in use, such as /dev/pts/3"))?;
-        Ok(Self::around(process, settings).await.unwrap_or(named))
+        let process = Self::process_on(tty)?;
+        Ok(Self::around(process, settings).await.unwrap_or_else(|| Self { tty: tty.to_owned() }))
     }
 
-    /// The terminal that shows our own pane. `None` outside any.
-    pub async fn of_caller(settings: &Settings) -> Option<Self> {
-        Self::around(own_process()?, settings).await
+    /// Fails for a path that is no terminal in use.
+    pub fn process_on(tty: &Path) -> Result<Process> {
+        let process = Self { tty: tty.to_owned() }.process();
+        process.with_context(|| format!("{tty:?} is no terminal in use, such as /dev/pts/3"))
     }
 
-    pub fn of_own_terminal() -> Option<Self> {
-        Some(Self { tty: own_process()?.pty()? })
-    }
-
-    async fn around(process: Process, settings: &Settings) -> Option<Self> {
+    /// Returns the terminal that shows the pane of a process, or `None` for one that is in no pane.
+    pub async fn around(process: Process, settings: &Settings) -> Option<Self> {
         pane_around(&process)?;
         let viewers =
             outer_viewers(Viewer::of(0, &process.id().into()).into_iter().collect(), settings).await;
         let showing = viewers.iter().filter(|viewer| viewer.shown != Shown::No);
-        let last_key = |tty: &PathBuf| tty.metadata().map(|file| file.atime()).ok();
-        Some(Self { tty: showing.filter_map(|viewer| viewer.process.pty()).max_by_key(last_key)? })
+        Some(Self {
+            tty: showing
+                .filter_map(|viewer| viewer.process.pty())
+                .max_by_key(|tty| terminal::last_input(tty))?,
+        })
     }
 
     /// The client of the pane's layer that is on this terminal, or in a pane that this terminal can show.
@@ -64,9 +58,9 @@ impl Seat {
     }
 }
 
-/// A key in zellij can run a command only in a new floating pane. This hides ours, which gives the keyboard back to
+/// A key in zellij can run a command only in a new floating pane. This hides that pane, which gives the keyboard back to
 /// the pane that the user was in, or shows it again.
-pub async fn toggle_own_pane() -> Result<()> {
-    let pane = own_process().and_then(|own| pane_around(&own)).context("this is no pane of zellij")?;
+pub async fn toggle_pane_of(command: &Process) -> Result<()> {
+    let pane = pane_around(command).context("this is no pane of zellij")?;
     pane.layer.toggle_floating(&pane).await
 }

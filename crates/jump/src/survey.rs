@@ -51,8 +51,7 @@ async fn ask_server(indexes: &[usize], panes: &[Pane], report: &impl Fn(usize, P
     let layer = panes[0].layer;
     let Tabs { names, detached } =
         layer.tabs(panes).await.inspect_err(|error| tracing::debug!("{error:#}")).unwrap_or_default();
-    // A layer without panes has no command that attaches a terminal.
-    let reachable = !detached || layer.pane_name().is_some();
+    let reachable = !detached || layer.can_be_attached();
     for (position, index) in indexes.iter().enumerate() {
         let tab = names.get(position).and_then(|name| Line::visible(name.as_ref()?));
         report(*index, Place { host: Some(layer.host()), tab, detached, reachable });

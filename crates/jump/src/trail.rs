@@ -1,9 +1,9 @@
 //! The switches that jumps make. Each is noted before it is made, so that a jump that is cut short can be undone.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use status_model::ProcessId;
 use status_process::Process;
 
@@ -12,7 +12,7 @@ use crate::{Seat, Window};
 /// The pane or the tab that was in front, in the words of the layer or the terminal that can show it again.
 pub(crate) type Bookmark = serde_json::Value;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Step {
     /// The layer's server, or the terminal.
     pub owner: ProcessId,
@@ -23,7 +23,7 @@ pub(crate) struct Step {
     pub holders: Vec<ProcessId>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Notes {
     /// The id and the pid of the window in which the round began.
     pub window: Option<(u64, u32)>,
@@ -34,7 +34,7 @@ pub(crate) struct Notes {
 
 impl Notes {
     /// Only the first switch of each client counts: that is where the user was.
-    pub fn add(&mut self, step: Step) {
+    fn add(&mut self, step: Step) {
         if !self.has_switched(step.switched) {
             self.steps.push(step);
         }
@@ -45,22 +45,17 @@ impl Notes {
     }
 }
 
+/// Its clones share their notes.
 #[derive(Clone, Default)]
 pub struct Trail {
     notes: Arc<Mutex<Notes>>,
     /// The terminal that the jump is made from.
     pub seat: Option<Seat>,
-    /// Tells whether a later jump has begun, in any process. This one must then move nothing more.
-    pub is_overtaken: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Trail {
-    pub(crate) fn continuing(notes: Notes) -> Self {
-        Self { notes: Arc::new(Mutex::new(notes)), ..Self::default() }
-    }
-
     pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        status_source::workers::lock(&self.notes)
     }
 
     pub(crate) fn note(&self, owner: &Process, switched: u32, bookmark: impl Serialize, holders: &[Process]) {

@@ -5,17 +5,14 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-use rustix::fs::{Mode, OFlags};
+use status_process::terminal;
 
 /// A program that has been silent for this long is not in the middle of an escape sequence.
 const GAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// Writes once, and never waits for a terminal that is stopped or full.
 pub(crate) fn write(pty: &Path, sequence: &str) -> bool {
-    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let written =
-        rustix::fs::open(pty, flags, Mode::empty()).and_then(|fd| rustix::io::write(fd, sequence.as_bytes()));
-    written == Ok(sequence.len())
+    terminal::open(pty).is_some_and(|fd| rustix::io::write(fd, sequence.as_bytes()) == Ok(sequence.len()))
 }
 
 /// Waits for a gap in the terminal's output, and says whether one came. Our sequence in the middle of
@@ -37,7 +34,6 @@ pub(crate) fn await_gap(pty: &Path, patience: Duration) -> bool {
 
 /// A writer is silent too while the terminal is behind, and then it has been stopped at any byte.
 fn has_room(pty: &Path) -> bool {
-    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let is_writable = |fd| poll(&mut [PollFd::new(&fd, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1);
-    rustix::fs::open(pty, flags, Mode::empty()).is_ok_and(is_writable)
+    terminal::open(pty).is_some_and(is_writable)
 }

@@ -1,59 +1,64 @@
-//! What it takes to undo a round of jumps. It is plain data, so any process can.
+//! What it takes to undo a round of jumps.
 
-use serde::{Deserialize, Serialize};
 use status_process::Process;
 
-use crate::trail::{Notes, Step};
-use crate::{Desktop, Outcome, Reached, Shortfall, Trail, Window, layer, terminal};
+use crate::trail::Step;
+use crate::{Desktop, Outcome, Reached, Seat, Shortfall, Trail, Window, layer, terminal};
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct WayBack(Notes);
+#[derive(Clone, Default)]
+pub struct WayBack(Trail);
 
 impl WayBack {
     pub fn to(window: Option<&Window>) -> Self {
-        Self(Notes { window: window.map(|window| (window.id, window.pid)), ..Notes::default() })
+        let trail = Trail::default();
+        trail.notes().window = window.map(|window| (window.id, window.pid));
+        Self(trail)
     }
 
-    /// For the round's next jump.
-    pub fn trail(&self) -> Trail {
-        Trail::continuing(self.0.clone())
+    /// Returns the trail for the round's next jump. All that the jump notes in it becomes a part of this way back.
+    pub fn trail(&self, seat: Option<Seat>) -> Trail {
+        let mut trail = self.0.clone();
+        trail.seat = seat;
+        trail
     }
 
-    pub fn add(&mut self, trail: &Trail) {
-        let notes = trail.notes().clone();
-        notes.steps.into_iter().for_each(|step| self.0.add(step));
-        self.0.machines.extend(notes.machines);
+    /// Returns the machines on which panes were switched.
+    pub fn machines(&self) -> Vec<String> {
+        self.0.notes().machines.iter().cloned().collect()
     }
 
-    /// The machines on which panes were switched.
-    pub fn machines(&self) -> impl Iterator<Item = &String> {
-        self.0.machines.iter()
+    fn window(&self) -> Option<(u64, u32)> {
+        self.0.notes().window
+    }
+
+    fn steps(&self) -> Vec<Step> {
+        self.0.notes().steps.clone()
     }
 
     /// Whether the window, the tab or the pane in which the round began has been closed.
     pub async fn is_gone(&self, desktop: Option<&dyn Desktop>) -> bool {
-        if let Some((desktop, (id, _))) = desktop.zip(self.0.window)
+        if let Some((desktop, (id, _))) = desktop.zip(self.window())
             && desktop.windows().await.is_ok_and(|windows| windows.iter().all(|window| window.id != id))
         {
             return true;
         }
-        self.0.steps.iter().any(|step| has_closed(step) && self.leads_to_origin(step))
+        self.steps().iter().any(|step| has_closed(step) && self.leads_to_origin(step))
     }
 
     /// A client in another window is put back too, but the user was not there.
     fn leads_to_origin(&self, step: &Step) -> bool {
         let mut lineage = Process::find(step.switched).into_iter().flat_map(Process::lineage);
-        self.0.window.is_none_or(|(_, pid)| lineage.any(|process| process.pid == pid))
+        self.window().is_none_or(|(_, pid)| lineage.any(|process| process.pid == pid))
     }
 
     pub async fn go(&self, desktop: Option<&dyn Desktop>) -> Outcome {
         let mut outcome = Outcome::default();
         // Some terminals select a tab only while they have the focus.
-        let raised = match desktop.zip(self.0.window) {
+        let raised = match desktop.zip(self.window()) {
             Some((desktop, (id, _))) => Some(desktop.activate(id).await),
             None => None,
         };
-        for step in self.0.steps.iter().filter(|step| !has_closed(step)) {
+        for step in self.steps().iter().filter(|step| !has_closed(step)) {
             let Some(owner) = Process::with_id(step.owner) else { continue };
             let bookmark = step.bookmark.clone();
             let (restored, reached, shortfall) = match (layer::served_by(&owner), desktop) {

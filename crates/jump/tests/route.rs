@@ -51,8 +51,11 @@ async fn a_reused_pid_leads_nowhere() {
 #[tokio::test]
 async fn a_new_terminal_that_never_runs_its_command_is_not_reached() {
     let mut session = FakeSession::in_terminal("unheard-of");
-    session.target.attach =
-        Some(Attach { program: Some("agent"), arguments: vec!["job-1".into()], variables: &[] });
+    session.target.attach = Some(Attach {
+        program: Some("agent".into()),
+        arguments: vec!["job-1".into()],
+        variables: Vec::new(),
+    });
     let desktop = FakeDesktop::default();
     assert_eq!(jump_to(&session, Some(&desktop)).await, Outcome::nothing(Shortfall::Detached));
     assert!(desktop.opened.lock().unwrap()[0].ends_with(&["agent".to_owned(), "job-1".to_owned()]));

@@ -12,7 +12,8 @@ use tokio::time::timeout;
 use crate::cause::Cause;
 use crate::error_output::ErrorOutput;
 use crate::protocol::{MAX_LINE_BYTES, read_line};
-use crate::transport;
+use crate::ssh_agent;
+use crate::transport::{self, Means};
 
 /// The copy arrives in a folder of the far home folder, whose name begins with this.
 pub const COPY_PREFIX: &str = ".claude-code-status-copy.";
@@ -40,14 +41,14 @@ fn script(digest: &str) -> String {
 pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec<Line>> {
     let binary = std::fs::read("/proc/self/exe").context("cannot read this program")?;
     let digest = format!("{:x}", Sha256::digest(&binary));
-    let mut child = transport::start(paths, name, machine, &script(&digest), true).await?;
+    let mut child = transport::start(paths, name, machine, &script(&digest), Means::of_the_user()).await?;
     let mut input = child.stdin.take().context("no pipe")?;
     let mut output = BufReader::new(child.stdout.take().context("no pipe")?.take(MAX_LINE_BYTES));
     let mut errors = ErrorOutput::collect(child.stderr.take().context("no pipe")?);
 
     let hear_system = async {
         let mut line = Vec::new();
-        while read_line(&mut output, &mut line).await {
+        while read_line(&mut output, &mut line, MAX_LINE_BYTES).await {
             if let Some(system) = std::mem::take(&mut line).strip_prefix(READY.as_bytes()) {
                 return Some(Line::new(&String::from_utf8_lossy(system)));
             }
@@ -71,7 +72,9 @@ pub async fn install(paths: &Paths, name: &str, machine: &Machine) -> Result<Vec
     };
     let status = timeout(COPY_TIMEOUT, finish).await.context("the copy did not finish in 5 minutes")??;
     let complained = errors.whole().await;
-    let Some(system) = system else { return Err(explain(Cause::of_exit(status.code(), &complained, false))) };
+    let Some(system) = system else {
+        return Err(explain(Cause::of_exit(status.code(), &complained, false, ssh_agent::own().is_some())));
+    };
     ensure!(system.starts_with("Linux "), "it is {system}, and only Linux is supported");
     ensure!(fits, "it is {system}, and this program is for {ours}. Install a release for that system there");
     let complaints = complained.complaints().collect::<Vec<_>>().join(" ");

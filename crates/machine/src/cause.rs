@@ -42,7 +42,7 @@ impl Cause {
     }
 
     /// ssh exits with 255 for all its own faults, so only its words tell them apart.
-    pub(crate) fn of_exit(code: Option<i32>, said: &Said, has_answered: bool) -> Self {
+    pub(crate) fn of_exit(code: Option<i32>, said: &Said, has_answered: bool, had_agent: bool) -> Self {
         let last_line = said.last_complaint();
         let host = match said.host_at_log_in() {
             Some(host) if said.has_proxy_ended() => format!("its jump host {host}"),
@@ -60,7 +60,7 @@ impl Cause {
         } else if said.since_last_log_in().has(&["Host key verification failed"]) {
             Self::new(FailureKind::HostKey, &format!("the host key of {host} is unknown or has changed"))
         } else if code == Some(255) && said.since_last_log_in().has(&REFUSALS) {
-            Self::of_refused_key(&host, said)
+            Self::of_refused_key(&host, said, had_agent)
         } else if let Some(line) = last_line.filter(is_missing_here) {
             Self::new(FailureKind::Program, &format!("a program is missing here: {line}"))
         } else if let Some(address) = said.address_to_visit() {
@@ -80,18 +80,13 @@ impl Cause {
         }
     }
 
-    fn of_refused_key(host: &str, said: &Said) -> Self {
-        match std::env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty()) {
-            Some(_) if said.has(&["agent refused"]) => {
-                Self::new(FailureKind::Agent, "the ssh agent refused to use the key")
-            }
-            Some(_) => {
-                Self::new(FailureKind::Key, &format!("{host} accepted no key that works without a prompt"))
-            }
-            None => Self::new(
-                FailureKind::Agent,
-                &format!("{host} accepted no key, and no ssh agent is known here"),
-            ),
+    fn of_refused_key(host: &str, said: &Said, had_agent: bool) -> Self {
+        if !had_agent {
+            Self::new(FailureKind::Agent, &format!("{host} accepted no key, and no ssh agent is known here"))
+        } else if said.has(&["agent refused"]) {
+            Self::new(FailureKind::Agent, "the ssh agent refused to use the key")
+        } else {
+            Self::new(FailureKind::Key, &format!("{host} accepted no key that works without a prompt"))
         }
     }
 
@@ -178,10 +173,9 @@ impl Cause {
         match self.kind {
             FailureKind::Network => ("network", "It is tried again by itself".to_owned()),
             FailureKind::Key => ("key", format!("Unlock your key with `ssh-add`, then run {add}")),
-            FailureKind::Agent => (
-                "agent",
-                format!("Put your key in the desktop's ssh agent, which SSH_AUTH_SOCK names, then run {add}"),
-            ),
+            FailureKind::Agent => {
+                ("agent", format!("Put your key in an ssh agent, which SSH_AUTH_SOCK names, then run {add}"))
+            }
             FailureKind::HostKey => {
                 ("host-key", format!("Log in once with `{log_in}` to check it, then run {add}"))
             }
@@ -237,7 +231,7 @@ mod tests {
             [VISIT, "If you see Permission denied (publickey), call us\n", "Host key verification failed?\n"]
         {
             let said = Said([AT_THE_GATE, banner, TRIES_KEYS, LETS_US_IN, TARGET_IS_DOWN].concat());
-            assert_eq!(Cause::of_exit(Some(255), &said, false).kind, FailureKind::Network, "{banner}");
+            assert_eq!(Cause::of_exit(Some(255), &said, false, false).kind, FailureKind::Network, "{banner}");
         }
     }
 

@@ -5,20 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use status_jump::look::{self, Viewer};
-use status_jump::{Shortfall, Trail, login};
+use status_jump::{Outcome, Shortfall, WayBack, login};
 use status_model::{Board, Line, ProcessId, Session, Settings, Shown, State, Unsent};
 use status_process::Process;
 use status_source::{clock, workers};
 use status_store::Paths;
 use tokio::time::{Instant, sleep};
 
-use crate::far_round;
 use crate::logins::height_of;
 use crate::protocol::{self, Answer, Entry, FarViewer, FromFar, LogIn, MAX_SESSIONS, Question};
 
-/// News waits until the lines before it are paid for, which keeps a busy server within the near end's limit.
-const LINE_COST: Duration = Duration::from_millis(25);
-const SAVED_ALLOWANCE: Duration = Duration::from_millis(1500);
+/// The far end sends 40 lines a second, in bursts of up to 60. The near end drops a link at 100 a second.
+const LINE_INTERVAL: Duration = Duration::from_millis(25);
+const MAX_BURST: Duration = Duration::from_millis(1500);
 const HEIGHT_PATIENCE: Duration = Duration::from_secs(1);
 const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -27,8 +26,9 @@ pub struct Far {
     /// By key.
     sent: BTreeMap<String, Arc<Session>>,
     left_out: u32,
-    /// Until when the lines that were sent use up the allowance.
-    pub paid_until: Option<Instant>,
+    pub next_send_at: Option<Instant>,
+    /// The near end's name for its latest round of jumps, and the way back from that round here.
+    round: Option<(u64, WayBack)>,
 }
 
 pub fn hello() -> FromFar {
@@ -59,25 +59,25 @@ impl Far {
                 row: session.row.clone(),
                 project: session.project.name.clone(),
                 start: session.target.as_ref().map(|target| target.process.start),
-                why: Line::new(session.why),
+                why: Line::new(&session.why),
                 need: session.need,
                 marks: session.marks,
                 revision: None,
             })));
         }
         self.sent = current;
-        let earliest = Instant::now().checked_sub(SAVED_ALLOWANCE).unwrap_or_else(Instant::now);
-        self.paid_until =
-            Some(self.paid_until.unwrap_or(earliest).max(earliest) + LINE_COST * news.len() as u32);
+        let earliest = Instant::now().checked_sub(MAX_BURST).unwrap_or_else(Instant::now);
+        self.next_send_at =
+            Some(self.next_send_at.unwrap_or(earliest).max(earliest) + LINE_INTERVAL * news.len() as u32);
         news
     }
 
-    pub async fn answer(&self, question: Question, settings: &Settings, paths: &Paths) -> Answer {
+    pub async fn answer(&mut self, question: Question, settings: &Settings, paths: &Paths) -> Answer {
         match question {
-            Question::Focus { key, round } => self.focus(&key, round, settings.clone(), paths.clone()).await,
+            Question::Focus { key, round } => self.focus(&key, round, settings.clone()).await,
             Question::Back { round } => {
-                let paths = paths.clone();
-                workers::run_async(async move || far_round::go_back(&paths, round).await).await
+                let way_back = self.way_back_of(round);
+                workers::run_async(async move || go_back(way_back).await).await
             }
             Question::Viewers { keys } => {
                 Answer { viewers: self.viewers(keys, settings.clone()).await, ..Answer::default() }
@@ -89,15 +89,20 @@ impl Far {
         }
     }
 
-    async fn focus(&self, key: &str, round: u64, settings: Settings, paths: Paths) -> Answer {
+    fn way_back_of(&self, round: u64) -> Option<WayBack> {
+        self.round.clone().filter(|(latest, _)| *latest == round).map(|(_, way_back)| way_back)
+    }
+
+    async fn focus(&mut self, key: &str, round: u64, settings: Settings) -> Answer {
         let Some(target) = self.sent.get(key).and_then(|session| session.target.clone()) else {
             return Answer { shortfall: Some(Shortfall::Gone.to_string()), ..Answer::default() };
         };
         let can_attach = login::can_attach(&target);
+        let way_back = self.way_back_of(round).unwrap_or_default();
+        let trail = way_back.trail(None);
+        self.round = Some((round, way_back));
         let (outcome, viewers) = workers::run_async(async move || {
-            let trail = Trail::default();
             let outcome = status_jump::jump(&target, &settings, None, &trail).await;
-            far_round::note(&paths, round, &trail);
             (outcome, look::outer_viewers(Viewer::of(0, &target).into_iter().collect(), &settings).await)
         })
         .await;
@@ -139,6 +144,16 @@ impl Far {
             .await
             .is_ok()
     }
+}
+
+async fn go_back(way_back: Option<WayBack>) -> Answer {
+    let outcome = match way_back {
+        None => Outcome::nothing(Shortfall::NoPane),
+        Some(way_back) if way_back.is_gone(None).await => Outcome::nothing(Shortfall::PlaceGone),
+        Some(way_back) => way_back.go(None).await,
+    };
+    let shortfall = outcome.shortfall.map(|shortfall| shortfall.to_string());
+    Answer { has_switched: !outcome.reached.is_empty(), shortfall, ..Answer::default() }
 }
 
 fn log_in_of(viewer: &Viewer) -> Option<LogIn> {

@@ -20,7 +20,7 @@ pub async fn jump(
     trail.note_machine(&remote.machine);
     let Some(answer) = focus().await else { return Outcome::nothing(Shortfall::NoLink) };
     let mut outcome = outcome_there(&answer);
-    let can_attach = answer.can_attach && links.is_ssh(&remote.machine) && outcome.shortfall.is_none();
+    let can_attach = answer.can_attach && remote.is_ssh && outcome.shortfall.is_none();
     match (pairing::find_ssh(links, &remote.machine, &answer.log_ins()).await, desktop) {
         (Some((_, ssh)), _) => {
             outcome.extend(status_jump::jump(&ssh.id().into(), settings, desktop, trail).await)
@@ -44,8 +44,8 @@ pub async fn jump(
 }
 
 /// The command that logs in and shows the session. `None` for a machine that is not reached by ssh.
-pub fn attach_command(links: &Links, remote: &Remote) -> Option<Vec<String>> {
-    links.is_ssh(&remote.machine).then(|| transport::attach_command(&remote.machine, &remote.key))
+pub fn attach_command(remote: &Remote) -> Option<Vec<String>> {
+    remote.is_ssh.then(|| transport::attach_command(&remote.machine, &remote.key))
 }
 
 /// Puts back the panes that this round has switched there.

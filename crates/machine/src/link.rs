@@ -4,21 +4,20 @@ mod connection;
 mod permission;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use status_model::{Outage, ProcessId, Settings, Time};
 use status_source::clock;
 use status_source::workers::lock;
-use status_store::{FailureKind, Machine, Paths, Stored};
+use status_store::{FailedTry, FailureKind, Machine, Paths, Stored};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 
 use crate::cause::Cause;
 use crate::protocol::{Answer, Entry, Question};
-use crate::relay;
+use crate::ssh_agent::SshAgents;
+use crate::transport::Means;
 use connection::Connection;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -27,13 +26,12 @@ const LAST_RETRY: Duration = Duration::from_secs(60);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// What a link tells its source. The times in an entry are by our clock, apart from `episode`.
-#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Event {
     /// All its sessions.
     Connected(Vec<Entry>),
     Changed(Box<Entry>),
     Gone(String),
-    LeftOut(u32),
+    Crowded(bool),
     Lost(Outage),
     Removed,
 }
@@ -47,7 +45,10 @@ pub(crate) enum LinkCommand {
 #[derive(Clone, Default)]
 pub struct Links {
     /// By machine.
-    pub(crate) handles: Arc<Mutex<HashMap<String, Handle>>>,
+    pub(crate) handles: Arc<Mutex<HashMap<String, mpsc::UnboundedSender<LinkCommand>>>>,
+    pub(crate) ssh_agents: SshAgents,
+    /// By machine. Each is the latest try that the user asked for.
+    pub(crate) asked_tries: watch::Sender<HashMap<String, AskedTry>>,
     /// By machine and log-in there.
     pub(crate) pairings: Arc<Mutex<HashMap<(String, ProcessId), Pairing>>>,
     pub(crate) pairing_turn: Arc<tokio::sync::Mutex<()>>,
@@ -60,44 +61,31 @@ pub(crate) struct Pairing {
     pub failed_tries: u8,
 }
 
-#[derive(Clone)]
-pub(crate) struct Handle {
-    pub way: Way,
-    pub is_ssh: bool,
-}
-
-#[derive(Clone)]
-pub(crate) enum Way {
-    Own(mpsc::UnboundedSender<LinkCommand>),
-    /// Through the socket of the process that has the link.
-    Shared(PathBuf),
+pub(crate) struct AskedTry {
+    pub asked_at: Time,
+    pub failure: Option<FailedTry>,
 }
 
 impl Links {
-    pub(crate) fn is_ssh(&self, machine: &str) -> bool {
-        lock(&self.handles).get(machine).is_some_and(|handle| handle.is_ssh)
+    /// Returns `None` where the machine is out of reach.
+    pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
+        let (sender, answer) = oneshot::channel();
+        lock(&self.handles).get(machine)?.send(LinkCommand::Ask(question, sender)).ok()?;
+        timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
     }
 
-    /// `None` where the machine is out of reach.
-    pub(crate) async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
-        let way = lock(&self.handles).get(machine)?.way.clone();
-        match way {
-            Way::Own(commands) => {
-                let (sender, answer) = oneshot::channel();
-                commands.send(LinkCommand::Ask(question, sender)).ok()?;
-                timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
-            }
-            // The link's owner sends the marks, so that they arrive in their order.
-            Way::Shared(_) if matches!(question, Question::Mark { .. }) => None,
-            Way::Shared(socket) => {
-                timeout(ANSWER_TIMEOUT, relay::ask(&socket, machine, question)).await.ok()?
-            }
-        }
+    /// Waits for the try that the user asked for at this time, and returns why it failed, if it did.
+    pub async fn failure_of_try(&self, machine: &str, asked_at: Time) -> Option<FailedTry> {
+        let is_made = |tries: &HashMap<String, AskedTry>| {
+            tries.get(machine).is_some_and(|latest| latest.asked_at == asked_at)
+        };
+        self.asked_tries.subscribe().wait_for(is_made).await.ok()?[machine].failure.clone()
     }
 }
 
 pub(crate) struct Link {
     pub paths: Paths,
+    pub links: Links,
     pub name: String,
     pub machine: Machine,
     pub commands: mpsc::UnboundedReceiver<LinkCommand>,
@@ -120,7 +108,7 @@ impl Link {
                 Ok((connection, entries)) => {
                     lost_at = None;
                     tell(Event::Connected(entries));
-                    tell(Event::LeftOut(connection.left_out));
+                    tell(Event::Crowded(connection.is_crowded));
                     connection.follow(&mut self, &tell).await
                 }
                 Err(cause) => cause,
@@ -144,9 +132,10 @@ impl Link {
     }
 }
 
-/// Connects once, at the user's wish, and returns how many sessions the machine has, and how many of those are left out.
-pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<(usize, u32), Cause> {
+/// Connects once, at the user's wish. Returns how many sessions the machine lists, and whether it has more.
+pub async fn try_once(paths: &Paths, name: &str, machine: &Machine) -> Result<(usize, bool), Cause> {
     let settings = Settings::read(paths).unwrap_or_default();
-    let (connection, entries) = Connection::open(paths, name, machine, &settings, true).await?;
-    Ok((entries.len() + connection.left_out as usize, connection.left_out))
+    let (connection, entries) =
+        Connection::open(paths, name, machine, &settings, Means::of_the_user()).await?;
+    Ok((entries.len(), connection.is_crowded))
 }

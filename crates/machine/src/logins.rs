@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
 use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
 use status_model::Time;
-use status_process::Process;
+use status_process::{Process, terminal};
 use status_source::clock;
 
 use crate::proxy::program_name;
@@ -101,14 +100,9 @@ impl Destination {
     }
 }
 
-fn open(pty: &Path) -> Option<OwnedFd> {
-    rustix::fs::open(pty, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())
-        .ok()
-}
-
 /// In pixels.
 pub(crate) fn height_of(pty: &Path) -> u16 {
-    open(pty).and_then(|terminal| tcgetwinsize(terminal).ok()).map_or(0, |size| size.ws_ypixel)
+    terminal::open(pty).and_then(|opened| tcgetwinsize(opened).ok()).map_or(0, |size| size.ws_ypixel)
 }
 
 /// A terminal whose height in pixels is changed, until this is dropped. ssh passes that on, and hardly any
@@ -121,7 +115,7 @@ pub(crate) struct Marked {
 
 impl Marked {
     pub fn new(pty: &Path, added: u16) -> Option<Self> {
-        let terminal = open(pty)?;
+        let terminal = terminal::open(pty)?;
         let size = tcgetwinsize(&terminal).ok()?;
         let height = size.ws_ypixel.wrapping_add(added);
         tcsetwinsize(&terminal, Winsize { ws_ypixel: height, ..size }).ok()?;

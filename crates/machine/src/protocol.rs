@@ -165,6 +165,9 @@ pub fn is_plain_key(key: &str) -> bool {
 pub fn parse(line: &[u8]) -> Result<FromFar, &'static str> {
     let mut json: Value = serde_json::from_slice(line).map_err(|_| "a line that is not JSON")?;
     if let Some(row) = json.get_mut("row").and_then(Value::as_object_mut) {
+        // This end decides these for itself.
+        row.remove("icon");
+        row.remove("can");
         replace_unknown::<Reason>(row, "reason", Value::Null);
         replace_unknown::<Reason>(row, "former_reason", Value::Null);
         replace_unknown::<ToolKind>(row, "tool_kind", Value::Null);
@@ -196,7 +199,7 @@ fn replace_unknown<Word: DeserializeOwned>(
 
 /// Adds to `line` until it is whole, and says whether it is. It is not at the end of the input, or past
 /// the limit. Safe to cancel.
-pub(crate) async fn read_line(input: &mut (impl AsyncBufRead + Unpin), line: &mut Vec<u8>) -> bool {
-    let room = MAX_LINE_BYTES.saturating_sub(line.len() as u64);
+pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin), line: &mut Vec<u8>, limit: u64) -> bool {
+    let room = limit.saturating_sub(line.len() as u64);
     input.take(room).read_until(b'\n', line).await.is_ok() && line.ends_with(b"\n")
 }

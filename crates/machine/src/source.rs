@@ -4,56 +4,30 @@ mod missed;
 mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
 
 use status_model::{Counts, Line, News, Outage, SECOND, Settings, Time, Update};
+use status_process::Environment;
 use status_source::workers::{Task, lock};
-use status_source::{Context, Explanation, Following, Mailbox, Sender, Source, clock};
+use status_source::{Context, Explanation, Following, Mailbox, Source, clock};
 use status_store::{FailureKind, Heard, Machine, Machines, Outbox};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
 use crate::cause::Cause;
-use crate::link::{Event, Handle, Link, LinkCommand, Links, Way};
+use crate::link::{Event, Link, LinkCommand, Links};
 use crate::outbox::send_marks_by;
-use crate::protocol::{Answer, Entry, Question, key_here, to_line};
-use crate::relay::{self, Listener};
+use crate::protocol::{Entry, key_here};
 use missed::Missed;
 
 /// How long a command waits for its machines.
 const CONNECT_MS: i64 = 5 * SECOND;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum LinkOwner {
-    /// Makes the links, and shares them.
-    Helper,
-    /// Uses shared links. Where there are none, it makes them and shares them.
-    Watch,
-    /// Uses shared links, and makes its own where there are none.
-    Command,
-}
-
 enum Message {
     List(Machines),
     Heard(Heard),
     Outbox(Outbox),
-    Event(String, Event),
-    /// Of a link that we made, with the `asked_at` that it was made for.
-    OwnEvent(String, Time, Event),
-    Joined(mpsc::Sender<Vec<u8>>),
-    NoHelper,
-}
-
-struct Sharing(Sender<Message>, Links);
-
-impl relay::Owner for Sharing {
-    fn welcome(&self, command: mpsc::Sender<Vec<u8>>) {
-        self.0.send(Message::Joined(command));
-    }
-
-    async fn ask(&self, machine: &str, question: Question) -> Option<Answer> {
-        self.1.ask(machine, question).await
-    }
+    /// With the machine's name, and the `asked_at` that its link was made for.
+    Event(String, Time, Event),
 }
 
 #[derive(Default)]
@@ -61,12 +35,11 @@ struct Known {
     /// By their keys there.
     entries: BTreeMap<String, Entry>,
     outage: Option<Outage>,
-    left_out: u32,
+    is_crowded: bool,
 }
 
 pub struct MachineSource {
     context: Context,
-    owner: LinkOwner,
     mailbox: Mailbox<Message>,
     _readers: [Following; 3],
     list: Machines,
@@ -82,17 +55,16 @@ pub struct MachineSource {
     sending_marks: Vec<Task>,
     links: Links,
     running: BTreeMap<String, (Machine, Task)>,
-    makes_own_links: bool,
-    from_helper: Option<Task>,
-    listener: Option<Listener>,
-    commands: Vec<mpsc::Sender<Vec<u8>>>,
+    are_links_wanted: bool,
+    /// The links that run may no longer be those that should.
+    must_follow_list: bool,
     epoch: Instant,
     /// When to stop waiting for the machines that have not been heard of.
     gives_up_at: Option<Time>,
 }
 
 impl MachineSource {
-    pub fn new(context: &Context, owner: LinkOwner, links: Links) -> Self {
+    pub fn new(context: &Context, links: Links) -> Self {
         let mailbox = Mailbox::new(&context.wake);
         Self {
             _readers: [
@@ -101,7 +73,6 @@ impl MachineSource {
                 context.follow_stored(&mailbox, Message::Outbox),
             ],
             context: context.clone(),
-            owner,
             mailbox,
             list: Machines::default(),
             has_list: false,
@@ -114,10 +85,8 @@ impl MachineSource {
             sending_marks: Vec::new(),
             links,
             running: BTreeMap::new(),
-            makes_own_links: owner == LinkOwner::Helper,
-            from_helper: None,
-            listener: None,
-            commands: Vec::new(),
+            are_links_wanted: false,
+            must_follow_list: false,
             epoch: Instant::now(),
             gives_up_at: None,
         }
@@ -126,71 +95,43 @@ impl MachineSource {
     fn take_list(&mut self, list: Machines) {
         let is_asked_for = |name: &&String| {
             let asked_at = |list: &Machines| list.machines.get(*name).map(|machine| machine.asked_at);
-            self.has_list
-                && (self.makes_own_links || self.from_helper.is_none())
-                && asked_at(&list) != asked_at(&self.list)
+            self.has_list && self.are_links_wanted && asked_at(&list) != asked_at(&self.list)
         };
         self.asked_for = list.machines.keys().filter(is_asked_for).cloned().collect();
         self.has_list = true;
         self.list = list;
     }
 
+    /// Returns the machines that should have a link now.
+    fn wanted(&self) -> impl Iterator<Item = (&String, &Machine)> {
+        self.list.machines.iter().filter(|_| self.are_links_wanted)
+    }
+
     fn follow_list(&mut self, updates: &mut Vec<Update>) {
-        let removed = self.known.keys().filter(|name| !self.list.machines.contains_key(*name));
+        let wanted: BTreeMap<_, _> =
+            self.wanted().map(|(name, machine)| (name.clone(), machine.clone())).collect();
+        let removed = self.known.keys().filter(|name| !wanted.contains_key(*name));
         for name in removed.cloned().collect::<Vec<_>>() {
             self.receive(name, Event::Removed, updates);
         }
         self.running.retain(|name, (machine, _)| {
-            self.list.machines.get(name).is_some_and(|listed| listed.asked_at == machine.asked_at)
+            wanted.get(name).is_some_and(|listed| listed.asked_at == machine.asked_at)
         });
         lock(&self.links.handles).retain(|name, _| self.running.contains_key(name));
-        if self.list.machines.is_empty() {
-            self.listener = None;
-            return;
-        }
-        self.gives_up_at = Some(clock::now() + CONNECT_MS);
-
-        if self.makes_own_links && self.owner != LinkOwner::Command && self.listener.is_none() {
-            let started =
-                Listener::start(&self.context.paths, Sharing(self.mailbox.sender(), self.links.clone()));
-            let is_second = started.as_ref().is_err_and(|error| error.kind() == ErrorKind::AddrInUse);
-            if is_second && self.owner == LinkOwner::Watch && self.running.is_empty() {
-                (self.makes_own_links, self.from_helper) = (false, None);
-            }
-            self.listener = started.ok();
-        }
-        if !self.makes_own_links {
-            return self.use_shared_links();
-        }
-        for (name, machine) in self.list.machines.clone() {
+        for (name, machine) in wanted {
             if !self.running.contains_key(&name) {
+                self.gives_up_at = Some(clock::now() + CONNECT_MS);
                 self.start_link(name, machine);
             }
         }
     }
 
-    fn use_shared_links(&mut self) {
-        let (socket, sender) = (relay::socket(&self.context.paths), self.mailbox.sender());
-        for (name, machine) in &self.list.machines {
-            let handle = Handle { way: Way::Shared(socket.clone()), is_ssh: machine.command.is_empty() };
-            lock(&self.links.handles).insert(name.clone(), handle);
-        }
-        let hear = async move {
-            let tell = |(name, events): (String, Vec<Event>)| {
-                events.into_iter().for_each(|event| sender.send(Message::Event(name.clone(), event)));
-            };
-            let _ = relay::listen(&socket, tell).await;
-            sender.send(Message::NoHelper);
-        };
-        self.from_helper.get_or_insert_with(|| Task::spawn(hear));
-    }
-
     fn start_link(&mut self, name: String, machine: Machine) {
         let (sender, commands) = mpsc::unbounded_channel();
-        lock(&self.links.handles)
-            .insert(name.clone(), Handle { way: Way::Own(sender), is_ssh: machine.command.is_empty() });
+        lock(&self.links.handles).insert(name.clone(), sender);
         let link = Link {
             paths: self.context.paths.clone(),
+            links: self.links.clone(),
             name: name.clone(),
             machine: machine.clone(),
             commands,
@@ -201,13 +142,12 @@ impl MachineSource {
         };
         let (sender, own_name, asked_at) = (self.mailbox.sender(), name.clone(), machine.asked_at);
         let task = Task::spawn(
-            link.run(move |event| sender.send(Message::OwnEvent(own_name.clone(), asked_at, event))),
+            link.run(move |event| sender.send(Message::Event(own_name.clone(), asked_at, event))),
         );
         self.running.insert(name, (machine, task));
     }
 
     fn receive(&mut self, name: String, event: Event, updates: &mut Vec<Update>) {
-        self.commands.retain(|command| command.try_send(to_line(&(&name, [&event]))).is_ok());
         let mut known = self.known.remove(&name).unwrap_or_default();
         let is_removed = matches!(event, Event::Removed);
         let changes_the_routes = matches!(event, Event::Connected(_) | Event::Lost(_));
@@ -218,7 +158,7 @@ impl MachineSource {
                 known.entries.insert(entry.row.key.clone(), *entry);
             }
             Event::Gone(key) => changed.extend(known.entries.remove(&key).map(|_| key)),
-            Event::LeftOut(count) => known.left_out = count,
+            Event::Crowded(is_crowded) => known.is_crowded = is_crowded,
             Event::Lost(outage) => {
                 changed.extend(known.entries.keys().cloned());
                 known.outage = Some(outage);
@@ -230,8 +170,10 @@ impl MachineSource {
                 changed.extend(known.entries.keys().cloned());
             }
         }
+        let is_ssh = self.list.machines.get(&name).is_some_and(|machine| machine.command.is_empty());
         for key in changed {
-            let report = known.entries.get(&key).map(|entry| report::of(&name, entry, known.outage.as_ref()));
+            let report =
+                known.entries.get(&key).map(|entry| report::of(&name, is_ssh, entry, known.outage.as_ref()));
             let news = report.map_or(News::Ended, |report| News::Report(Box::new(report)));
             updates.push(Update { slot: format!("machine/{name}/{key}"), news });
         }
@@ -280,19 +222,8 @@ impl MachineSource {
         self.outages = self.missed.assess(outages, now);
     }
 
-    fn welcome(&mut self, command: mpsc::Sender<Vec<u8>>) {
-        for (name, known) in &self.known {
-            let sessions = Event::Connected(known.entries.values().cloned().collect());
-            let mut events = vec![sessions, Event::LeftOut(known.left_out)];
-            events.extend(known.outage.clone().map(Event::Lost));
-            // In one line, or a command's first board could have the sessions and not their loss.
-            let _ = command.try_send(to_line(&(name, events)));
-        }
-        self.commands.push(command);
-    }
-
     fn unheard(&self) -> impl Iterator<Item = &String> {
-        self.list.machines.keys().filter(|name| !self.known.contains_key(*name))
+        self.wanted().map(|(name, _)| name).filter(|name| !self.known.contains_key(*name))
     }
 }
 
@@ -310,18 +241,15 @@ impl Source for MachineSource {
                     self.has_marks_to_send = !outbox.sessions.is_empty();
                     self.start_sending_marks();
                 }
-                Message::NoHelper => {
-                    self.makes_own_links = true;
-                    self.follow_list(&mut updates);
+                Message::Event(name, asked_at, event) => {
+                    if self.running.get(&name).is_some_and(|(machine, _)| machine.asked_at == asked_at) {
+                        self.receive(name, event, &mut updates);
+                    }
                 }
-                Message::OwnEvent(name, asked_at, _)
-                    if self.running.get(&name).is_none_or(|(machine, _)| machine.asked_at != asked_at) => {}
-                Message::Event(name, event) | Message::OwnEvent(name, _, event) => {
-                    self.asked_for.remove(&name);
-                    self.receive(name, event, &mut updates)
-                }
-                Message::Joined(command) => self.welcome(command),
             }
+        }
+        if std::mem::take(&mut self.must_follow_list) {
+            self.follow_list(&mut updates);
         }
         if let Some(at) = self.gives_up_at.take_if(|at| *at <= now) {
             for name in self.unheard().cloned().collect::<Vec<_>>() {
@@ -341,11 +269,18 @@ impl Source for MachineSource {
     }
 
     fn look_again(&mut self) {
-        for handle in lock(&self.links.handles).values() {
-            if let Way::Own(commands) = &handle.way {
-                let _ = commands.send(LinkCommand::Refresh);
-            }
+        for commands in lock(&self.links.handles).values() {
+            // A link that has ended for good takes no command.
+            let _ = commands.send(LinkCommand::Refresh);
         }
+    }
+
+    fn learn_from(&mut self, caller: &Environment) {
+        self.links.ssh_agents.learn_from(caller);
+    }
+
+    fn set_links_wanted(&mut self, are_wanted: bool) {
+        self.must_follow_list |= std::mem::replace(&mut self.are_links_wanted, are_wanted) != are_wanted;
     }
 
     fn configure(&mut self, settings: &Settings) {
@@ -369,12 +304,11 @@ impl Source for MachineSource {
         self.outages.clone()
     }
 
-    fn left_out(&self) -> Vec<(String, u32)> {
-        let crowded = self.known.iter().filter(|(_, known)| known.left_out > 0);
-        crowded.map(|(name, known)| (name.clone(), known.left_out)).collect()
+    fn crowded(&self) -> Vec<Line> {
+        self.known.iter().filter(|(_, known)| known.is_crowded).map(|(name, _)| Line::new(name)).collect()
     }
 
     fn is_connecting(&self) -> bool {
-        self.owner != LinkOwner::Helper && self.gives_up_at.is_some()
+        self.gives_up_at.is_some()
     }
 }

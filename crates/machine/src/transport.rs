@@ -2,6 +2,7 @@
 
 use std::env;
 use std::io;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +11,7 @@ use status_store::{Machine, NAME, Paths, SSH_CONFIG, SSH_SHIM, file};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::proxy;
+use crate::{proxy, ssh_agent};
 
 /// The first value of an option wins, so these override the user's. They are in a file because `-o` does not
 /// reach a jump host. Each keeps a link from costing the user something, or the stream from being broken.
@@ -106,18 +107,33 @@ pub fn check_command(words: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Starts `script` there, with three pipes. Without `may_run_any_proxy`, ssh runs no proxy but ssh.
+/// What one connection may use on its way.
+#[derive(Clone)]
+pub(crate) struct Means {
+    /// Without this, ssh runs no proxy but ssh.
+    pub may_run_any_proxy: bool,
+    pub ssh_agent: Option<PathBuf>,
+}
+
+impl Means {
+    /// The user has asked for this connection, in the command that makes it.
+    pub fn of_the_user() -> Self {
+        Self { may_run_any_proxy: true, ssh_agent: ssh_agent::own() }
+    }
+}
+
+/// Starts `script` there, with three pipes.
 pub(crate) async fn start(
     paths: &Paths,
     name: &str,
     machine: &Machine,
     script: &str,
-    may_run_any_proxy: bool,
+    means: Means,
 ) -> Result<Child> {
     let (paths, name, own_machine, own_script) =
         (paths.clone(), name.to_owned(), machine.clone(), script.to_owned());
     let spawn = move || {
-        let mut command = command(&paths, &name, &own_machine, &own_script, may_run_any_proxy)?;
+        let mut command = command(&paths, &name, &own_machine, &own_script, means)?;
         let program = command.as_std().get_program().to_owned();
         command.spawn().with_context(|| format!("{program:?} cannot be started here"))
     };
@@ -132,13 +148,7 @@ pub(crate) async fn start(
 }
 
 /// This writes files.
-fn command(
-    paths: &Paths,
-    name: &str,
-    machine: &Machine,
-    script: &str,
-    may_run_any_proxy: bool,
-) -> Result<Command> {
+fn command(paths: &Paths, name: &str, machine: &Machine, script: &str, means: Means) -> Result<Command> {
     check_name(name)?;
     write_files(paths)?;
     let program = machine.command.first().map_or("ssh", String::as_str);
@@ -150,8 +160,9 @@ fn command(
         }
     };
     if proxy::program_name(program) == "ssh" {
-        proxy::supervise(&mut command, may_run_any_proxy);
+        proxy::supervise(&mut command, means.may_run_any_proxy);
     }
+    command.env_remove(ssh_agent::VARIABLE).envs(means.ssh_agent.map(|socket| (ssh_agent::VARIABLE, socket)));
     // A script or a cloud's tool that runs `ssh` finds the shim first.
     let own_path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
     let folders = [paths.kept()].into_iter().chain(env::split_paths(&own_path)).chain(machine.path.clone());

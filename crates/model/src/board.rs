@@ -1,17 +1,19 @@
 //! The sessions in panel order, and the one that the panel names.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
-    Attention, EpisodeMarks, Finding, Headline, Line, Marking, Need, Outage, Project, Reason, Remote, Row,
-    State, Target, Time, wire,
+    Action, Attention, EpisodeMarks, Finding, Headline, Icon, Line, Marking, Need, Outage, Project, Reason,
+    Remote, Row, State, Target, Time, wire,
 };
 
 /// A row, and what it takes to act on it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
     pub row: Row,
     pub project: Project,
@@ -21,7 +23,7 @@ pub struct Session {
     pub need: Option<Need>,
     pub marks: EpisodeMarks,
     /// The rule that decided its state.
-    pub why: &'static str,
+    pub why: Cow<'static, str>,
 }
 
 /// One need of the user: a session's key, and its row's `episode`.
@@ -37,6 +39,21 @@ impl Session {
             Marking::Dismissed | Marking::SnoozedUntil(_) => is_open,
             Marking::BroughtBack | Marking::Woken => true,
         })
+    }
+
+    /// Returns the marks that a front end should offer on this session.
+    pub(crate) fn actions(&self) -> Vec<Action> {
+        let takes = |marking| self.need_for(marking).is_some();
+        let is_snoozed = self.snoozed_until.is_some();
+        let all = [
+            (Action::MarkSeen, takes(Marking::Seen) && !self.seen && !is_snoozed),
+            (Action::MarkUnseen, takes(Marking::Unseen) && self.seen),
+            (Action::Snooze, takes(Marking::SnoozedUntil(Time::default())) && !is_snoozed),
+            (Action::Wake, is_snoozed),
+            (Action::Dismiss, takes(Marking::Dismissed)),
+            (Action::BringBack, self.marks.dismissed_at.is_some()),
+        ];
+        all.into_iter().filter_map(|(action, applies)| applies.then_some(action)).collect()
     }
 
     pub fn current_episode(&self) -> Episode {
@@ -74,14 +91,14 @@ impl Deref for Session {
 }
 
 /// A session that has not changed is the same `Arc` from one board to the next.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
     pub sessions: Vec<Arc<Session>>,
     pub outages: Vec<Outage>,
-    /// How many more sessions a machine has than its link carries, by its name.
-    pub left_out: BTreeMap<String, u32>,
-    /// The kept files that cannot be read. Sessions may be missing for that, so nothing may say that all is caught up.
-    pub unreadable: Vec<Finding>,
+    /// The machines that have more sessions than a link carries.
+    pub crowded: Vec<Line>,
+    /// What is wrong with the set-up, our files or the helper.
+    pub faults: Vec<Finding>,
 }
 
 impl Board {
@@ -113,6 +130,40 @@ impl Board {
         self.wanting().next().or_else(|| busy.min_by_key(|session| session.reason != Some(Reason::Stalled)))
     }
 
+    /// Returns the session that a command means when it is given none.
+    pub fn headline_or_first(&self) -> Option<&Arc<Session>> {
+        self.headline_session().or(self.sessions.first())
+    }
+
+    /// A session that wants attention comes first. A lost machine or a fault takes the place of any calmer one.
+    pub fn icon(&self) -> Icon {
+        match self.headline_session() {
+            Some(session) if session.wants_attention() => session.icon,
+            _ if self.outages.iter().any(Outage::calls) => Icon::Lost,
+            _ if self.is_broken() => Icon::Broken,
+            session => session.map_or(Icon::Idle, |session| session.icon),
+        }
+    }
+
+    /// A machine that is merely out of reach is no fault. One that waits since an upgrade needs the user's word.
+    pub fn is_broken(&self) -> bool {
+        !self.faults.is_empty() || self.outages.iter().any(|outage| outage.code == "machine-imported")
+    }
+
+    /// Returns the faults that leave sessions out. While there is one, nothing may say that all is caught up.
+    pub fn gaps(&self) -> impl Iterator<Item = &Finding> {
+        self.faults
+            .iter()
+            .filter(|fault| matches!(fault.code.as_deref(), Some("file-unreadable" | "helper-silent")))
+    }
+
+    /// Leaves other machines out.
+    pub fn keep_local(&mut self) {
+        self.sessions.retain(|session| session.remote.is_none());
+        self.outages.clear();
+        self.crowded.clear();
+    }
+
     /// The machines that went out of reach with something going on.
     pub fn missed(&self) -> impl Iterator<Item = &Outage> {
         self.outages.iter().filter(|outage| outage.is_missed())
@@ -127,7 +178,7 @@ impl Board {
         let is_peer =
             |row: &Row| row.state == first.state && row.wants_attention() == first.wants_attention();
         let peers = self.sessions.iter().filter(|session| is_peer(session)).count();
-        Some(Headline { key: first.key.clone(), others: peers as u32 - 1 })
+        Some(Headline { key: first.key.clone(), others: peers as u32 - 1, icon: first.icon })
     }
 
     pub fn to_wire(&self) -> wire::Board {
@@ -136,9 +187,16 @@ impl Board {
             others: self.others(),
             wanting: self.wanting().count() as u32,
             out_of_reach: self.out_of_reach(),
+            faults: self.faults.clone(),
             headline: self.headline(),
             sessions: self.sessions.iter().map(|session| session.row.clone()).collect(),
         }
+    }
+
+    /// As [`candidates`](Self::candidates), but a folder counts only where the word means nothing else.
+    pub fn named(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
+        let found = self.candidates(word, None);
+        if found.is_empty() { self.candidates(word, folder) } else { found }
     }
 
     /// The sessions that a user's word can mean. The first rule that matches any decides.

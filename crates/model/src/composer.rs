@@ -8,7 +8,7 @@ use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
-    Ages, AllMarks, Board, EpisodeMarks, Finding, Host, Line, News, Outage, Place, ProcessId, Project,
+    Ages, AllMarks, Board, EpisodeMarks, Finding, Host, Icon, Line, News, Outage, Place, ProcessId, Project,
     Reason, Report, Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names, runs,
 };
 
@@ -57,9 +57,9 @@ impl Composer {
         &self.settings
     }
 
-    /// Whether the session with this key is on its way to another process.
-    pub fn is_moving(&self, key: &str) -> bool {
-        self.slots.values().any(|slot| slot.moved.as_deref() == Some(key))
+    /// Returns the keys of the sessions that are on their way to another process.
+    pub fn moving(&self) -> Vec<String> {
+        self.slots.values().filter_map(|slot| slot.moved.clone()).collect()
     }
 
     pub fn apply(&mut self, update: Update) {
@@ -113,18 +113,13 @@ impl Composer {
         self.outdate_all();
     }
 
-    /// Says whether that changed the board.
-    pub fn set_machines(&mut self, outages: Vec<Outage>, left_out: BTreeMap<String, u32>) -> bool {
-        let has_changed = outages != self.board.outages || left_out != self.board.left_out;
-        (self.board.outages, self.board.left_out) = (outages, left_out);
-        has_changed
+    pub fn set_machines(&mut self, outages: Vec<Outage>, crowded: Vec<Line>) {
+        self.board.outages = outages;
+        self.board.crowded = crowded;
     }
 
-    /// Says whether that changed the board.
-    pub fn set_unreadable(&mut self, faults: &[Finding]) -> bool {
-        let has_changed = self.board.unreadable != faults;
-        faults.clone_into(&mut self.board.unreadable);
-        has_changed
+    pub fn set_faults(&mut self, faults: Vec<Finding>) {
+        self.board.faults = faults;
     }
 
     pub fn set_stopped(&mut self, stopped: &BTreeMap<ProcessId, Stop>) {
@@ -298,6 +293,8 @@ fn session(
         state: verdict.state,
         reason: verdict.reason,
         former_reason: former_reason.filter(|_| was_set_aside),
+        icon: Icon::of(verdict.state, verdict.reason),
+        can: Vec::new(),
         attention: assessment.attention,
         seen: assessment.seen,
         snoozed_until: assessment.snoozed_until.map(Timestamp),
@@ -325,7 +322,7 @@ fn session(
         detached: place.detached,
         reachable: place.reachable,
     };
-    Session {
+    let mut session = Session {
         row,
         project,
         target: report.target.clone(),
@@ -333,6 +330,8 @@ fn session(
         remote: report.remote.clone(),
         need: report.remote.as_ref().map_or(report.verdict.need(), |remote| remote.need),
         marks,
-        why: verdict.why,
-    }
+        why: verdict.why.into(),
+    };
+    session.row.can = session.actions();
+    session
 }

@@ -1,11 +1,11 @@
 //! What `doctor` finds, and what the panel shows of that.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::wire::Timestamp;
 use crate::{Counts, Line, Outage};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Ok,
@@ -14,13 +14,13 @@ pub enum Level {
     Fault,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The link of the chain.
-    pub check: &'static str,
+    pub check: String,
     pub level: Level,
     /// Names the fault.
-    code: Option<String>,
+    pub code: Option<String>,
     pub message: String,
     pub fix: Option<String>,
     /// The fix, where one command does it.
@@ -30,7 +30,7 @@ pub struct Finding {
 }
 
 /// What the finding for a machine that is out of reach has beyond the others.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct OutageFields {
     machine: Line,
     cause: Line,
@@ -55,7 +55,7 @@ impl From<Outage> for Finding {
 impl Finding {
     pub fn ok(check: &'static str, message: impl Into<String>) -> Self {
         Self {
-            check,
+            check: check.to_owned(),
             level: Level::Ok,
             code: None,
             message: message.into().replace(char::is_control, " "),
@@ -95,11 +95,16 @@ impl Finding {
         }
     }
 
-    pub fn left_out((machine, count): (&String, &u32)) -> Self {
-        let message = format!(
-            "{machine} has {count} more sessions than are listed. Those that want attention come first"
-        );
+    pub fn crowded(machine: &Line) -> Self {
+        let message =
+            format!("{machine} has more sessions than are listed. Those that want attention come first");
         Self { code: Some("machine-crowded".to_owned()), ..Self::note("machine", message) }
+    }
+
+    pub fn silent_helper() -> Self {
+        let message = "the helper does not answer, so nothing is known about your sessions";
+        let command = "pkill -KILL -f 'claude-code-status (helper|daemon)$'".to_owned();
+        Self::mended_by("helper", "helper-silent", message, command)
     }
 
     pub fn is_fault(&self) -> bool {

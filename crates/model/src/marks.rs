@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Digest, Time};
 
 /// One thing that the user, or the rule for seen, can do to an episode.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Marking {
     Seen,
     Unseen,
@@ -13,6 +13,18 @@ pub enum Marking {
     BroughtBack,
     SnoozedUntil(Time),
     Woken,
+}
+
+/// A mark that a front end can offer on a row.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    MarkSeen,
+    MarkUnseen,
+    Snooze,
+    Wake,
+    Dismiss,
+    BringBack,
 }
 
 /// All that has been done to one episode.
@@ -46,9 +58,15 @@ impl EpisodeMarks {
         Self { seen_at, dismissed_at, snoozed_until, ..self }
     }
 
-    /// It changes whenever the marks do.
+    /// The revision changes whenever the marks do. It is stored, and compared between machines that may have
+    /// different releases, so the text that is hashed must never change.
     pub fn revision(&self) -> Digest {
-        Digest::of(format!("{self:?}"))
+        let [seen, dismissed, snoozed] = [self.seen_at, self.dismissed_at, self.snoozed_until]
+            .map(|time| time.map_or("None".to_owned(), |time| format!("Some({time})")));
+        let unseen = self.is_marked_unseen;
+        Digest::of(format!(
+            "EpisodeMarks {{ seen_at: {seen}, is_marked_unseen: {unseen}, dismissed_at: {dismissed}, snoozed_until: {snoozed} }}"
+        ))
     }
 
     /// A look from before the end of a snooze no longer counts.
@@ -56,8 +74,8 @@ impl EpisodeMarks {
         self.seen_at.filter(|at| Some(*at) >= self.snoozed_until)
     }
 
-    /// The marks that call sooner are the lesser.
-    fn quietness(&self) -> (bool, bool, Option<Time>) {
+    /// Ranks how long these marks keep a session quiet. In a conflict the lower rank wins, so nothing unread is hidden.
+    fn silence_rank(&self) -> (bool, bool, Option<Time>) {
         (self.dismissed_at.is_some(), self.counted_look().is_some(), self.snoozed_until)
     }
 }
@@ -74,7 +92,21 @@ pub struct Unsent {
 impl Unsent {
     /// Where both ends have changed the episode, the one that calls wins.
     pub fn merged_with(&self, theirs: EpisodeMarks, revision: Digest) -> EpisodeMarks {
-        let do_ours_hold = revision == self.base || self.marks.quietness() <= theirs.quietness();
+        let do_ours_hold = revision == self.base || self.marks.silence_rank() <= theirs.silence_rank();
         if do_ours_hold { self.marks } else { theirs }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_revision_is_the_one_that_version_0_3_0_gives() {
+        let seen = EpisodeMarks::default().after(Marking::Seen, Time(1_800_000_000_000));
+        assert_eq!(
+            [EpisodeMarks::default(), seen].map(|marks| marks.revision().to_string()),
+            ["e45362a6", "026bc80f"]
+        );
     }
 }

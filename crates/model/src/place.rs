@@ -33,7 +33,7 @@ impl fmt::Display for Host {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub host: Option<Host>,
     pub tab: Option<Line>,

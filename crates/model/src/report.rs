@@ -49,9 +49,11 @@ pub struct Report {
 }
 
 /// A session on another machine. That machine has aged its verdict, held back blips and found its place.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remote {
     pub machine: Line,
+    /// Whether the machine is reached by plain ssh, so that a terminal can log in there too.
+    pub is_ssh: bool,
     /// Its key there.
     pub key: String,
     /// Its process's start time, which is the same by every route to it.
@@ -116,7 +118,7 @@ pub struct Starter {
 }
 
 /// Where a jump to a session starts.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub process: ProcessId,
     /// Set for a background session.
@@ -150,12 +152,12 @@ impl From<bool> for Shown {
 }
 
 /// The command that shows a background session in a terminal.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attach {
     /// A program on `PATH`. `None` for the binary that the session itself runs.
-    pub program: Option<&'static str>,
+    pub program: Option<String>,
     /// The source vouches that these are plain words.
     pub arguments: Vec<String>,
     /// Those of the session's variables that the command needs.
-    pub variables: &'static [&'static str],
+    pub variables: Vec<String>,
 }

@@ -9,7 +9,6 @@ use crate::{HOUR, MINUTE};
 pub struct Settings {
     pub stall_minutes: u32,
     pub expiry_hours: u32,
-    pub dismiss_on_jump: bool,
     pub zellij: bool,
     pub tmux: bool,
     pub ptyxis_tabs: bool,
@@ -23,7 +22,6 @@ impl Default for Settings {
         Self {
             stall_minutes: 10,
             expiry_hours: 36,
-            dismiss_on_jump: false,
             zellij: true,
             tmux: true,
             ptyxis_tabs: true,

@@ -4,7 +4,10 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Attention, Confidence, Host, Line, Reason, SessionId, State, Time, ToolKind, Witness};
+use crate::{
+    Action, Attention, Confidence, Finding, Host, Icon, Line, Reason, SessionId, Settings, State, Time,
+    ToolKind, Witness,
+};
 
 /// Adding a field does not change it.
 pub const VERSION: u32 = 1;
@@ -15,6 +18,7 @@ pub struct Board {
     pub others: u32,
     pub wanting: u32,
     pub out_of_reach: Vec<Line>,
+    pub faults: Vec<Finding>,
     pub headline: Option<Headline>,
     pub sessions: Vec<Row>,
 }
@@ -24,6 +28,7 @@ pub struct Board {
 pub struct Headline {
     pub key: String,
     pub others: u32,
+    pub icon: Icon,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +40,11 @@ pub struct Row {
     pub state: State,
     pub reason: Option<Reason>,
     pub former_reason: Option<Reason>,
+    /// Another machine's rows may lack this field and the next. Each machine decides them for itself.
+    #[serde(default)]
+    pub icon: Icon,
+    #[serde(default)]
+    pub can: Vec<Action>,
     pub attention: Attention,
     pub seen: bool,
     pub snoozed_until: Option<Timestamp>,
@@ -62,6 +72,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn shown_name(&self, settings: &Settings) -> &Line {
+        if settings.hide_details { &self.discreet_name } else { &self.name }
+    }
+
     pub fn is_failure(&self) -> bool {
         self.reason.is_some_and(Reason::is_failure)
     }

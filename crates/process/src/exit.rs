@@ -2,13 +2,16 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::time::Duration;
 
-use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use rustix::process::{Pid, PidfdFlags, Signal, kill_process, pidfd_open};
 use status_model::ProcessId;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 use crate::Process;
+
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Lets the runtime wait on a descriptor.
 pub fn pollable(fd: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
@@ -33,6 +36,20 @@ impl ExitNotice {
     pub async fn exited(self) {
         // The only error is the runtime shutting down.
         let _ = self.0.readable().await;
+    }
+}
+
+/// Asks a process to end, and waits a few seconds until it has.
+pub async fn terminate(process: ProcessId) {
+    let Some(pid) = Pid::from_raw(process.pid as i32).filter(|_| !Process::has_exited(process)) else {
+        return;
+    };
+    let notice = ExitNotice::new(process);
+    // Each fails only if the process has gone. A stopped one acts on the first signal only after the second.
+    let _ = kill_process(pid, Signal::TERM);
+    let _ = kill_process(pid, Signal::CONT);
+    if let Ok(Some(notice)) = notice {
+        let _ = tokio::time::timeout(EXIT_PATIENCE, notice.exited()).await;
     }
 }
 

@@ -40,7 +40,7 @@ impl Process {
         Self::look_up(pid).ok().flatten()
     }
 
-    /// The same, but fails where `/proc` cannot be read just now. That is no proof of an exit.
+    /// As [`find`](Self::find), but fails where `/proc` cannot be read just now. That is no proof of an exit.
     fn look_up(pid: u32) -> io::Result<Option<Self>> {
         let mut bytes = [0; 2048];
         match fs::File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)) {
@@ -68,6 +68,10 @@ impl Process {
             name: stat.comm,
             stop,
         })
+    }
+
+    pub fn own() -> Option<Self> {
+        Self::find(std::process::id())
     }
 
     /// `None` also where the pid now belongs to another process.
@@ -181,13 +185,11 @@ impl Process {
 
     /// Whether its terminal passes on each key as it is pressed. `None` where its input is no terminal.
     pub fn reads_single_keys(&self) -> Option<bool> {
-        use rustix::fs::{Mode, OFlags};
         let input = fs::read_link(self.entry("fd/0")).ok()?;
         if !input.starts_with("/dev/pts") && !input.to_string_lossy().starts_with("/dev/tty") {
             return None;
         }
-        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let terminal = rustix::fs::open(self.entry("fd/0"), flags, Mode::empty()).ok()?;
+        let terminal = crate::terminal::open(&self.entry("fd/0"))?;
         Some(
             !rustix::termios::tcgetattr(terminal)
                 .ok()?
@@ -215,6 +217,11 @@ impl Process {
             is_sleeping(&thread)
                 && children.split_whitespace().all(|child| is_sleeping(&Path::new("/proc").join(child)))
         })
+    }
+
+    /// `None` for another user's process.
+    pub fn user_namespace(&self) -> Option<u64> {
+        namespace_at(self.entry("ns/user"))
     }
 
     /// `None` for another user's process.
@@ -248,6 +255,12 @@ impl Process {
     /// The path of its binary, as it sees it. This is for recognising a program, never for running one.
     pub fn binary_path(&self) -> PathBuf {
         fs::read_link(self.entry("exe")).unwrap_or_default()
+    }
+
+    /// Returns the path that its binary had, if an upgrade has replaced that file or it has been deleted.
+    pub fn replaced_binary(&self) -> Option<PathBuf> {
+        let path = self.binary_path().into_os_string().into_vec();
+        Some(OsString::from_vec(path.strip_suffix(b" (deleted)")?.to_vec()).into())
     }
 
     /// A path that runs the very binary that it runs, even one that an update has replaced.
@@ -300,6 +313,12 @@ impl Process {
         let parts = bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|byte| *byte == 0);
         parts.map(|part| OsString::from_vec(part.to_vec())).collect()
     }
+}
+
+/// Returns the path that starts this program again. After an upgrade, it starts the new release.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    let replaced = Process::own().and_then(|own| own.replaced_binary());
+    replaced.map_or_else(std::env::current_exe, Ok)
 }
 
 /// Our path to the file that a process with this [`root`](Process::root) knows as `path`.

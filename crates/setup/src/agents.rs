@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use status_agents::AGENTS;
 use status_claude::Version;
 use status_model::Finding;
+use status_process::Environment;
 use status_source::AgentSpec;
 use status_store::{Agents, NAME, Paths, Stored};
 use tokio::process::Command;
@@ -28,8 +29,9 @@ pub fn describe_all(paths: &Paths) -> Result<Value> {
 }
 
 /// `None` unless its folder is there. Nothing in it is read.
-fn offer(paths: &Paths, AgentSpec { name, folder, .. }: &AgentSpec) -> Option<String> {
-    folder(paths)
+fn offer(paths: &Paths, agent @ AgentSpec { name, .. }: &AgentSpec) -> Option<String> {
+    agent
+        .folder(paths, &Environment::own())
         .is_dir()
         .then(|| format!("{name} was found. `{NAME} install --agent {name}` lists its sessions too"))
 }
@@ -64,7 +66,7 @@ pub(crate) async fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
 /// Those of its plugin that are missing or differ, each with its text.
 fn outdated_files(paths: &Paths, agent: &AgentSpec) -> Vec<(PathBuf, &'static str)> {
     let files = agent.plugin.iter().flat_map(|plugin| plugin.files);
-    let placed = files.map(|(name, text)| ((agent.folder)(paths).join(name), *text));
+    let placed = files.map(|(name, text)| (agent.folder(paths, &Environment::own()).join(name), *text));
     placed.filter(|(path, text)| !fs::read_to_string(path).is_ok_and(|found| found == *text)).collect()
 }
 
@@ -83,7 +85,7 @@ fn write_plugin_file(run: &mut Run<'_>, agent: &AgentSpec, path: PathBuf, text: 
 /// Also from where it was written under other variables. The folders that were made for it go if they are empty.
 pub(crate) fn remove_plugin(run: &mut Run<'_>, agent: &AgentSpec) -> Result<()> {
     let Some(plugin) = &agent.plugin else { return Ok(()) };
-    let folder = (agent.folder)(run.paths);
+    let folder = agent.folder(run.paths, &Environment::own());
     for (name, _) in plugin.files {
         let usual = folder.join(name);
         let ending = usual.strip_prefix(folder.with_file_name("")).unwrap_or(&usual).to_owned();
@@ -144,7 +146,10 @@ fn check_files(paths: &Paths, agent: &AgentSpec) -> Finding {
     let Some((path, _)) = outdated_files(paths, agent).into_iter().next() else {
         return Finding::ok(
             "agent",
-            format!("{name} is on, with its plugin in {}", (agent.folder)(paths).display()),
+            format!(
+                "{name} is on, with its plugin in {}",
+                agent.folder(paths, &Environment::own()).display()
+            ),
         );
     };
     let message = format!("{} is missing or out of date", path.display());

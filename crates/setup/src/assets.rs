@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::{UUID, draft, session};
-use status_helper::service::bus;
+use status_helper::bus;
 use status_store::receipt::{DataHomes, Receipt};
 use status_store::{NAME, Paths, is_same_entry};
 

@@ -1,7 +1,8 @@
 //! Which desktop `install` and `doctor` speak of.
 
-use status_helper::service::client;
+use status_helper::dbus::client;
 use status_jump::desktops::Kind;
+use status_process::Environment;
 use status_store::NAME;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +16,7 @@ pub(crate) enum DesktopKind {
 impl DesktopKind {
     /// The one that runs. From a log-in with no desktop, GNOME counts if it is installed.
     pub async fn here() -> Self {
-        if let Some(kind) = Kind::from_environment() {
+        if let Some(kind) = Kind::of(&Environment::own()) {
             return Self::Known(kind);
         }
         let named = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default();

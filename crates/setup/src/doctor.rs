@@ -18,7 +18,7 @@ use crate::assets::Layout;
 use crate::desktop_kind::DesktopKind;
 use crate::printer::say;
 use crate::session::DesktopSession;
-pub use problems::{Problems, polling};
+pub use problems::set_up_check;
 use status_store::NAME;
 use status_store::Paths;
 use status_store::Receipt;

@@ -10,7 +10,7 @@ use futures_util::StreamExt;
 
 use crate::session::DesktopSession;
 use crate::{UUID, output_of};
-use status_helper::service::bus;
+use status_helper::bus;
 
 const SHELL: &str = "org.gnome.shell";
 const OURS: &str = "org.gnome.shell.extensions.claude-code-status";

@@ -30,7 +30,8 @@ pub(crate) fn former_folder(paths: &Paths) -> PathBuf {
 }
 
 pub(crate) fn is_pending(paths: &Paths) -> bool {
-    fs::symlink_metadata(paths.kept()).is_err() && former_folder(paths).is_dir()
+    // The kept folder is asked last, so that one that hangs stops no command.
+    former_folder(paths).is_dir() && fs::symlink_metadata(paths.kept()).is_err()
 }
 
 /// The kept folder appears whole, by a rename. After a kill, the next command starts again.

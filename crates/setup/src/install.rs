@@ -15,7 +15,7 @@ use crate::desktop_kind::DesktopKind;
 use crate::run::Run;
 use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, account, claude_version, files, gnome, import, state};
-use status_helper::service::client;
+use status_helper::dbus::client;
 use status_store::Paths;
 use status_store::VERSION;
 
@@ -89,7 +89,11 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
         let started = start_helper(&run, session, !changed.is_empty()).await;
         run.printer.check(started);
     }
-    // Last, because the helper of the earlier release reads them until it is stopped.
+    if !choices.dry_run {
+        let replaced = crate::running::replace_outdated(paths, &run.printer).await;
+        run.printer.check(replaced);
+    }
+    // This comes last, because the helper of the earlier release reads these files until it is stopped.
     let removed = state::remove_former_kept(&run);
     run.printer.check(removed);
     let removed = run.remove_copies();

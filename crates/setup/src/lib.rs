@@ -16,6 +16,7 @@ mod known_editors;
 mod plasma;
 mod printer;
 mod run;
+mod running;
 mod session;
 mod settings_io;
 mod state;

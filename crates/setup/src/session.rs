@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tokio::process::Command;
 use zbus::Connection;
 
-use status_helper::service::bus::{self, SHELL};
+use status_helper::bus::{self, SHELL};
 use status_store::receipt::DataHomes;
 use status_store::{Paths, is_same_file};
 
@@ -45,7 +45,7 @@ pub struct DesktopSession {
 impl DesktopSession {
     /// `None` without a session bus.
     pub async fn find(paths: &Paths) -> Option<Self> {
-        let bus = bus::connect(bus::TIMEOUT).await.ok()?;
+        let bus = bus::connect_own().await.ok()?;
         let systemd = if bus::has_owner(&bus, SYSTEMD).await { bus::proxy(&bus).await.ok() } else { None };
         // A desktop with another home folder is not the one that we install for.
         let is_ours =

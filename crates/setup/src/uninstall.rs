@@ -5,14 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use status_helper::service::client;
-use status_process::Process;
 use status_store::{Paths, Receipt, Stored, is_same_entry, kept_files_in};
 
 use crate::assets::{self, Layout};
 use crate::run::Run;
 use crate::session::DesktopSession;
-use crate::{account, files, gnome, settings_io, state};
+use crate::{account, files, gnome, running, settings_io, state};
 
 pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     let mut run = Run::begin(paths, dry_run)?;
@@ -63,6 +61,7 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     let is_finished = run.receipt.accounts.is_empty();
     if !dry_run {
         leave_desktop(&mut run, session.as_ref(), was_enabled).await;
+        running::end_all(paths, &run.printer).await;
     }
     let removed = remove_the_rest(&run, &layout, is_finished);
     run.printer.check(removed);
@@ -75,14 +74,6 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
         }
     } else if !is_finished {
         run.printer.note("The program stays, so that you can run `uninstall` again");
-    }
-    let is_a_watch_of_ours = |process: Process| {
-        process.is_ours()
-            && process.has_argument(&["watch"])
-            && process.variable("HOME").is_some_and(|home| paths.is_home(home))
-    };
-    if Process::all().any(is_a_watch_of_ours) {
-        run.printer.note("A `watch` still runs, until its tmux, bar or desktop ends. Remove any lines that `init` gave you for those");
     }
     if assets::packaged_extension().is_some() {
         run.printer.note("The system package stays. Remove it with your package manager");
@@ -119,12 +110,6 @@ async fn leave_desktop(run: &mut Run<'_>, session: Option<&DesktopSession>, was_
         }
     }
     session.reload_activation().await;
-    if client::stop(&session.bus).await {
-        run.printer.note("Stopped the helper");
-    }
-    if client::stop_owner_of(&session.bus, "org.gnome.Shell.Extensions.ClaudeCodeStatus.Tray").await {
-        run.printer.note("Stopped the tray. Plasma keeps our shortcuts until you log out");
-    }
 }
 
 /// Unless `is_finished`, the program and the receipt stay for the next try.

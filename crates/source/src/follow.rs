@@ -41,6 +41,22 @@ pub trait Reader: Send + 'static {
     fn read(&mut self, changes: &Changes) -> Reading<Self::Output>;
 }
 
+impl<R: Reader + ?Sized> Reader for Box<R> {
+    type Output = R::Output;
+
+    fn paths(&self) -> Vec<PathBuf> {
+        (**self).paths()
+    }
+
+    fn wanted_names(&self) -> fn(&OsStr) -> bool {
+        (**self).wanted_names()
+    }
+
+    fn read(&mut self, changes: &Changes) -> Reading<Self::Output> {
+        (**self).read(changes)
+    }
+}
+
 pub struct Reading<T> {
     /// `None` where there is no news.
     pub output: Option<T>,

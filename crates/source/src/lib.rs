@@ -24,13 +24,14 @@ pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
 pub use optional::{Agent, AgentSession, AgentSpec, Optional, Plugin};
 pub use starter::starter_of;
-use status_model::{Outage, ProcessId, Settings, Time, Update};
+use status_model::{Line, Outage, ProcessId, Settings, Time, Update};
+use status_process::Environment;
 use status_store::{Paths, Stored};
 use tokio::sync::Notify;
 pub use watcher::{Watcher, can_watch};
 
 /// One agent, or anything else that has sessions.
-pub trait Source {
+pub trait Source: Send {
     /// Takes in what its readers have found, and tells what that changed. The engine calls it at each
     /// wake-up, so with nothing new it must cost next to nothing.
     fn updates(&mut self, now: Time) -> Vec<Update>;
@@ -53,6 +54,12 @@ pub trait Source {
 
     fn configure(&mut self, settings: &Settings);
 
+    /// A caller's variables may name an account, a folder or an ssh agent that this source does not know yet.
+    fn learn_from(&mut self, caller: &Environment);
+
+    /// Links to other machines are made only while somebody needs them.
+    fn set_links_wanted(&mut self, _are_wanted: bool) {}
+
     /// For `explain`. It holds no session text.
     fn explain(&self) -> Explanation;
 
@@ -61,8 +68,8 @@ pub trait Source {
         Vec::new()
     }
 
-    /// The machines that have more sessions than it lists, each with how many more.
-    fn left_out(&self) -> Vec<(String, u32)> {
+    /// The machines that have more sessions than it lists.
+    fn crowded(&self) -> Vec<Line> {
         Vec::new()
     }
 

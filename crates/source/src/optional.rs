@@ -1,12 +1,16 @@
 //! An agent that is off until the user turns it on. While it is off, none of its files is read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use status_model::{News, ProcessId, Report, Settings, Shown, Time, Update};
+use status_process::Environment;
 use status_store::{Agents, Paths};
 
 use crate::{Context, Explanation, Fact, Following, Mailbox, Source};
+
+/// A script could name a new folder at each call.
+const MAX_FOLDERS: usize = 16;
 
 /// All that the engine, `install`, `doctor` and the settings dialog know of one agent.
 pub struct AgentSpec {
@@ -18,9 +22,20 @@ pub struct AgentSpec {
     /// What `doctor` says that we cannot see of it.
     pub limit: Option<&'static str>,
     /// If this exists, the user has the agent.
-    pub folder: fn(&Paths) -> PathBuf,
+    pub usual_folder: fn(&Paths) -> PathBuf,
+    /// The variable that gives the agent another folder, with sessions of its own.
+    pub folder_variable: Option<&'static str>,
     pub plugin: Option<Plugin>,
-    pub start: fn(&Context) -> Box<dyn Agent>,
+    /// Follows the sessions of one folder.
+    pub start: fn(&Context, &Path) -> Box<dyn Agent>,
+}
+
+impl AgentSpec {
+    /// Returns the folder that the agent would use with these variables.
+    pub fn folder(&self, paths: &Paths, environment: &Environment) -> PathBuf {
+        let named = self.folder_variable.and_then(|name| environment.path(name));
+        named.unwrap_or_else(|| (self.usual_folder)(paths))
+    }
 }
 
 /// Code of ours that runs inside the agent, and writes records to the state folder.
@@ -34,7 +49,7 @@ pub struct Plugin {
 }
 
 /// A source with few sessions, which reports them all at each change.
-pub trait Agent {
+pub trait Agent: Send {
     /// Takes in what its readers have found. `None` where nothing has changed.
     fn sessions(&mut self, settings: &Settings, now: Time) -> Option<Vec<AgentSession>>;
 
@@ -51,6 +66,7 @@ pub trait Agent {
     }
 }
 
+#[derive(Clone)]
 pub struct AgentSession {
     pub report: Report,
     pub facts: Vec<Fact>,
@@ -68,7 +84,11 @@ pub struct Optional {
     context: Context,
     switch: Mailbox<bool>,
     _reader: Following,
-    agent: Option<Box<dyn Agent>>,
+    is_on: bool,
+    /// The folders that callers use.
+    folders: BTreeSet<PathBuf>,
+    /// One for each folder while the agent is on, with the sessions that it last reported.
+    agents: BTreeMap<PathBuf, (Box<dyn Agent>, Vec<AgentSession>)>,
     settings: Settings,
     /// By slot.
     reported: BTreeMap<String, AgentSession>,
@@ -82,23 +102,41 @@ impl Optional {
             spec,
             context: context.clone(),
             switch,
-            agent: None,
+            is_on: false,
+            folders: BTreeSet::from([(spec.usual_folder)(&context.paths)]),
+            agents: BTreeMap::new(),
             settings: Settings::default(),
             reported: BTreeMap::new(),
         }
+    }
+
+    fn each_agent(&self) -> impl Iterator<Item = &dyn Agent> {
+        self.agents.values().map(|(agent, _)| &**agent)
+    }
+
+    /// Returns the sessions of all folders, or `None` where nothing has changed.
+    fn sessions(&mut self, now: Time) -> Option<Vec<AgentSession>> {
+        self.is_on = self.switch.take().pop().unwrap_or(self.is_on);
+        if !self.is_on {
+            self.agents.clear();
+            return Some(Vec::new());
+        }
+        let mut has_changed = false;
+        for folder in &self.folders {
+            let start = || ((self.spec.start)(&self.context, folder), Vec::new());
+            let (agent, sessions) = self.agents.entry(folder.clone()).or_insert_with(start);
+            if let Some(current) = agent.sessions(&self.settings, now) {
+                *sessions = current;
+                has_changed = true;
+            }
+        }
+        has_changed.then(|| self.agents.values().flat_map(|(_, sessions)| sessions.clone()).collect())
     }
 }
 
 impl Source for Optional {
     fn updates(&mut self, now: Time) -> Vec<Update> {
-        match self.switch.take().pop() {
-            Some(true) if self.agent.is_none() => self.agent = Some((self.spec.start)(&self.context)),
-            Some(false) => self.agent = None,
-            _ => {}
-        }
-        let sessions =
-            self.agent.as_mut().map_or(Some(Vec::new()), |agent| agent.sessions(&self.settings, now));
-        let Some(sessions) = sessions else { return Vec::new() };
+        let Some(sessions) = self.sessions(now) else { return Vec::new() };
 
         let mut before = std::mem::take(&mut self.reported);
         let mut updates = Vec::new();
@@ -120,30 +158,36 @@ impl Source for Optional {
     }
 
     fn due(&self) -> Option<Time> {
-        self.agent.as_ref()?.due()
+        self.each_agent().filter_map(Agent::due).min()
     }
 
     fn processes(&self) -> Vec<ProcessId> {
-        self.agent.iter().flat_map(|agent| agent.processes()).collect()
+        self.each_agent().flat_map(Agent::processes).collect()
     }
 
     fn process_exited(&mut self, process: ProcessId) {
-        self.agent.iter_mut().for_each(|agent| agent.process_exited(process));
+        self.agents.values_mut().for_each(|(agent, _)| agent.process_exited(process));
     }
 
     fn configure(&mut self, settings: &Settings) {
         self.settings = settings.clone();
     }
 
+    fn learn_from(&mut self, caller: &Environment) {
+        if self.folders.len() < MAX_FOLDERS {
+            self.folders.insert(self.spec.folder(&self.context.paths, caller));
+        }
+    }
+
     fn explain(&self) -> Explanation {
         let facts = |session: &AgentSession| (session.report.key.clone(), session.facts.clone());
         Explanation {
-            general: self.agent.iter().map(|_| ("agent", self.spec.name.to_owned())).collect(),
+            general: Vec::from_iter(self.is_on.then(|| ("agent", self.spec.name.to_owned()))),
             sessions: self.reported.values().map(facts).collect(),
         }
     }
 
     fn is_connecting(&self) -> bool {
-        self.agent.as_ref().is_some_and(|agent| agent.is_connecting())
+        self.each_agent().any(Agent::is_connecting)
     }
 }

@@ -121,6 +121,16 @@ impl Watcher {
         events
     }
 
+    /// Tells the readers of every change that has happened until now, without waiting for the kernel's notice.
+    pub fn deliver_pending(&self) {
+        let events = self.take_events();
+        let may_be_incomplete = events.len() >= BATCH || self.workload().is_polling();
+        self.deliver(events);
+        if may_be_incomplete {
+            self.outdate_all();
+        }
+    }
+
     pub fn deliver(&self, events: Vec<Event>) {
         for event in events {
             if event.flags.contains(ReadFlags::QUEUE_OVERFLOW) {

@@ -8,18 +8,12 @@ use status_model::{Ages, Finding, Settings};
 use crate::file::{self, Format};
 use crate::{Agents, Dismissals, Heard, Machines, Outbox, Paths, Receipt, Seen, Snoozes, Stored};
 
-/// The round of jumps, whose format is the crate `visit`'s.
-pub const ROUND: &str = "round.json";
-/// The same for the panes that another machine's round has switched here.
-pub const FAR_ROUND: &str = "far-round.json";
-/// Commands that jump take turns by a lock on this empty file.
-pub const JUMP_TURN: &str = "jump-turn";
+/// Version 0.3.0 made these files. Nothing reads them, and `uninstall` removes them.
+const FORMER_FILES: [&str; 4] = ["round.json", "far-round.json", "jump-turn", "links"];
 /// What a link's ssh reads ahead of the user's own configuration.
 pub const SSH_CONFIG: &str = "ssh_config";
 /// What a link's proxy or command gets when it runs `ssh`.
 pub const SSH_SHIM: &str = "ssh";
-/// Through this, commands use the links of a `watch`, where there is no runtime folder.
-pub const LINKS_SOCKET: &str = "links";
 /// The hook copies raw events to this file, for as long as the user keeps one there.
 pub const DEBUG_LOG: &str = "debug";
 
@@ -43,10 +37,10 @@ macro_rules! stored {
 
         /// Every file that we may have made in a kept folder, locks included.
         pub fn kept_files_in(folder: &Path) -> Vec<PathBuf> {
-            let names = [$($file,)+ ROUND, FAR_ROUND, JUMP_TURN, SSH_CONFIG, SSH_SHIM, LINKS_SOCKET, DEBUG_LOG];
+            let names = [$($file,)+ SSH_CONFIG, SSH_SHIM, DEBUG_LOG].into_iter().chain(FORMER_FILES);
             let with_lock = |name| [folder.join(name), folder.join(format!("{name}{}", file::LOCK_SUFFIX))];
             let set_aside = [$($file),+].into_iter().flat_map(|name| file::set_aside_copies(&folder.join(name)));
-            names.into_iter().flat_map(with_lock).chain(set_aside).collect()
+            names.flat_map(with_lock).chain(set_aside).collect()
         }
 
         /// Each file's path, and whether it can be read.

@@ -15,10 +15,7 @@ mod stored;
 pub use agents::Agents;
 pub use heard::{Heard, LastHeard};
 pub use identity::{is_same_entry, is_same_file};
-pub use kept::{
-    DEBUG_LOG, FAR_ROUND, JUMP_TURN, LINKS_SOCKET, ROUND, SSH_CONFIG, SSH_SHIM, kept_files_in,
-    unreadable_files,
-};
+pub use kept::{DEBUG_LOG, SSH_CONFIG, SSH_SHIM, kept_files_in, unreadable_files};
 pub use machines::{FailedTry, FailureKind, Machine, Machines};
 pub use marks::{Dismissals, Outbox, Seen, Snoozes, mark, receive_marks};
 pub use paths::{Paths, folder_variable};

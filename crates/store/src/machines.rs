@@ -30,9 +30,6 @@ pub struct Machine {
     /// The `PATH` that the user had when they added it. The helper's own comes first, and is often shorter.
     #[serde(default)]
     pub path: Vec<PathBuf>,
-    /// How the helper's first try went, after the user last asked.
-    #[serde(default)]
-    pub helpers_try: Option<Result<(), FailedTry>>,
 }
 
 impl Machine {
@@ -41,7 +38,6 @@ impl Machine {
         self.asked_at = now;
         self.is_imported = false;
         self.failed_try = None;
-        self.helpers_try = None;
     }
 }
 

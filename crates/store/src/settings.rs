@@ -91,3 +91,33 @@ pub fn adopt(paths: &Paths, values: &Values) -> Result<()> {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCHEMA: &str =
+        include_str!("../../../schemas/org.gnome.shell.extensions.claude-code-status.gschema.xml");
+    const EXTENSION: &str = include_str!("../../../extension/sharedSettings.js");
+
+    fn in_schema(key: &str) -> &str {
+        let (_, rest) = SCHEMA.split_once(&format!("<key name=\"{key}\"")).expect(key);
+        rest.split_once("</key>").expect(key).0
+    }
+
+    #[test]
+    fn the_schema_and_the_extension_have_the_same_keys_defaults_and_ranges() {
+        let defaults = values_of(&Settings::default());
+        for (key, default) in &defaults {
+            assert!(in_schema(key).contains(&format!("<default>{default}</default>")), "{key}");
+        }
+        for (key, range) in RANGES {
+            let (min, max) = range.into_inner();
+            assert!(in_schema(key).contains(&format!("<range min=\"{min}\" max=\"{max}\"/>")), "{key}");
+        }
+        let (list, _) = EXTENSION.split_once("const KEYS = [").unwrap().1.split_once(']').unwrap();
+        let mut shared: Vec<_> = list.split('\'').skip(1).step_by(2).collect();
+        shared.sort_unstable();
+        assert_eq!(shared, Vec::from_iter(defaults.keys()));
+    }
+}

@@ -135,8 +135,11 @@ impl Threads {
                 (None, Some(at)) if is_asking && now < at + TAKE_OVER_MS => due.push(at + TAKE_OVER_MS),
                 (None, Some(_)) if is_asking => {
                     let arguments = vec!["resume".to_owned(), id.to_string()];
-                    let attach =
-                        Some(Attach { program: Some("codex"), arguments, variables: &["CODEX_HOME"] });
+                    let attach = Some(Attach {
+                        program: Some("codex".into()),
+                        arguments,
+                        variables: vec!["CODEX_HOME".into()],
+                    });
                     session.report.target = Some(Target { attach, ..holder.terminal.process.into() });
                     rows.push(session);
                 }

@@ -43,15 +43,13 @@ impl Instance {
                 warn_once(format!("opencode's record ignored: {error}"), path);
             }
         })?;
-        let id = ProcessId { pid: record.owner.pid, start: record.owner.start };
-        let is_this_boot = record.owner.boot == status_process::boot_id();
-        let is_visible = is_this_boot && record.owner.namespace == status_process::pid_namespace();
-        if is_visible && !Process::has_exited(id) {
+        let here = record.owner.id_here();
+        if let Some(id) = here.filter(|id| !Process::has_exited(*id)) {
             let process = Process::with_id(id).ok_or(io::ErrorKind::Interrupted)?;
             return Ok(Self::new(record, &process));
         }
         // Another machine that shares the home folder writes its record again at the next event.
-        if is_visible || !is_this_boot && written_at < clock::booted_at() {
+        if here.is_some() || !record.owner.is_of_this_boot() && written_at < clock::booted_at() {
             let _ = file::remove_without_following(path);
         }
         Err(io::ErrorKind::NotFound.into())

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use status_model::{Line, Reason, State, Time, ToolKind, Verdict, Witness};
+use status_process::Owner;
 use status_store::file;
 
 #[derive(Serialize, Deserialize)]
@@ -19,14 +20,6 @@ pub(crate) struct Record {
     pub views: Vec<View>,
     /// A terminal of opencode 2 does. Otherwise a view is known only from what the user writes or answers.
     pub tells_each_view: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Owner {
-    pub pid: u32,
-    pub start: u64,
-    pub boot: String,
-    pub namespace: u64,
 }
 
 /// A conversation, as the plugin has noted it.

@@ -3,20 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use status_model::{Digest, Line, SessionId, Time};
+use status_process::Owner;
 
 use super::{Event, Hooks};
 
 /// The most processes that one record lists. The one that has been silent longest makes way.
 const MAX_ENTRIES: usize = 8;
-
-/// A process. A pid alone names none: it is reused, and counts differently in each namespace.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Owner {
-    pub boot: String,
-    pub namespace: u64,
-    pub pid: u32,
-    pub start: u64,
-}
 
 /// When a hook began, by the boot clock, which nobody can set back. Payloads carry no time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -221,8 +221,8 @@ impl TrackedProcess {
         Some(Attach {
             arguments: vec!["attach".to_owned(), self.sighting.job()?.to_string()],
             // A sandbox that shares the registry can name any process in it, so only Claude Code's binary is run.
-            program: (!self.origin.is_claude).then_some("claude"),
-            variables: &["CLAUDE_CONFIG_DIR"],
+            program: (!self.origin.is_claude).then(|| "claude".to_owned()),
+            variables: vec!["CLAUDE_CONFIG_DIR".to_owned()],
         })
     }
 }

@@ -5,28 +5,25 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use status_helper::engine::{Engine, Scope};
+use status_helper::protocol::{Evidence, Scope};
+use status_helper::{Client, View};
 use status_model::Session;
 use status_source::{Fact, clock};
-use status_store::{NAME, Paths, VERSION};
+use status_store::{NAME, VERSION};
 
 use super::select;
 use crate::output::{say, summary};
 
-pub async fn run(paths: &Paths, word: Option<&str>) -> Result<()> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let board = engine.board();
+pub async fn run(client: &Client, word: Option<&str>) -> Result<()> {
+    let View { board, settings, .. } = &client.view(Scope::AllMachines).await?;
     let chosen = word.map(|word| select::one(board, word)).transpose()?;
+    let Evidence { general, mut sessions } = client.explain().await?;
 
     let mut text = format!("{NAME} {VERSION} at {}", clock::now());
-    let mut sessions = Vec::new();
-    for explanation in engine.explain() {
-        for (label, fact) in explanation.general {
-            write!(text, "\n{label:<12}{fact}")?;
-        }
-        sessions.extend(explanation.sessions);
+    for (label, fact) in general {
+        write!(text, "\n{label:<12}{fact}")?;
     }
-    write!(text, "\nsettings    {}", serde_json::to_string(engine.settings())?)?;
+    write!(text, "\nsettings    {}", serde_json::to_string(settings)?)?;
 
     sessions.retain(|(key, _)| chosen.is_none_or(|chosen| chosen.key == *key));
     sessions
@@ -41,13 +38,14 @@ pub async fn run(paths: &Paths, word: Option<&str>) -> Result<()> {
         if let Some(session) = session {
             write!(text, " in {}", session.project.name)?;
             facts.extend(facts_of(session));
-        } else if evidence.iter().all(|(label, _)| *label != "no row") {
+        } else if evidence.iter().all(|(label, _)| label != "no row") {
             facts.push((
                 "no row",
                 "another route lists it, or it has been silent for twice the expiry time".to_owned(),
             ));
         }
-        for (label, fact) in facts.into_iter().chain(evidence) {
+        let facts = facts.into_iter().map(|(label, fact)| (label.to_owned(), fact));
+        for (label, fact) in facts.chain(evidence) {
             write!(text, "\n  {label:<12}{fact}")?;
         }
     }

@@ -3,64 +3,70 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use status_helper::engine::{Engine, Scope};
-use status_helper::service::client::Answer;
-use status_helper::visit::Goal;
-use status_jump::{Shortfall, login};
+use anyhow::{Context, Result, bail, ensure};
+use status_helper::protocol::{Goal, Jump, Scope, StartingPoint, Trip};
+use status_helper::{Client, View};
+use status_jump::login;
 use status_model::{Board, Session};
-use status_store::{NAME, Paths};
+use status_store::NAME;
 
-use super::here::Here;
 use super::select;
-use super::turn::Turn;
-use crate::arguments::Jump;
-use crate::output::{Voice, name_of};
+use crate::arguments::JumpOptions;
+use crate::output::Voice;
 
 fn named_or_first<'a>(board: &'a Board, word: Option<&str>) -> Result<&'a Arc<Session>> {
     match word {
         Some(word) => select::one(board, word),
-        None => board.headline_session().or(board.sessions.first()).context("no session is running"),
+        None => board.headline_or_first().context("no session is running"),
     }
 }
 
-pub async fn focus(paths: &Paths, word: Option<&str>, jump: Jump, voice: &Voice) -> Result<ExitCode> {
-    let turn = Turn::take(paths).await;
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let session = named_or_first(engine.board(), word)?;
-    let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let answer =
-        here.go(&engine, Goal::Session(session.key.clone()), turn).await.context("nothing was tried")?;
-    let text = format!("{}: {}", name_of(session, engine.settings()), answer.text);
-    report(&answer, text + &offer(&engine, session, &answer), &jump, voice).await?;
-    Ok(exit_code(!answer.reached.is_empty()))
+/// Makes a jump that always has an answer: to a session by its key, or back.
+pub async fn jump(client: &Client, goal: Goal, from: StartingPoint) -> Result<Jump> {
+    match client.go(goal, from).await? {
+        Trip::Made(jump) => Ok(jump),
+        Trip::Stayed(_) => bail!("nothing was tried"),
+    }
 }
 
-pub async fn next(paths: &Paths, jump: Jump, voice: &Voice) -> Result<ExitCode> {
-    let turn = Turn::take(paths).await;
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let Some(answer) = here.go(&engine, Goal::Next, turn).await else { return stay(&engine, voice).await };
-    let session = answer.key.as_deref().and_then(|key| engine.board().session(key));
-    let name = session.map_or("A new session", |session| name_of(session, engine.settings()));
-    let (position, count) = (answer.position.unwrap_or(1), answer.count.unwrap_or(1));
-    let offer = session.map(|session| offer(&engine, session, &answer)).unwrap_or_default();
-    report(&answer, format!("{name}, {position} of {count}: {}{offer}", answer.text), &jump, voice).await?;
-    Ok(exit_code(answer.shortfall.is_none()))
+pub async fn focus(
+    client: &Client,
+    word: Option<&str>,
+    options: JumpOptions,
+    voice: &Voice,
+) -> Result<ExitCode> {
+    let goal = word.map_or(Goal::Headline, |word| Goal::Named(word.to_owned(), select::folder_named(word)));
+    let jump = match client.go(goal, options.origin.starting_point()).await? {
+        Trip::Made(jump) => jump,
+        Trip::Stayed(view) => {
+            let session = named_or_first(&view.board, word)?;
+            bail!("{} has only just appeared: try again", session.shown_name(&view.settings));
+        }
+    };
+    let name = jump.name.as_deref().unwrap_or_default();
+    report(&jump, &format!("{name}: "), &options, voice).await?;
+    Ok(exit_code(!jump.result.reached.is_empty()))
+}
+
+pub async fn next(client: &Client, options: JumpOptions, voice: &Voice) -> Result<ExitCode> {
+    let jump = match client.go(Goal::Next, options.origin.starting_point()).await? {
+        Trip::Made(jump) => jump,
+        Trip::Stayed(view) => return stay(&view, voice).await,
+    };
+    let name = jump.name.as_deref().unwrap_or_default();
+    let (position, count) = (jump.result.position.unwrap_or(1), jump.result.count.unwrap_or(1));
+    report(&jump, &format!("{name}, {position} of {count}: "), &options, voice).await?;
+    Ok(exit_code(jump.result.shortfall.is_none()))
 }
 
 /// Says why there is no session to go to.
-async fn stay(engine: &Engine, voice: &Voice) -> Result<ExitCode> {
-    let board = engine.board();
+async fn stay(View { board, settings, .. }: &View, voice: &Voice) -> Result<ExitCode> {
     let unreachable = board.wanting().filter(|session| !session.reachable);
     let mut obstacles: Vec<_> = unreachable
-        .map(|session| {
-            format!("{} needs you, but it has no terminal here", name_of(session, engine.settings()))
-        })
+        .map(|session| format!("{} needs you, but it has no terminal here", session.shown_name(settings)))
         .collect();
     obstacles.extend(board.missed().map(ToString::to_string));
-    obstacles
-        .extend(board.unreadable.first().map(|fault| format!("Sessions may be missing: {}", fault.message)));
+    obstacles.extend(board.gaps().next().map(|fault| format!("Sessions may be missing: {}", fault.message)));
     let text = match board.wanting().next() {
         _ if !obstacles.is_empty() => obstacles.join("\n"),
         Some(_) => "No other session needs you".to_owned(),
@@ -70,62 +76,34 @@ async fn stay(engine: &Engine, voice: &Voice) -> Result<ExitCode> {
     Ok(exit_code(obstacles.is_empty()))
 }
 
-pub async fn back(paths: &Paths, jump: Jump, voice: &Voice) -> Result<ExitCode> {
-    let turn = Turn::take(paths).await;
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let here = Here::find_and_step_aside(&engine, &jump.place).await?;
-    let answer = here.go(&engine, Goal::Back, turn).await.context("nothing was tried")?;
-    report(&answer, answer.text.clone(), &jump, voice).await?;
-    Ok(exit_code(!answer.reached.is_empty()))
+pub async fn back(client: &Client, options: JumpOptions, voice: &Voice) -> Result<ExitCode> {
+    let jump = jump(client, Goal::Back, options.origin.starting_point()).await?;
+    report(&jump, "", &options, voice).await?;
+    Ok(exit_code(!jump.result.reached.is_empty()))
 }
 
-/// Whether no terminal of the user's could show the session, and a new client could.
-pub fn would_attaching_help(engine: &Engine, session: &Session, answer: &Answer) -> bool {
-    let lacks_a_terminal = [Shortfall::Elsewhere, Shortfall::Detached, Shortfall::NoLogIn];
-    if !lacks_a_terminal.iter().any(|shortfall| answer.shortfall == Some(shortfall.to_string())) {
-        return false;
-    }
-    match (&session.remote, &session.target) {
-        (Some(remote), _) => {
-            session.reachable && status_machine::attach_command(engine.links(), remote).is_some()
-        }
-        (None, target) => target.as_ref().is_some_and(login::can_attach),
-    }
-}
-
-fn offer(engine: &Engine, session: &Session, answer: &Answer) -> String {
-    let names_it_alone =
-        |word: &&str| matches!(engine.board().candidates(word, None)[..], [only] if only.key == session.key);
-    let short_id = session.id.as_str().get(..8).filter(names_it_alone);
-    match shlex::try_quote(short_id.unwrap_or(&session.key)) {
-        Ok(word) if would_attaching_help(engine, session, answer) => {
-            format!(". Run: {NAME} focus --attach {word}")
-        }
-        _ => String::new(),
-    }
-}
-
-/// `focus --attach`.
-pub async fn attach(paths: &Paths, word: Option<&str>) -> Result<()> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let session = named_or_first(engine.board(), word)?;
+/// Runs `focus --attach`.
+pub async fn attach(client: &Client, word: Option<&str>) -> Result<()> {
+    let board = client.view(Scope::AllMachines).await?.board;
+    let session = named_or_first(&board, word)?;
     let Some(remote) = &session.remote else {
-        return login::attach_here(session.target.as_ref().context("its process cannot be seen from here")?)
-            .await;
+        let target = session.target.as_ref().context("its process cannot be seen from here")?;
+        return login::attach_here(target).await;
     };
-    let words = status_machine::attach_command(engine.links(), remote)
-        .context("its machine is not reached by ssh")?;
+    let words = status_machine::attach_command(remote).context("its machine is not reached by ssh")?;
     let status =
         tokio::process::Command::new(&words[0]).args(&words[1..]).status().await.context("cannot run ssh")?;
     ensure!(status.success(), "ssh failed with {status}");
     Ok(())
 }
 
-async fn report(answer: &Answer, text: String, jump: &Jump, voice: &Voice) -> Result<()> {
-    if !jump.quiet || answer.shortfall.is_some() {
-        voice.say(&text).await?;
+async fn report(jump: &Jump, heading: &str, options: &JumpOptions, voice: &Voice) -> Result<()> {
+    if options.quiet && jump.result.shortfall.is_none() {
+        return Ok(());
     }
-    Ok(())
+    let word = jump.attach_as.as_deref().and_then(|word| shlex::try_quote(word).ok());
+    let offer = word.map_or(String::new(), |word| format!(". Run: {NAME} focus --attach {word}"));
+    Ok(voice.say(&format!("{heading}{}{offer}", jump.result.text)).await?)
 }
 
 fn exit_code(is_success: bool) -> ExitCode {

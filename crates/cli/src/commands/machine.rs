@@ -2,38 +2,30 @@
 
 use std::env;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use status_helper::engine::{Engine, Scope};
-use status_helper::service::bus;
+use status_helper::Client;
+use status_helper::protocol::Scope;
 use status_machine::{Cause, bootstrap, check_command, check_name, command_line, logins, protocol, try_once};
-use status_process::Process;
+use status_model::Finding;
 use status_source::clock;
 use status_store::{Heard, Machine, Machines, NAME, Outbox, Paths, Stored};
 
 use crate::arguments::{AddMachine, MachineCommand};
 use crate::output::{complain, say};
 
-/// Beyond the time that our own try took.
-const HELPER_PATIENCE: Duration = Duration::from_secs(35);
-/// The starts of the variables that every terminal has, and no link needs.
-const SHELLS_OWN: [&str; 14] = [
-    "_", "COLOR", "GNOME_", "LANG", "LC_", "LESS", "LS_", "OLDPWD", "PATH", "PWD", "SHLVL", "TERM", "TMUX",
-    "VTE_",
-];
-
-pub async fn run(paths: &Paths, command: MachineCommand) -> Result<ExitCode> {
+pub async fn run(paths: &Paths, client: &Client, command: MachineCommand) -> Result<ExitCode> {
     match command {
-        MachineCommand::Add(arguments) => return add(paths, arguments).await,
-        MachineCommand::List { json } => list(paths, json).await?,
+        MachineCommand::Add(arguments) => return add(paths, client, arguments).await,
+        MachineCommand::List { json } => list(paths, client, json).await?,
         MachineCommand::Remove { name } => remove(paths, &name)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
+async fn add(paths: &Paths, client: &Client, arguments: AddMachine) -> Result<ExitCode> {
     let AddMachine { name, install, always, command } = arguments;
     check_name(&name)?;
     check_command(&command)?;
@@ -60,29 +52,34 @@ async fn add(paths: &Paths, arguments: AddMachine) -> Result<ExitCode> {
     let began = Instant::now();
     let tried = try_once(paths, &name, &machine).await;
     machine.failed_try = tried.as_ref().err().map(|cause| cause.to_failed_try(clock::now()));
-    let helper = helper_of(paths).await;
-    Machines::edit(paths, |list| drop(list.machines.insert(name.clone(), machine.clone())))?;
+    let helpers_failure = if tried.is_ok() && client.running_helper().await.is_some() {
+        client.add_machine(&name, machine.clone(), began.elapsed()).await?
+    } else {
+        Machines::edit(paths, |list| drop(list.machines.insert(name.clone(), machine.clone())))?;
+        None
+    };
 
     let explain = |cause: Cause| cause.outage(&name, &machine, clock::now()).with_fix();
-    let (count, left_out) = match tried {
-        Ok(counts) => counts,
+    let (count, is_crowded) = match tried {
+        Ok(found) => found,
         Err(cause) => {
             complain(format_args!("added {name}{route}, but it is out of reach: {}", explain(cause)));
             return Ok(ExitCode::FAILURE);
         }
     };
-    if let Some(helper) = helper
-        && let Err(cause) = helpers_try(paths, &name, began.elapsed()).await
-    {
-        let why = cause.map_or("it has not tried yet".to_owned(), explain);
-        complain(format_args!(
-            "added {name}. This terminal reaches it, but the panel's helper does not: {why}"
-        ));
-        name_missing_variables(&helper);
+    if let Some(failure) = helpers_failure {
+        let why = explain(failure.into());
+        complain(format_args!("added {name}. This terminal reaches it, but the helper does not: {why}"));
+        complain(
+            "the helper gets only this terminal's PATH and ssh agent. If the link needs another variable, \
+             add the machine with a command that sets it, such as `-- env NAME=VALUE ssh HOST`",
+        );
         return Ok(ExitCode::FAILURE);
     }
-    let unlisted = if left_out > 0 { format!(", of which {left_out} are not listed") } else { String::new() };
-    say(format_args!("Added {name}. Sessions there now: {count}{unlisted}"))?;
+    say(format_args!("Added {name}. Sessions there now: {count}"))?;
+    if is_crowded {
+        complain(Finding::crowded(&status_model::Line::new(&name)).message);
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -96,47 +93,18 @@ fn remember_surroundings(machine: &mut Machine) -> Result<()> {
     Ok(())
 }
 
-/// The running one, if it serves this home folder.
-async fn helper_of(paths: &Paths) -> Option<Process> {
-    let helper = bus::owner_of(&bus::connect(bus::TIMEOUT).await.ok()?, bus::NAME).await?;
-    paths.is_home(helper.variable("HOME")?).then_some(helper)
-}
-
-/// The helper connects as soon as it sees the stored machine. The error is `None` if it says nothing.
-async fn helpers_try(paths: &Paths, name: &str, own_try: Duration) -> Result<(), Option<Cause>> {
-    let stored = async || Machines::read(paths).ok()?.machines.remove(name)?.helpers_try;
-    let outcome = status_jump::poll(own_try + HELPER_PATIENCE, stored).await.ok_or(None)?;
-    outcome.map_err(|failed| Some(failed.into()))
-}
-
-fn name_missing_variables(helper: &Process) {
-    let is_missing = |(name, value): &(String, String)| {
-        let is_the_shells = SHELLS_OWN.iter().any(|start| name.starts_with(start));
-        !is_the_shells && !value.is_empty() && helper.variable(name).is_none_or(|theirs| theirs != **value)
-    };
-    let own =
-        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let names: Vec<_> = own.filter(is_missing).map(|(name, _)| name).collect();
-    if !names.is_empty() {
-        complain(format_args!(
-            "the helper lacks this terminal's {}. To hand one over, run `systemctl --user import-environment \
-             VARIABLE` and `systemctl --user restart {NAME}`, and add the machine again",
-            names.join(", ")
-        ));
-    }
-}
-
-async fn list(paths: &Paths, json: bool) -> Result<()> {
+async fn list(paths: &Paths, client: &Client, json: bool) -> Result<()> {
     let machines = Machines::load(paths)?.machines;
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let outages = &engine.board().outages;
+    let board = client.view(Scope::AllMachines).await?.board;
     let mut listed = Vec::new();
     for (name, machine) in &machines {
-        let outage = outages.iter().find(|outage| *outage.machine == *name);
-        let count = engine.board().sessions.iter().filter(|row| row.machine.as_deref() == Some(name)).count();
-        let count = count + engine.board().left_out.get(name).map_or(0, |more| *more as usize);
+        let outage = board.outages.iter().find(|outage| *outage.machine == *name);
+        let count = board.sessions.iter().filter(|row| row.machine.as_deref() == Some(name)).count();
         let text = match outage {
             Some(outage) => format!("out of reach since {}: {}", outage.since, outage.with_fix()),
+            None if board.crowded.iter().any(|machine| **machine == *name) => {
+                format!("connected; sessions: more than {count}")
+            }
             None => format!("connected; sessions: {count}"),
         };
         if !json {

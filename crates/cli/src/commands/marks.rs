@@ -1,24 +1,22 @@
 //! `seen`, `dismiss` and `snooze`. Each marks the episode that a session has now.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use status_helper::engine::{Engine, Scope};
+use status_helper::protocol::Scope;
+use status_helper::{Client, View};
 use status_model::{Marking, Session};
 use status_source::clock;
-use status_store::{Heard, Paths};
 
-use super::here::Here;
 use super::select;
 use crate::arguments::{Dismiss, Snooze};
-use crate::output::{clock_time, name_of, say, summary};
+use crate::output::{clock_time, say, summary};
 
-pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let sessions = words.iter().map(|word| select::one(engine.board(), word)).collect::<Result<Vec<_>>>()?;
+pub async fn seen(client: &Client, words: &[String], undo: bool) -> Result<()> {
+    let board = &client.view(Scope::AllMachines).await?.board;
+    let sessions = words.iter().map(|word| select::one(board, word)).collect::<Result<Vec<_>>>()?;
     let marking = if undo { Marking::Unseen } else { Marking::Seen };
-    mark(&engine, &sessions, marking).await?;
+    mark(client, &sessions, marking).await?;
     for session in sessions {
         let name = &session.name;
         say(match (session.need_for(marking), session.snoozed_until) {
@@ -34,12 +32,11 @@ pub async fn seen(paths: &Paths, words: &[String], undo: bool) -> Result<()> {
     Ok(())
 }
 
-pub async fn dismiss(paths: &Paths, arguments: Dismiss) -> Result<()> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let board = engine.board();
+pub async fn dismiss(client: &Client, arguments: Dismiss) -> Result<()> {
+    let board = &client.view(Scope::AllMachines).await?.board;
     let sessions: Vec<&Arc<Session>> = match &arguments.session {
         Some(word) if select::means_lost_machine(board, word) => {
-            Heard::set_dismissed(paths, word, !arguments.undo)?;
+            client.dismiss_machine(word, arguments.undo).await?;
             let done = if arguments.undo { "Brought back" } else { "Dismissed" };
             return Ok(say(format_args!("{done} {word}, which is out of reach"))?);
         }
@@ -61,29 +58,29 @@ pub async fn dismiss(paths: &Paths, arguments: Dismiss) -> Result<()> {
     if sessions.is_empty() {
         say("Nothing to dismiss")?;
     } else if arguments.undo {
-        mark(&engine, &sessions, Marking::BroughtBack).await?;
+        mark(client, &sessions, Marking::BroughtBack).await?;
         say(format!("Brought back {names}"))?;
     } else {
-        mark(&engine, &sessions, Marking::Dismissed).await?;
+        mark(client, &sessions, Marking::Dismissed).await?;
         say(format!("Dismissed {names}"))?;
     }
     Ok(())
 }
 
 /// Returns what to tell the user.
-pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<String> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let session = &match &arguments.session {
-        Some(word) => select::one(engine.board(), word)?.clone(),
+pub async fn snooze(client: &Client, arguments: Snooze) -> Result<String> {
+    let View { board, settings, .. } = &client.view(Scope::AllMachines).await?;
+    let session = match &arguments.session {
+        Some(word) => select::one(board, word)?,
         None => {
-            let here = Here::find_and_step_aside(&engine, &arguments.place).await?;
-            here.session(&engine).await.with_context(|| select::in_no_session(engine.board()))?
+            let key = client.session_here(arguments.origin.starting_point()).await?;
+            key.and_then(|key| board.session(&key)).with_context(|| select::in_no_session(board))?
         }
     };
-    let name = name_of(session, engine.settings());
+    let name = session.shown_name(settings);
     if arguments.undo {
         ensure!(session.marks.snoozed_until > Some(clock::now()), "{name} is not snoozed");
-        mark(&engine, &[session], Marking::Woken).await?;
+        mark(client, &[session], Marking::Woken).await?;
         return Ok(format!("Ended the snooze of {name}"));
     }
     let end = clock::now() + arguments.duration.as_millis() as i64;
@@ -92,20 +89,10 @@ pub async fn snooze(paths: &Paths, arguments: Snooze) -> Result<String> {
         "{name} is {}: only a blocked or waiting session can be snoozed",
         summary(session)
     );
-    mark(&engine, &[session], Marking::SnoozedUntil(end)).await?;
+    mark(client, &[session], Marking::SnoozedUntil(end)).await?;
     Ok(format!("Snoozed {name} until {}", clock_time(end)))
 }
 
-pub async fn mark(engine: &Engine, sessions: &[&Arc<Session>], marking: Marking) -> Result<()> {
-    status_store::mark(&engine.context().paths, sessions, marking, clock::now())?;
-    send(engine, sessions.iter().copied()).await;
-    Ok(())
-}
-
-/// Takes the marks to these sessions' machines. Where another process has the links, that one does.
-pub async fn send(engine: &Engine, sessions: impl IntoIterator<Item = &Arc<Session>>) {
-    let machines: BTreeSet<_> = sessions.into_iter().filter_map(|session| session.machine.as_ref()).collect();
-    for machine in machines {
-        status_machine::send_marks(&engine.context().paths, engine.links(), machine).await;
-    }
+pub async fn mark(client: &Client, sessions: &[&Arc<Session>], marking: Marking) -> Result<()> {
+    client.mark(sessions.iter().map(|session| session.current_episode()).collect(), marking).await
 }

@@ -32,11 +32,13 @@ pub fn in_no_session(board: &Board) -> String {
     format!("you are in no session that we know of.\nName one:{}", list(&board.sessions))
 }
 
+/// Returns the folder that a word names from where this command runs, if there is one.
+pub fn folder_named(word: &str) -> Option<String> {
+    Path::new(word).canonicalize().ok()?.into_os_string().into_string().ok()
+}
+
 pub fn one_or_none<'a>(board: &'a Board, word: &str) -> Result<Option<&'a Arc<Session>>> {
-    let mut found = board.candidates(word, None);
-    if found.is_empty() {
-        found = board.candidates(word, Path::new(word).canonicalize().ok().as_deref());
-    }
+    let mut found = board.named(word, folder_named(word).as_deref().map(Path::new));
     if found.len() > 1 {
         bail!("{word:?} could mean any of these sessions:{}", list(found));
     }

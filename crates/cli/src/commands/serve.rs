@@ -4,10 +4,13 @@ use std::io::{self, BufRead, Read, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use status_helper::engine::{Engine, Scope};
+use status_helper::Client;
+use status_helper::engine::{Engine, Options};
+use status_helper::protocol::Scope;
 use status_machine::far::{self, Far};
 use status_machine::protocol::{FromFar, FromNear, MAX_LINE_BYTES, to_line};
-use status_source::{clock, workers};
+use status_process::Environment;
+use status_source::{Watcher, clock, workers};
 use status_store::Paths;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -27,7 +30,9 @@ pub async fn run(paths: &Paths) -> Result<()> {
         Some(FromNear::Settings(settings)) => Some(settings),
         _ => None,
     };
-    let mut engine = Engine::serving(paths, settings).await?;
+    let options =
+        Options { watcher: Watcher::new(), caller: Environment::own(), settings, links: None, check: None };
+    let mut engine = Engine::start(paths, options).await?;
     let mut far = Far::default();
     let mut outgoing = far.news(engine.board());
     outgoing.push(FromFar::Ready);
@@ -38,14 +43,17 @@ pub async fn run(paths: &Paths) -> Result<()> {
         let message = tokio::select! {
             biased;
             Some(message) = async { first.take() } => Some(message),
-            () = sleep_until(far.paid_until.unwrap_or(heard_at)), if has_news => {
+            () = sleep_until(far.next_send_at.unwrap_or(heard_at)), if has_news => {
                 (outgoing, has_news) = (far.news(engine.board()), false);
                 continue;
             }
             message = incoming.recv() => message,
             () = sleep_until(heard_at + LEASE) => None,
-            advanced = engine.advance() => {
-                has_news |= advanced?;
+            woken = engine.wake_up() => {
+                woken?;
+                let before = engine.board().clone();
+                engine.update();
+                has_news |= *engine.board() != before;
                 continue;
             }
         };
@@ -71,9 +79,9 @@ pub async fn run(paths: &Paths) -> Result<()> {
     }
 }
 
-pub async fn attach(paths: &Paths, key: &str) -> Result<()> {
-    let engine = Engine::once(paths, Scope::Local).await?;
-    let target = engine.board().session(key).and_then(|session| session.target.as_ref());
+pub async fn attach(client: &Client, key: &str) -> Result<()> {
+    let board = client.view(Scope::Local).await?.board;
+    let target = board.session(key).and_then(|session| session.target.as_ref());
     status_jump::login::attach_here(target.context("the session has ended")?).await
 }
 

@@ -1,52 +1,53 @@
 //! `watch --tray`.
 
-use crate::tray::Tray;
 use anyhow::Result;
-use status_helper::engine::Engine;
-use status_helper::service::bus;
-use status_helper::visit::Goal;
-use status_model::Marking;
-use status_store::Paths;
+use status_helper::protocol::{Follower, Goal, Scope, StartingPoint, Trip};
+use status_helper::{Client, Feed, bus};
+use status_model::{Board, Marking};
 
-use super::here::Here;
-use super::turn::Turn;
-use super::watch::Running;
-use super::{marks, pick};
-use crate::arguments::{Place, Watch};
-use crate::output::tray::{BACK, DISMISS, NEXT, PICK, view};
+use super::{marks, pick, watch};
+use crate::arguments::{Watch, scope};
+use crate::output::tray::{BACK, DISMISS, NEXT, PICK, content};
+use crate::tray::{Event, Tray};
 
-pub async fn run(paths: &Paths, form: &Watch) -> Result<()> {
-    let bus = bus::connect(bus::TIMEOUT).await?;
-    let mut running = Running::on_the_desktop(paths, form).await?;
-    let here = Here::find(&running.engine, &Place::default()).await?;
-    let view_of = |engine: &Engine, notice: Option<&str>| view(engine.board(), engine.settings(), notice);
-    let Some(mut tray) = Tray::start(&bus, view_of(&running.engine, None)).await? else { return Ok(()) };
+pub async fn run(client: &Client, form: &Watch) -> Result<()> {
+    let bus = bus::connect_own().await?;
+    let mut feed = Feed::start(client, scope(form.local), Follower::Bar, None).await?;
+    let Some(mut tray) = Tray::start(&bus, content(&feed.view(), None)).await? else { return Ok(()) };
     let mut notice = None;
     loop {
         tokio::select! {
-            advanced = running.advance() => advanced?,
-            Some(action) = tray.clicks.recv() => {
-                notice = act(&action, &here, &running.engine).await.unwrap_or_else(|error| Some(format!("{error:#}")));
-            }
+            followed = watch::follow(&mut feed) => followed?,
+            Some(event) = tray.events.recv() => match event {
+                // What the look finds comes through the feed, and so does a helper's failure.
+                Event::MenuOpened => drop(client.view(Scope::Local).await),
+                Event::Clicked(action) => {
+                    let shortfall = act(&action, client, &feed.view().board).await;
+                    notice = shortfall.unwrap_or_else(|error| Some(format!("{error:#}")));
+                }
+            },
             () = bus.closed() => return Ok(()),
         }
-        tray.show(view_of(&running.engine, notice.as_deref())).await?;
+        tray.show(content(&feed.view(), notice.as_deref())).await?;
     }
 }
 
 /// Returns what fell short.
-async fn act(action: &str, here: &Here, engine: &Engine) -> Result<Option<String>> {
+async fn act(action: &str, client: &Client, board: &Board) -> Result<Option<String>> {
     let goal = match action {
         PICK => return pick::open_in_a_terminal().await.map(|_| None),
         DISMISS => {
-            let finished: Vec<_> = engine.board().sessions.iter().filter(|row| row.is_ending()).collect();
-            return marks::mark(engine, &finished, Marking::Dismissed).await.map(|()| None);
+            let finished: Vec<_> = board.sessions.iter().filter(|row| row.is_ending()).collect();
+            return marks::mark(client, &finished, Marking::Dismissed).await.map(|()| None);
         }
         NEXT => Goal::Next,
         BACK => Goal::Back,
         key => Goal::Session(key.to_owned()),
     };
-    let turn = Turn::take(&engine.context().paths).await;
-    let answer = here.go(engine, goal, turn).await.filter(|answer| answer.shortfall.is_some());
-    Ok(answer.map(|answer| format!("The last jump: {}", answer.text)))
+    Ok(match client.go(goal, StartingPoint::default()).await? {
+        Trip::Made(jump) if jump.result.shortfall.is_some() => {
+            Some(format!("The last jump: {}", jump.result.text))
+        }
+        _ => None,
+    })
 }

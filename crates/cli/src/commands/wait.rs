@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use status_helper::engine::{Engine, Scope};
-use status_model::{Board, Reason, Row, Session, Time};
+use status_helper::protocol::{Follower, Scope};
+use status_helper::{Client, Feed};
+use status_model::{Board, Finding, Reason, Row, Session, Time};
 use status_process::{ExitNotice, Process};
-use status_store::Paths;
 use tokio::time::{Instant, sleep_until};
 
 use super::select;
@@ -22,15 +22,15 @@ const TIMED_OUT: u8 = 124;
 /// A session that has moved to the background, and has not turned up there after this long, has died.
 const MOVE_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<ExitCode> {
+pub async fn run(client: &Client, arguments: Wait, started_at: Time) -> Result<ExitCode> {
     let deadline = arguments.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let since = arguments.since.or(arguments.next.then_some(started_at));
     let is_met = |row: &&Arc<Session>| {
-        arguments.goals.iter().any(|goal| goal.is_met_by(row))
+        arguments.conditions.iter().any(|condition| condition.is_met_by(row))
             && (row.wants_attention() || !arguments.unseen)
             && since.is_none_or(|since| began_at(row) >= since)
     };
-    let mut engine = Engine::watching_by(paths, Scope::COMMAND, deadline).await?;
+    let mut feed = Feed::start(client, Scope::AllMachines, Follower::Passing, deadline).await?;
     let mut chosen: Option<Arc<Session>> = None;
     let mut told_of = Vec::new();
     let exited = exit_of(arguments.session.as_deref());
@@ -38,13 +38,19 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
     let mut arrives_by = None;
 
     loop {
-        let board = engine.board();
+        let view = feed.view();
+        let board = &view.board;
+        // A helper that is being replaced, or a machine with too many sessions, leaves live ones out.
+        let may_be_left_out = |session: &Session| {
+            board.faults.contains(&Finding::silent_helper())
+                || session.machine.as_ref().is_some_and(|name| board.crowded.contains(name))
+        };
         board.outages.iter().filter(|outage| !told_of.contains(&outage.machine)).for_each(complain_of);
         told_of = board.out_of_reach();
         let current = match (&chosen, &arguments.session) {
             (Some(chosen), _) => board.sessions.iter().find(|session| session.continues(chosen)),
             (None, Some(word))
-                if since.is_none() && !engine.is_connecting() && !may_be_out_of_reach(board, word) =>
+                if since.is_none() && !view.is_connecting && !may_be_out_of_reach(board, word) =>
             {
                 Some(select::one(board, word)?)
             }
@@ -57,18 +63,17 @@ pub async fn run(paths: &Paths, arguments: Wait, started_at: Time) -> Result<Exi
         }
         match (current, &chosen) {
             (Some(session), _) => (chosen, arrives_by) = (Some(session.clone()), None),
-            (None, Some(gone))
-                if gone.machine.as_ref().is_some_and(|name| board.left_out.contains_key(&**name)) => {}
+            (None, Some(gone)) if may_be_left_out(gone) => {}
             (None, Some(gone)) => {
                 let arrives_by = *arrives_by.get_or_insert(Instant::now() + MOVE_TIMEOUT);
-                if !engine.is_moving(&gone.key) || arrives_by <= Instant::now() {
+                if !view.moving.contains(&gone.key) || arrives_by <= Instant::now() {
                     return Ok(ended(&gone.name));
                 }
             }
             (None, None) => {}
         }
         tokio::select! {
-            advanced = engine.advance() => drop(advanced?),
+            changed = feed.changed() => changed?,
             () = reach(arrives_by) => {}
             () = reach(deadline) => return Ok(TIMED_OUT.into()),
             pid = &mut exited, if chosen.is_none() => return Ok(ended(&format!("process {pid}"))),

@@ -7,7 +7,7 @@ use status_source::clock;
 use unicode_width::UnicodeWidthStr;
 
 use super::table::{Look, colour_of, cut, pad};
-use super::{age, description, missed_lines, name_of, summary, symbol};
+use super::{age, description, missed_lines, summary};
 
 const KEYS: &str = "Enter go  ^R seen  ^Z snooze  ^X dismiss  Esc leave";
 const WIDEST_NAME: usize = 32;
@@ -29,7 +29,7 @@ pub struct Screen<'a> {
 
 /// Whether each word of the filter is in what is shown of the row.
 pub fn matches(row: &Row, settings: &Settings, filter: &str) -> bool {
-    let text = format!("{} {} {}", name_of(row, settings), summary(row), description(row, settings, None));
+    let text = format!("{} {} {}", row.shown_name(settings), summary(row), description(row, settings, None));
     filter.to_lowercase().split_whitespace().all(|word| text.to_lowercase().contains(word))
 }
 
@@ -43,7 +43,8 @@ impl Screen<'_> {
         };
         let hint = if self.filter.is_empty() { "type to filter" } else { "" };
         let mut lines = vec![(if hint.is_empty() { "0" } else { DIM }, format!("/ {}{hint}", self.filter))];
-        lines.extend(missed_lines(self.board).map(|line| ("1", line)));
+        // In a low terminal, the sessions keep most of the room.
+        lines.extend(missed_lines(self.board).take(height / 4).map(|line| ("1", line)));
 
         let room = height.saturating_sub(lines.len() + 1);
         let has_peek = height >= LINES_FOR_A_PEEK && !self.settings.hide_details;
@@ -73,7 +74,7 @@ impl Screen<'_> {
         }
         let now = clock::now();
         let cells =
-            |row: &Row| [name_of(row, self.settings).to_owned(), summary(row), age(row.age_from.0, now)];
+            |row: &Row| [row.shown_name(self.settings).to_string(), summary(row), age(row.age_from.0, now)];
         let widest =
             |column: usize| self.rows.iter().map(|row| cells(row)[column].width()).max().unwrap_or(0);
         let widths = [widest(0).min(WIDEST_NAME).min(width / 3), widest(1), widest(2)];
@@ -83,7 +84,7 @@ impl Screen<'_> {
                 cells(row).iter().zip(widths).map(|(cell, width)| pad(cell, width)).collect();
             let (pointer, style) = if is_selected { ('>', "7") } else { (' ', colour_of(row)) };
             let rest = description(row, self.settings, Some(now));
-            (style, format!("{pointer} {} {}  {rest}", symbol(row), padded.join("  ")))
+            (style, format!("{pointer} {} {}  {rest}", row.icon.glyph(), padded.join("  ")))
         };
         let hidden_above = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
         self.rows.iter().enumerate().skip(hidden_above).take(room).map(line).collect()

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use status_model::{Board, Row, State};
 use unicode_width::UnicodeWidthStr;
 
-use super::{age, missed_lines, particulars, summary, symbol};
+use super::{age, missed_lines, particulars, summary};
 use status_source::clock;
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
@@ -42,7 +42,7 @@ impl Look {
 fn cells(row: &Row) -> [String; 6] {
     let now = clock::now();
     [
-        format!("{} {}", symbol(row), summary(row)),
+        format!("{} {}", row.icon.glyph(), summary(row)),
         row.name.to_string(),
         age(row.age_from.0, now),
         row.id.as_str().chars().take(8).collect(),

@@ -1,9 +1,9 @@
 //! A line for a Waybar custom module. Waybar reads `text` and `tooltip` as Pango markup.
 
 use serde::Serialize;
-use status_model::{Board, Settings, State};
+use status_model::{Board, Icon, Settings, State};
 
-use super::{headline, is_lost_what_calls, line_of, looks_broken, missed_lines};
+use super::{headline, line_of, missed_lines};
 
 #[derive(Serialize)]
 pub struct Module {
@@ -16,11 +16,9 @@ pub struct Module {
 }
 
 pub fn module(board: &Board, settings: &Settings) -> Module {
-    let class = match board.headline_session() {
-        _ if is_lost_what_calls(board) => "lost".to_owned(),
-        _ if looks_broken(board) => "broken".to_owned(),
-        Some(row) => row.state.to_string(),
-        None => State::Idle.to_string(),
+    let class = match board.icon() {
+        icon @ (Icon::Lost | Icon::Broken) => icon.to_string(),
+        _ => board.headline_session().map_or(State::Idle, |row| row.state).to_string(),
     };
     let rows = board.sessions.iter().map(|row| line_of(row, settings));
     let tooltip = rows.chain(missed_lines(board)).collect::<Vec<_>>().join("\n");

@@ -1,5 +1,7 @@
 //! The panel's icons as pixels. A tray does not recolour them, so each has a colour that shows on light and on dark.
 
+use status_model::Icon;
+
 /// Width, height, and ARGB bytes.
 pub(super) type Pixmap = (i32, i32, Vec<u8>);
 
@@ -7,64 +9,47 @@ const SIZES: [i32; 3] = [22, 32, 64];
 /// Each pixel is sampled this often along each side, for smooth edges.
 const SAMPLES: i32 = 4;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Icon {
-    Blocked,
-    Failed,
-    Waiting,
-    Busy,
-    Stalled,
-    #[default]
-    Idle,
-    Lost,
-    Broken,
+fn colour(icon: Icon) -> [u8; 3] {
+    match icon {
+        Icon::Blocked => [0xff, 0x78, 0x00],
+        Icon::Failed | Icon::Lost | Icon::Broken => [0xed, 0x33, 0x3b],
+        Icon::Waiting => [0x35, 0x84, 0xe4],
+        Icon::Busy | Icon::Stalled | Icon::Idle => [0x88, 0x88, 0x88],
+    }
 }
 
-impl Icon {
-    fn colour(self) -> [u8; 3] {
-        match self {
-            Self::Blocked => [0xff, 0x78, 0x00],
-            Self::Failed | Self::Lost | Self::Broken => [0xed, 0x33, 0x3b],
-            Self::Waiting => [0x35, 0x84, 0xe4],
-            Self::Busy | Self::Stalled | Self::Idle => [0x88, 0x88, 0x88],
-        }
+/// Each coordinate runs from -1 to 1.
+fn covers(icon: Icon, x: f32, y: f32) -> bool {
+    let radius = x.hypot(y);
+    let is_ring = (0.72..0.92).contains(&radius);
+    match icon {
+        Icon::Blocked => is_ring || radius < 0.5,
+        Icon::Failed => is_ring || x.abs() < 0.11 && ((-0.5..0.14).contains(&y) || (0.28..0.5).contains(&y)),
+        Icon::Waiting => radius < 0.75,
+        Icon::Busy => is_ring,
+        Icon::Stalled => is_ring || (0.1..0.3).contains(&x.abs()) && y.abs() < 0.38,
+        Icon::Idle => is_ring && (y.atan2(x) * 8.0).cos() > -0.2,
+        Icon::Broken => is_ring || radius < 0.8 && (x + y).abs() < 0.14,
+        Icon::Lost => is_ring && y.abs() > 0.15 || radius < 0.52 && (x.abs() - y.abs()).abs() < 0.14,
     }
+}
 
-    /// Each coordinate runs from -1 to 1.
-    fn covers(self, x: f32, y: f32) -> bool {
-        let radius = x.hypot(y);
-        let is_ring = (0.72..0.92).contains(&radius);
-        match self {
-            Self::Blocked => is_ring || radius < 0.5,
-            Self::Failed => {
-                is_ring || x.abs() < 0.11 && ((-0.5..0.14).contains(&y) || (0.28..0.5).contains(&y))
-            }
-            Self::Waiting => radius < 0.75,
-            Self::Busy => is_ring,
-            Self::Stalled => is_ring || (0.1..0.3).contains(&x.abs()) && y.abs() < 0.38,
-            Self::Idle => is_ring && (y.atan2(x) * 8.0).cos() > -0.2,
-            Self::Broken => is_ring || radius < 0.8 && (x + y).abs() < 0.14,
-            Self::Lost => is_ring && y.abs() > 0.15 || radius < 0.52 && (x.abs() - y.abs()).abs() < 0.14,
-        }
+fn pixmap(icon: Icon, size: i32) -> Pixmap {
+    let coordinate = |pixel: i32, sample: i32| {
+        ((pixel * SAMPLES + sample) as f32 + 0.5) * 2.0 / (size * SAMPLES) as f32 - 1.0
+    };
+    let mut bytes = Vec::new();
+    for (row, column) in square(size) {
+        let covered =
+            square(SAMPLES).filter(|(y, x)| covers(icon, coordinate(column, *x), coordinate(row, *y)));
+        bytes.push((covered.count() as i32 * 255 / SAMPLES.pow(2)) as u8);
+        bytes.extend(colour(icon));
     }
+    (size, size, bytes)
+}
 
-    fn pixmap(self, size: i32) -> Pixmap {
-        let coordinate = |pixel: i32, sample: i32| {
-            ((pixel * SAMPLES + sample) as f32 + 0.5) * 2.0 / (size * SAMPLES) as f32 - 1.0
-        };
-        let mut bytes = Vec::new();
-        for (row, column) in square(size) {
-            let covered =
-                square(SAMPLES).filter(|(y, x)| self.covers(coordinate(column, *x), coordinate(row, *y)));
-            bytes.push((covered.count() as i32 * 255 / SAMPLES.pow(2)) as u8);
-            bytes.extend(self.colour());
-        }
-        (size, size, bytes)
-    }
-
-    pub(super) fn pixmaps(self) -> Vec<Pixmap> {
-        SIZES.map(|size| self.pixmap(size)).into()
-    }
+pub(super) fn pixmaps(icon: Icon) -> Vec<Pixmap> {
+    SIZES.map(|size| pixmap(icon, size)).into()
 }
 
 fn square(side: i32) -> impl Iterator<Item = (i32, i32)> {

@@ -8,6 +8,8 @@ use status_source::workers::lock;
 use tokio::sync::mpsc::UnboundedSender;
 use zbus::{Connection, OwnedVariant, Variant};
 
+use super::Event;
+
 pub(super) const PATH: &str = "/MenuBar";
 const INTERFACE: &str = "com.canonical.dbusmenu";
 const ROOT: i32 = 0;
@@ -25,7 +27,7 @@ type Layout = (i32, Properties, Vec<Variant<'static>>);
 #[derive(Clone)]
 pub(super) struct Menu {
     state: Arc<Mutex<State>>,
-    clicks: UnboundedSender<String>,
+    events: UnboundedSender<Event>,
 }
 
 #[derive(Default)]
@@ -55,8 +57,8 @@ impl Entry {
 }
 
 impl Menu {
-    pub async fn start(bus: &Connection, clicks: UnboundedSender<String>) -> Result<Self> {
-        let menu = Self { state: Arc::default(), clicks };
+    pub async fn start(bus: &Connection, events: UnboundedSender<Event>) -> Result<Self> {
+        let menu = Self { state: Arc::default(), events };
         bus.object_server().at(PATH, menu.clone()).await?;
         Ok(menu)
     }
@@ -118,11 +120,12 @@ impl Menu {
         let state = lock(&self.state);
         let clicked = state.entries.iter().find(|(each, _)| *each == id && kind == "clicked");
         if let Some(action) = clicked.and_then(|(_, entry)| entry.action()) {
-            let _ = self.clicks.send(action.clone());
+            let _ = self.events.send(Event::Clicked(action.clone()));
         }
     }
 
     fn about_to_show(&self, _id: i32) -> bool {
+        let _ = self.events.send(Event::MenuOpened);
         false
     }
 }

@@ -14,7 +14,7 @@ const CHECK_INTERVAL: i64 = 20 * SECOND;
 const WANTED_DESCRIPTORS: u64 = 8192;
 
 pub(crate) struct Lives {
-    pub exited: Mailbox<ProcessId>,
+    exited: Mailbox<ProcessId>,
     pub stopped: BTreeMap<ProcessId, Stop>,
     /// Each with the task that awaits its exit, where the kernel gives notice of that.
     followed: BTreeMap<ProcessId, Option<Task>>,
@@ -59,6 +59,18 @@ impl Lives {
             notice.exited().await;
             sender.send(process);
         }))
+    }
+
+    /// Returns the processes that have exited since the last call.
+    ///
+    /// A source checks each exit for itself, and cannot while we have no descriptor to spare. So a process that it
+    /// goes on following is checked regularly from then on, since its notice does not come twice.
+    pub fn take_exited(&mut self) -> Vec<ProcessId> {
+        let exited = self.exited.take();
+        for process in &exited {
+            self.followed.entry(*process).and_modify(|notice| *notice = None);
+        }
+        exited
     }
 
     pub fn check(&mut self, process: ProcessId) {

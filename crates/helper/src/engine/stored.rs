@@ -1,10 +1,12 @@
-//! Follows the stored files that bear on the board.
+//! Follows the stored files that bear on the board, and the faults that they and the set-up have.
 
 use std::path::PathBuf;
 
 use status_model::{Ages, Composer, Finding, Settings};
 use status_source::{Changes, Context, Following, Mailbox, Reader, Reading};
-use status_store::{Dismissals, Outbox, Paths, Seen, Snoozes};
+use status_store::{Dismissals, Outbox, Paths, Seen, Snoozes, Stored};
+
+use super::SetUpCheck;
 
 enum Contents {
     Settings(Settings),
@@ -14,19 +16,21 @@ enum Contents {
     Outbox(Outbox),
     Ages(Ages),
     Unreadable(Vec<Finding>),
+    SetUp(Vec<Finding>),
 }
 
 pub(crate) struct StoredFiles {
     pub ignores_settings: bool,
-    pub unreadable: Vec<Finding>,
+    set_up: Vec<Finding>,
+    unreadable: Vec<Finding>,
     mailbox: Mailbox<Contents>,
-    _readers: [Following; 7],
+    _readers: Vec<Following>,
 }
 
 impl StoredFiles {
-    pub fn new(context: &Context) -> Self {
+    pub fn new(context: &Context, check: Option<SetUpCheck>) -> Self {
         let mailbox = Mailbox::new(&context.wake);
-        let readers = [
+        let mut readers = vec![
             context.follow_stored(&mailbox, Contents::Settings),
             context.follow_stored(&mailbox, Contents::Dismissals),
             context.follow_stored(&mailbox, Contents::Seen),
@@ -35,7 +39,23 @@ impl StoredFiles {
             context.follow_stored(&mailbox, Contents::Ages),
             context.follow(UnreadableFiles(context.paths.clone()), &mailbox, Contents::Unreadable),
         ];
-        Self { ignores_settings: false, unreadable: Vec::new(), mailbox, _readers: readers }
+        readers.extend(check.map(|check| context.follow(check(&context.paths), &mailbox, Contents::SetUp)));
+        // This fault stands until the folder has been read, which on a disk that hangs is never.
+        let message = format!("{} does not answer", context.paths.kept().display());
+        let unreadable =
+            vec![Finding::fault("files", "file-unreadable", message, "Check the disk that it is on")];
+        Self { ignores_settings: false, set_up: Vec::new(), unreadable, mailbox, _readers: readers }
+    }
+
+    /// Until the settings have been read, they are those for a file that cannot be.
+    pub fn begin(&self, composer: &mut Composer) {
+        let mut safe = Settings::default();
+        safe.fail_safe();
+        composer.set_settings(safe);
+    }
+
+    pub fn faults(&self) -> Vec<Finding> {
+        [&self.set_up[..], &self.unreadable].concat()
     }
 
     /// Says whether the settings have changed.
@@ -51,6 +71,7 @@ impl StoredFiles {
                 Contents::Outbox(file) => composer.change_marks(|marks| marks.unsent = file.sessions),
                 Contents::Ages(ages) => composer.set_ages(ages),
                 Contents::Unreadable(faults) => self.unreadable = faults,
+                Contents::SetUp(faults) => self.set_up = faults,
             }
         }
         *composer.settings() != before

@@ -9,18 +9,18 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 use rustix::fs::inotify::WatchFlags;
-use status_jump::{Activity, Desktop, NoDesktop, OwnTmux, Presence, Watch, Window};
+use status_jump::{Activity, OwnTmux, Presence, UserActivity};
 use status_source::clock;
 use status_source::workers::lock;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use crate::visit::terminals::TerminalWatch;
+use crate::one_shot::OneShotWatch;
 
 /// A burst of input counts once in this time. By its end, tmux knows of a new theme.
 const PACE: Duration = Duration::from_millis(150);
 
 #[derive(Clone)]
-pub struct TmuxUser {
+pub(crate) struct TmuxUser {
     tmux: OwnTmux,
     known: Arc<Mutex<Known>>,
 }
@@ -68,7 +68,7 @@ impl TmuxUser {
     }
 
     async fn report(&self, sender: &UnboundedSender<(Activity, Duration)>) -> Result<()> {
-        let mut watch = TerminalWatch::default();
+        let mut watch = OneShotWatch::default();
         self.ask_tmux().await?;
         let mut signs = self.tmux.signs_of_a_new_client().await?;
         loop {
@@ -101,23 +101,7 @@ impl TmuxUser {
 }
 
 #[async_trait]
-impl Desktop for TmuxUser {
-    async fn windows(&self) -> Result<Vec<Window>> {
-        Ok(Vec::new())
-    }
-
-    async fn activate(&self, _: u64) -> Result<()> {
-        Err(NoDesktop.into())
-    }
-
-    async fn watch_title(&self, _: &str) -> Result<Box<dyn Watch<Window>>> {
-        Err(NoDesktop.into())
-    }
-
-    async fn open_terminal(&self, _: &[String]) -> Result<()> {
-        Err(NoDesktop.into())
-    }
-
+impl UserActivity for TmuxUser {
     async fn presence(&self) -> Option<Presence> {
         self.ask_tmux().await.ok()?;
         lock(&self.known).reports_next_input = true;
@@ -132,7 +116,7 @@ impl Desktop for TmuxUser {
         latest.is_focused.then(|| tty.clone())
     }
 
-    fn watch_user(&self) -> Option<UnboundedReceiver<(Activity, Duration)>> {
+    fn watch(&self) -> UnboundedReceiver<(Activity, Duration)> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let user = self.clone();
         // What happened while nothing was unseen is known only to tmux.
@@ -147,6 +131,6 @@ impl Desktop for TmuxUser {
                 tokio::time::sleep(Duration::from_secs(5)).await;
             }
         });
-        Some(receiver)
+        receiver
     }
 }

@@ -1,39 +1,41 @@
 //! Hyprland, over its two sockets: one for a request and its answer, and one for events.
 
 use crate::Window;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde_json::Value;
-use status_store::folder_variable;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Split};
 use tokio::net::UnixStream;
 
 use super::compositor::{Change, Compositor};
 
-pub(crate) const SIGNATURE: &str = "HYPRLAND_INSTANCE_SIGNATURE";
 /// The layer of launchers.
 const OVERLAY: &str = "3";
 
-pub(crate) struct Hyprland;
+/// With the folder of its sockets.
+pub(crate) struct Hyprland(pub Option<PathBuf>);
 
-async fn connect(name: &str) -> Result<UnixStream> {
-    let runtime = folder_variable("XDG_RUNTIME_DIR").context("XDG_RUNTIME_DIR is not set")?;
-    let instance = std::env::var_os(SIGNATURE).context("HYPRLAND_INSTANCE_SIGNATURE is not set")?;
-    Ok(UnixStream::connect(runtime.join("hypr").join(instance).join(name)).await?)
-}
+impl Hyprland {
+    async fn connect(&self, name: &str) -> Result<UnixStream> {
+        let folder = self.0.as_ref().context("XDG_RUNTIME_DIR or HYPRLAND_INSTANCE_SIGNATURE is not set")?;
+        Ok(UnixStream::connect(folder.join(name)).await?)
+    }
 
-async fn ask(request: &str) -> Result<String> {
-    let mut socket = connect(".socket.sock").await?;
-    socket.write_all(request.as_bytes()).await?;
-    let mut answer = Vec::new();
-    socket.read_to_end(&mut answer).await?;
-    Ok(String::from_utf8_lossy(&answer).into_owned())
-}
+    async fn ask(&self, request: &str) -> Result<String> {
+        let mut socket = self.connect(".socket.sock").await?;
+        socket.write_all(request.as_bytes()).await?;
+        let mut answer = Vec::new();
+        socket.read_to_end(&mut answer).await?;
+        Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
 
-async fn ask_json(what: &str) -> Result<Value> {
-    Ok(serde_json::from_str(&ask(&format!("j/{what}")).await?)?)
+    async fn ask_json(&self, what: &str) -> Result<Value> {
+        Ok(serde_json::from_str(&self.ask(&format!("j/{what}")).await?)?)
+    }
 }
 
 fn id_of(address: &str) -> Option<u64> {
@@ -55,7 +57,7 @@ fn change_in(line: &str) -> Option<Change> {
 #[async_trait]
 impl Compositor for Hyprland {
     async fn windows(&self) -> Result<Vec<Window>> {
-        let (active, clients) = tokio::try_join!(ask_json("activewindow"), ask_json("clients"))?;
+        let (active, clients) = tokio::try_join!(self.ask_json("activewindow"), self.ask_json("clients"))?;
         let window = |client: &Value| {
             Some(Window {
                 id: id_of(client["address"].as_str()?)?,
@@ -72,12 +74,15 @@ impl Compositor for Hyprland {
     async fn focus(&self, window: u64) -> Result<()> {
         let in_lua = format!(r#"dispatch hl.dsp.focus({{window="address:{window:#x}"}})"#);
         let older = format!("dispatch focuswindow address:{window:#x}");
-        ensure!(ask(&in_lua).await? == "ok" || ask(&older).await? == "ok", "Hyprland refuses to focus it");
+        ensure!(
+            self.ask(&in_lua).await? == "ok" || self.ask(&older).await? == "ok",
+            "Hyprland refuses to focus it"
+        );
         Ok(())
     }
 
     async fn changes(&self) -> Result<BoxStream<'static, Change>> {
-        let lines = BufReader::new(connect(".socket2.sock").await?).split(b'\n');
+        let lines = BufReader::new(self.connect(".socket2.sock").await?).split(b'\n');
         let next = async |mut lines: Split<_>| loop {
             let line = lines.next_segment().await.ok()??;
             if let Some(change) = change_in(&String::from_utf8_lossy(&line)) {
@@ -88,7 +93,7 @@ impl Compositor for Hyprland {
     }
 
     async fn is_covered(&self) -> Result<bool> {
-        let (lock, monitors) = tokio::try_join!(ask_json("locked"), ask_json("layers"))?;
+        let (lock, monitors) = tokio::try_join!(self.ask_json("locked"), self.ask_json("layers"))?;
         let has_overlay =
             |monitor: &Value| monitor["levels"][OVERLAY].as_array().is_some_and(|all| !all.is_empty());
         Ok(lock["locked"] == true || monitors.as_object().is_some_and(|all| all.values().any(has_overlay)))

@@ -16,20 +16,22 @@ use wayland_protocols::ext::idle_notify::v1::client::ext_idle_notification_v1::{
 };
 use wayland_protocols::ext::idle_notify::v1::client::ext_idle_notifier_v1::ExtIdleNotifierV1;
 
+use super::Address;
+
 /// The first input after a pause of this length is reported. Nothing else proves any: a notification starts
 /// as "not idle" with nobody there, and stays so while a video plays.
 const PAUSE_MS: u32 = 150;
 
 pub(crate) struct Inputs {
-    queue: EventQueue<Heard>,
+    queue: EventQueue<InputSeen>,
     socket: AsyncFd<OwnedFd>,
     /// From version 2 on, the protocol can ignore what keeps the screen on.
     pub is_input_alone: bool,
 }
 
-struct Heard(bool);
+struct InputSeen(bool);
 
-impl Dispatch<WlRegistry, GlobalListContents> for Heard {
+impl Dispatch<WlRegistry, GlobalListContents> for InputSeen {
     fn event(
         _: &mut Self,
         _: &WlRegistry,
@@ -41,7 +43,7 @@ impl Dispatch<WlRegistry, GlobalListContents> for Heard {
     }
 }
 
-impl Dispatch<ExtIdleNotificationV1, ()> for Heard {
+impl Dispatch<ExtIdleNotificationV1, ()> for InputSeen {
     fn event(
         heard: &mut Self,
         _: &ExtIdleNotificationV1,
@@ -54,12 +56,12 @@ impl Dispatch<ExtIdleNotificationV1, ()> for Heard {
     }
 }
 
-delegate_noop!(Heard: ignore WlSeat);
-delegate_noop!(Heard: ignore ExtIdleNotifierV1);
+delegate_noop!(InputSeen: ignore WlSeat);
+delegate_noop!(InputSeen: ignore ExtIdleNotifierV1);
 
 /// It waits for the compositor.
-fn subscribe() -> Result<(EventQueue<Heard>, bool)> {
-    let (globals, queue) = registry_queue_init(&Connection::connect_to_env()?)?;
+fn subscribe(address: &Address) -> Result<(EventQueue<InputSeen>, bool)> {
+    let (globals, queue) = registry_queue_init(&address.connect_to_display()?)?;
     let handle = queue.handle();
     let seat: WlSeat = globals.bind(&handle, 1..=1, ())?;
     let notifier: ExtIdleNotifierV1 = globals.bind(&handle, 1..=2, ()).context("ext-idle-notify")?;
@@ -74,15 +76,15 @@ fn subscribe() -> Result<(EventQueue<Heard>, bool)> {
 }
 
 impl Inputs {
-    pub async fn start() -> Result<Self> {
-        let (queue, is_input_alone) = workers::run(subscribe).await?;
+    pub async fn start(address: Address) -> Result<Self> {
+        let (queue, is_input_alone) = workers::run(move || subscribe(&address)).await?;
         let socket = status_process::pollable(queue.as_fd().try_clone_to_owned()?, Interest::READABLE)?;
         Ok(Self { queue, socket, is_input_alone })
     }
 
     /// Safe to cancel.
     pub async fn next(&mut self) -> Result<()> {
-        let mut heard = Heard(false);
+        let mut heard = InputSeen(false);
         while !heard.0 {
             let mut ready = self.socket.readable().await?;
             match self.queue.prepare_read().map(|guard| guard.read()) {

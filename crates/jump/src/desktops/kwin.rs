@@ -2,6 +2,7 @@
 //! same call also closes windows.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use crate::{Window, nonce};
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde::Deserialize;
 use serde_json::json;
-use status_store::{NAME, folder_variable};
+use status_store::NAME;
 use tokio::sync::mpsc;
 use zbus::Connection;
 
@@ -20,7 +21,10 @@ const SCRIPT: &str = include_str!("../../kwin/script.js");
 /// These show the windows, and take the keyboard.
 const OVERVIEWS: [&str; 3] = ["overview", "windowview", "tileseditor"];
 
-pub(crate) struct KWin(pub Option<Connection>);
+pub(crate) struct KWin {
+    pub bus: Option<Connection>,
+    pub runtime_folder: Option<PathBuf>,
+}
 
 #[zbus::proxy(
     interface = "org.kde.kwin.Scripting",
@@ -105,7 +109,7 @@ fn id_of(digits: &str) -> Option<u64> {
 
 impl KWin {
     fn bus(&self) -> Result<&Connection> {
-        self.0.as_ref().context("there is no session bus")
+        self.bus.as_ref().context("there is no session bus")
     }
 
     async fn run(&self, follows: bool, focus: Option<u64>) -> Result<(Script, Vec<Window>)> {
@@ -118,7 +122,7 @@ impl KWin {
         let caller = bus.unique_name().context("we have no name on the bus")?.to_string();
         let focus = focus.map(|id| format!("{id:016x}"));
         let job = json!({"name": script.name, "caller": caller, "path": script.path, "follows": follows, "focus": focus});
-        let folder = folder_variable("XDG_RUNTIME_DIR").context("XDG_RUNTIME_DIR is not set")?;
+        let folder = self.runtime_folder.as_ref().context("XDG_RUNTIME_DIR is not set")?;
         // KWin reads the file later, so it stays until the script has spoken.
         let mut file = tempfile::Builder::new().prefix(NAME).suffix(".js").tempfile_in(folder)?;
         write!(file, "const job = {job};\n{SCRIPT}")?;

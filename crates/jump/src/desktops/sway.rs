@@ -1,6 +1,8 @@
 //! sway, over its socket: a header of 14 bytes, and JSON.
 
 use crate::Window;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use futures_util::StreamExt;
@@ -14,7 +16,6 @@ use tokio::net::UnixStream;
 
 use super::compositor::{Change, Compositor};
 
-pub(crate) const SOCKET: &str = "SWAYSOCK";
 const MAGIC: &[u8] = b"i3-ipc";
 const MAX_BYTES: u32 = 64 * 1024 * 1024;
 
@@ -24,7 +25,8 @@ const RUN_COMMAND: u32 = 0;
 const SUBSCRIBE: u32 = 2;
 const GET_TREE: u32 = 4;
 
-pub(crate) struct Sway;
+/// With the path of its socket.
+pub(crate) struct Sway(pub Option<PathBuf>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -46,13 +48,6 @@ struct Event {
     container: Option<Node>,
 }
 
-async fn send(kind: u32, text: &str) -> Result<UnixStream> {
-    let mut socket = UnixStream::connect(std::env::var_os(SOCKET).context("SWAYSOCK is not set")?).await?;
-    let length = text.len() as u32;
-    socket.write_all(&[MAGIC, &length.to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()].concat()).await?;
-    Ok(socket)
-}
-
 async fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> Result<T> {
     let mut header = [0; 14];
     socket.read_exact(&mut header).await?;
@@ -64,15 +59,26 @@ async fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> Result<T> {
     Ok(serde_json::from_str(&String::from_utf8_lossy(&body))?)
 }
 
-async fn all_nodes() -> Result<Vec<Node>> {
-    let mut left: Vec<Node> = vec![receive(&mut send(GET_TREE, "").await?).await?];
-    let mut all = Vec::new();
-    while let Some(mut node) = left.pop() {
-        left.append(&mut node.nodes);
-        left.append(&mut node.floating_nodes);
-        all.push(node);
+impl Sway {
+    async fn send(&self, kind: u32, text: &str) -> Result<UnixStream> {
+        let mut socket = UnixStream::connect(self.0.as_ref().context("SWAYSOCK is not set")?).await?;
+        let length = text.len() as u32;
+        socket
+            .write_all(&[MAGIC, &length.to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()].concat())
+            .await?;
+        Ok(socket)
     }
-    Ok(all)
+
+    async fn all_nodes(&self) -> Result<Vec<Node>> {
+        let mut left: Vec<Node> = vec![receive(&mut self.send(GET_TREE, "").await?).await?];
+        let mut all = Vec::new();
+        while let Some(mut node) = left.pop() {
+            left.append(&mut node.nodes);
+            left.append(&mut node.floating_nodes);
+            all.push(node);
+        }
+        Ok(all)
+    }
 }
 
 #[async_trait]
@@ -81,16 +87,16 @@ impl Compositor for Sway {
         let window = |Node { id, pid, name, focused, .. }| {
             Some(Window { id, pid: pid?, title: name.unwrap_or_default(), focused, ..Window::default() })
         };
-        Ok(all_nodes().await?.into_iter().filter_map(window).collect())
+        Ok(self.all_nodes().await?.into_iter().filter_map(window).collect())
     }
 
     async fn focus(&self, window: u64) -> Result<()> {
-        let mut socket = send(RUN_COMMAND, &format!("[con_id={window}] focus")).await?;
+        let mut socket = self.send(RUN_COMMAND, &format!("[con_id={window}] focus")).await?;
         receive::<IgnoredAny>(&mut socket).await.map(drop)
     }
 
     async fn changes(&self) -> Result<BoxStream<'static, Change>> {
-        let mut socket = send(SUBSCRIBE, r#"["window", "workspace"]"#).await?;
+        let mut socket = self.send(SUBSCRIBE, r#"["window", "workspace"]"#).await?;
         receive::<IgnoredAny>(&mut socket).await?;
         let next = async |mut socket| loop {
             let event: Event = receive(&mut socket).await.ok()?;
@@ -111,7 +117,7 @@ impl Compositor for Sway {
     }
 
     async fn feigns_input(&self) -> bool {
-        all_nodes().await.map_or(true, |nodes| nodes.iter().any(|node| node.inhibit_idle))
+        self.all_nodes().await.map_or(true, |nodes| nodes.iter().any(|node| node.inhibit_idle))
     }
 
     fn usual_terminal(&self) -> &'static str {

@@ -44,6 +44,10 @@ impl Layer for Screen {
         Ok(Process::all().filter(is_client).collect())
     }
 
+    fn can_be_attached(&self) -> bool {
+        true
+    }
+
     async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
         let mut command = with_variables_of(&pane.server, &SOCKET_VARIABLES[..1]);
         command.push(pane.server.named_program().context("it is in a sandbox")?.into());

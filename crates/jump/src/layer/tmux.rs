@@ -16,6 +16,7 @@ use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
 pub use own::{OwnTmux, TmuxClient};
+pub use server::forget_listings;
 use server::{Client, Listed, Listing, Server};
 
 pub(super) struct Tmux;
@@ -41,6 +42,10 @@ impl Layer for Tmux {
     async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>> {
         let listing = Server::of(pane)?.list_unless_just_listed().await?;
         Ok(listing.typing_clients().map(|client| client.process.clone()).collect())
+    }
+
+    fn can_be_attached(&self) -> bool {
+        true
     }
 
     async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {

@@ -1,6 +1,5 @@
 //! zellij: finds a server's present name, its clients and its layout, and has the client steered.
 
-mod dump;
 mod layout;
 mod steer;
 
@@ -19,8 +18,8 @@ use crate::command::{own_program, run};
 use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
-use layout::Layout;
-use steer::{Remote, Target};
+use layout::{Layout, PaneId};
+use steer::Remote;
 
 /// With other values than the server's, a command looks for the session in the wrong folder.
 const SOCKET_VARIABLES: [&str; 4] = ["ZELLIJ_SOCKET_DIR", "XDG_RUNTIME_DIR", "TMPDIR", "HOME"];
@@ -67,6 +66,10 @@ impl Layer for Zellij {
         Ok(Server::of(&pane.server)?.clients())
     }
 
+    fn can_be_attached(&self) -> bool {
+        true
+    }
+
     async fn attach_command(&self, pane: &Pane) -> Result<Option<Vec<OsString>>> {
         let server = Server::of(&pane.server)?;
         let mut command = with_variables_of(server.process, &SOCKET_VARIABLES[..3]);
@@ -80,7 +83,7 @@ impl Layer for Zellij {
         let clients = server.clients();
         let focused = if clients.is_empty() { Vec::new() } else { steer::focused_panes(&server).await? };
         let showing = |pane: &Pane| {
-            let is_focused = target(pane).is_ok_and(|target| focused.contains(&target.pane));
+            let is_focused = target(pane).is_ok_and(|target| focused.contains(&target));
             // zellij does not tell which of several clients is which.
             let shown = if is_focused && clients.len() > 1 { Shown::Maybe } else { is_focused.into() };
             clients.iter().map(|client| (client.clone(), shown)).collect()
@@ -100,13 +103,12 @@ impl Layer for Zellij {
             let before = steer::focused_panes(&server).await?;
             if let [before] = before[..] {
                 let holders = match before {
-                    layout::PaneId::Terminal(id) => pane.siblings_with("ZELLIJ_PANE_ID", id),
+                    PaneId::Terminal(id) => pane.siblings_with("ZELLIJ_PANE_ID", id),
                     _ => Vec::new(),
                 };
-                let bookmark = Target { pane: before, cwd: holders.first().and_then(Process::cwd) };
-                trail.note(&pane.server, clients[0].pid, bookmark, &holders);
+                trail.note(&pane.server, clients[0].pid, before, &holders);
             }
-            anyhow::Ok(before.contains(&target.pane) || steer::steer(&server, &target).await?)
+            anyhow::Ok(before.contains(&target) || steer::steer(&server, target).await?)
         };
         let missed = match steer.await {
             Ok(has_landed) => (!has_landed).then_some(Shortfall::NoPane),
@@ -131,7 +133,7 @@ impl Layer for Zellij {
 
     async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
         let target = serde_json::from_value(bookmark)?;
-        ensure!(steer::steer(&Server::of(server)?, &target).await?, "zellij stayed in another pane");
+        ensure!(steer::steer(&Server::of(server)?, target).await?, "zellij stayed in another pane");
         Ok(())
     }
 
@@ -142,19 +144,12 @@ impl Layer for Zellij {
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
         let server = Server::of(&panes[0].server)?;
         let detached = server.clients().is_empty();
-        let targets = panes.iter().map(|pane| target(pane).ok());
         let layout = match server.metadata().await {
             None if server.lists_panes() => steer::listed_layout(&server).await.ok(),
             layout => layout,
         };
-        let names = match layout {
-            Some(layout) => targets.map(|target| Some(layout.pane(target?.pane)?.tab_name.clone())).collect(),
-            None if detached => Vec::new(),
-            None => {
-                let dump = steer::dumped_layout(&server).await?;
-                targets.map(|target| Some(dump.only_tab_with(&target?.cwd?)?.1.name.clone())).collect()
-            }
-        };
+        let tab_name = |pane| Some(layout.as_ref()?.pane(target(pane).ok()?)?.tab_name.clone());
+        let names = panes.iter().map(tab_name).collect();
         Ok(Tabs { names, detached })
     }
 }
@@ -181,10 +176,9 @@ fn only_asks_or_watches(arguments: &[OsString]) -> bool {
     subcommand.is_some_and(|pair| !["attach", "a", "options"].iter().any(|word| pair[1] == *word))
 }
 
-fn target(pane: &Pane) -> Result<Target> {
+fn target(pane: &Pane) -> Result<PaneId> {
     let id = pane.variable("ZELLIJ_PANE_ID").context("the pane has no ZELLIJ_PANE_ID")?.parse()?;
-    // zellij reports the folder of the process that it started.
-    Ok(Target { pane: layout::PaneId::Terminal(id), cwd: pane.processes[0].cwd() })
+    Ok(PaneId::Terminal(id))
 }
 
 impl<'a> Server<'a> {

@@ -97,7 +97,7 @@ async fn tab_id(tab: &Tab<'_>, pty: &Path) -> Result<String> {
     for command_time in COMMAND_TIMES {
         ensure!(tty::write(pty, "\x1b]666;vte.shell.preexec!\x1b\\"), "its terminal takes no output");
         tokio::time::sleep(command_time).await;
-        let notification = tab.shell()?.watch_notification(&tab.windows[0], None).await?;
+        let notification = tab.shell()?.watch_notification(&tab.windows[0]).await?;
         tty::write(pty, "\x1b]666;vte.shell.precmd!\x1b\\");
         if let Some(id) = notification.wait(ANSWER_PATIENCE).await? {
             return Ok(id);

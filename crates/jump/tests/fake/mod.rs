@@ -1,15 +1,17 @@
-//! A desktop for tests, and a session in a terminal. The tests of `visit` use them too.
+//! A desktop for tests, and a session in a terminal. The tests of the helper use them too.
 
 use std::io::{BufRead, BufReader};
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use status_model::Target;
 use status_process::Process;
 
-use status_jump::{Desktop, Presence, Watch, Window};
+use status_jump::{Activity, Desktop, Presence, UserActivity, Watch, Window};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 #[derive(Default)]
 pub struct FakeDesktop {
@@ -48,9 +50,16 @@ impl Desktop for FakeDesktop {
         self.opened.lock().unwrap().push(command.to_vec());
         Ok(())
     }
+}
 
+#[async_trait]
+impl UserActivity for FakeDesktop {
     async fn presence(&self) -> Option<Presence> {
         self.presence
+    }
+
+    fn watch(&self) -> UnboundedReceiver<(Activity, Duration)> {
+        unbounded_channel().1
     }
 }
 

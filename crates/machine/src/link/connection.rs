@@ -14,7 +14,8 @@ use super::{Event, Link, LinkCommand};
 use crate::cause::{Cause, LOG_IN_TIMEOUT};
 use crate::error_output::ErrorOutput;
 use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIONS, Question};
-use crate::{proxy, transport};
+use crate::proxy;
+use crate::transport::{self, Means};
 
 /// With the next, a silent link is noticed within 45 s.
 const PING_INTERVAL: Duration = Duration::from_secs(35);
@@ -36,9 +37,10 @@ pub(super) struct Connection {
     /// By key.
     rows: BTreeMap<String, Row>,
     stored_counts: Option<Counts>,
-    /// How many more sessions it has than a link carries.
-    pub left_out: u32,
+    /// The machine has more sessions than a link carries.
+    pub is_crowded: bool,
     has_said_hello: bool,
+    had_agent: bool,
 }
 
 fn garbage(what: &str) -> Cause {
@@ -47,19 +49,20 @@ fn garbage(what: &str) -> Cause {
 
 impl Connection {
     /// Returns once the machine has sent all its sessions.
-    /// Without `may_run_any_proxy`, a route that could cost the user something fails as `Waiting`.
+    /// A route that `means` does not allow fails as `Waiting`.
     pub async fn open(
         paths: &Paths,
         name: &str,
         machine: &Machine,
         settings: &Settings,
-        may_run_any_proxy: bool,
+        means: Means,
     ) -> Result<(Self, Vec<Entry>), Cause> {
-        if !may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
+        if !means.may_run_any_proxy && proxy::names_a_costly_program(&machine.command.join(" ")) {
             return Err(Cause::waiting(None));
         }
         let script = transport::our_program("serve --stdio");
-        let started = transport::start(paths, name, machine, &script, may_run_any_proxy).await;
+        let had_agent = means.ssh_agent.is_some();
+        let started = transport::start(paths, name, machine, &script, means).await;
         let mut child = started.map_err(|error| Cause::new(FailureKind::Program, &format!("{error:#}")))?;
         let (Some(input), Some(output), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -76,8 +79,9 @@ impl Connection {
             shift: 0,
             rows: BTreeMap::new(),
             stored_counts: None,
-            left_out: 0,
+            is_crowded: false,
             has_said_hello: false,
+            had_agent,
         };
         let so_far = connection.stderr.so_far();
         Cause::unless_stuck(connection.hear_hello(), so_far).await??;
@@ -147,12 +151,12 @@ impl Connection {
             let pings = (link.epoch.elapsed().as_secs() / PING_INTERVAL.as_secs()) as u32;
             let wake_at = pong_by.unwrap_or(link.epoch + PING_INTERVAL * (pings + 1));
             let message = tokio::select! {
-                whole = protocol::read_line(&mut self.output, &mut self.line) => {
+                whole = protocol::read_line(&mut self.output, &mut self.line, MAX_LINE_BYTES) => {
                     match self.take_line(whole).await.and_then(|line| self.understand(&line)) {
                         Err(cause) => return cause,
                         Ok(FromFar::Session(entry)) => tell(Event::Changed(entry)),
                         Ok(FromFar::Gone { key }) => tell(Event::Gone(key)),
-                        Ok(FromFar::LeftOut { count }) => tell(Event::LeftOut(count)),
+                        Ok(FromFar::LeftOut { .. }) => tell(Event::Crowded(self.is_crowded)),
                         Ok(FromFar::Pong { now }) if self.has_clock_moved(now) => {
                             return Cause::new(FailureKind::Network, "its clock or ours has been set");
                         }
@@ -199,7 +203,7 @@ impl Connection {
     }
 
     async fn next_line(&mut self) -> Result<Vec<u8>, Cause> {
-        let whole = protocol::read_line(&mut self.output, &mut self.line).await;
+        let whole = protocol::read_line(&mut self.output, &mut self.line, MAX_LINE_BYTES).await;
         self.take_line(whole).await
     }
 
@@ -210,7 +214,12 @@ impl Connection {
         if !is_whole {
             let status = timeout(Duration::from_secs(1), self.child.wait()).await;
             let code = status.ok().and_then(|status| status.ok()?.code());
-            return Err(Cause::of_exit(code, &self.stderr.whole().await, self.has_said_hello));
+            return Err(Cause::of_exit(
+                code,
+                &self.stderr.whole().await,
+                self.has_said_hello,
+                self.had_agent,
+            ));
         }
         if self.window.0.elapsed() > RATE_WINDOW {
             self.window = (Instant::now(), 0);
@@ -236,7 +245,7 @@ impl Connection {
                 self.rows.insert(row.key.clone(), row.clone());
             }
             FromFar::Gone { key } => drop(self.rows.remove(key)),
-            FromFar::LeftOut { count } => self.left_out = *count,
+            FromFar::LeftOut { count } => self.is_crowded = *count > 0,
             _ => {}
         }
         if self.rows.len() > MAX_SESSIONS {

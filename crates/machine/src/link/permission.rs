@@ -4,11 +4,12 @@
 use status_source::{clock, workers};
 use status_store::{FailedTry, FailureKind, Machine, Machines, Stored};
 
-use super::Link;
 use super::connection::Connection;
+use super::{AskedTry, Link};
 use crate::cause::Cause;
 use crate::logins;
 use crate::protocol::Entry;
+use crate::transport::Means;
 
 type Opened = Result<(Connection, Vec<Entry>), Cause>;
 
@@ -25,8 +26,9 @@ impl Link {
         let is_asked_for = std::mem::take(&mut self.is_asked_for) && self.machine.failed_try.is_none();
         if is_asked_for {
             let opened = self.open(true).await;
-            let outcome = opened.as_ref().map(drop).map_err(|cause| cause.to_failed_try(clock::now()));
-            self.change_stored(move |machine| machine.helpers_try = Some(outcome.clone())).await;
+            let failure = opened.as_ref().err().map(|cause| cause.to_failed_try(clock::now()));
+            let made = AskedTry { asked_at: self.machine.asked_at, failure };
+            self.links.asked_tries.send_modify(|tries| drop(tries.insert(self.name.clone(), made)));
             return opened;
         }
         if self.machine.always {
@@ -49,8 +51,8 @@ impl Link {
 
     async fn open(&mut self, may_run_any_proxy: bool) -> Opened {
         let settings = self.settings.borrow().clone();
-        let opened =
-            Connection::open(&self.paths, &self.name, &self.machine, &settings, may_run_any_proxy).await;
+        let means = Means { may_run_any_proxy, ssh_agent: self.links.ssh_agents.choose().await };
+        let opened = Connection::open(&self.paths, &self.name, &self.machine, &settings, means).await;
         match &opened {
             Err(cause) if cause.is_refusal() || self.needs_log_in => {
                 self.store(Some(cause.to_failed_try(clock::now()))).await
@@ -78,18 +80,14 @@ impl Link {
             .unwrap_or_else(|| self.machine.clone())
     }
 
+    /// Nothing is stored if the user has asked again meanwhile.
     async fn store(&mut self, failed_try: Option<FailedTry>) {
         self.machine.failed_try.clone_from(&failed_try);
-        self.change_stored(move |machine| machine.failed_try.clone_from(&failed_try)).await;
-    }
-
-    /// Unless the user has asked again meanwhile.
-    async fn change_stored(&self, change: impl Fn(&mut Machine) + Send + 'static) {
         let (paths, name, asked_at) = (self.paths.clone(), self.name.clone(), self.machine.asked_at);
         let store = move |list: &mut Machines| {
             if let Some(machine) = list.machines.get_mut(&name).filter(|machine| machine.asked_at == asked_at)
             {
-                change(machine);
+                machine.failed_try.clone_from(&failed_try);
             }
         };
         if let Err(error) = workers::run(move || Machines::edit(&paths, store)).await {

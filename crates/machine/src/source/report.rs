@@ -6,7 +6,7 @@ use crate::protocol::{Entry, key_here};
 
 const MAX_FOLDER_CHARS: usize = 1024;
 
-pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Report {
+pub(super) fn of(machine: &str, is_ssh: bool, entry: &Entry, outage: Option<&Outage>) -> Report {
     let row = &entry.row;
     // The marks are applied here again, with those that are still on their way.
     let is_dismissed = row.reason == Some(Reason::Dismissed);
@@ -46,6 +46,7 @@ pub(super) fn of(machine: &str, entry: &Entry, outage: Option<&Outage>) -> Repor
         cwd: row.cwd.chars().take(MAX_FOLDER_CHARS).collect(),
         remote: Some(Remote {
             machine: Line::new(machine),
+            is_ssh,
             key: row.key.clone(),
             start: entry.start,
             project: Line::visible(&entry.project).unwrap_or_else(|| Line::new(machine)),

@@ -9,8 +9,8 @@ use super::install_command;
 use crate::assets::{self, Layout, SYSTEM_PREFIXES, extension_in};
 use crate::session::{DesktopSession, UNIT};
 use crate::{UUID, gnome};
-use status_helper::service::bus::{self, SHELL};
-use status_helper::service::client;
+use status_helper::bus::{self, SHELL};
+use status_helper::dbus::client;
 use status_model::Finding;
 use status_store::VERSION;
 

@@ -166,9 +166,7 @@ async fn send_an_event(paths: &Paths) -> Result<()> {
         .env("CLAUDE_PID", std::process::id().to_string())
         .stdin(reader)
         .kill_on_drop(true);
-    tokio::time::timeout(status_helper::service::bus::TIMEOUT, hook.output())
-        .await
-        .context("the hook hangs")??;
+    tokio::time::timeout(status_helper::bus::TIMEOUT, hook.output()).await.context("the hook hangs")??;
 
     let record = paths.state().join(format!("{id}.json"));
     file::load::<Record>(&record).context("the hook wrote no record")?;

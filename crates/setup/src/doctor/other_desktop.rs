@@ -1,7 +1,10 @@
 //! Checks sway, Hyprland or Plasma.
 
-use status_jump::desktops::Kind;
+use anyhow::{Context, Result};
+use status_jump::Desktop;
+use status_jump::desktops::{Address, Kind, Wayland};
 use status_model::Finding;
+use status_process::Environment;
 use status_store::Paths;
 
 use super::install_command;
@@ -10,8 +13,8 @@ use crate::session::DesktopSession;
 
 pub async fn check(paths: &Paths, kind: Kind, session: Option<&DesktopSession>) -> Vec<Finding> {
     let name = kind.name();
-    let mut findings = vec![match kind.desktop(session.map(|session| session.bus.clone())).windows().await {
-        Ok(_) => Finding::ok("desktop", format!("{name} answers, so a jump raises its window")),
+    let mut findings = vec![match ask_for_windows(session).await {
+        Ok(()) => Finding::ok("desktop", format!("{name} answers, so a jump raises its window")),
         Err(error) => Finding::fault(
             "desktop",
             "desktop-silent",
@@ -24,4 +27,10 @@ pub async fn check(paths: &Paths, kind: Kind, session: Option<&DesktopSession>) 
         findings.push(Finding::mended_by("desktop", "tray-missing", message, install_command("")));
     }
     findings
+}
+
+async fn ask_for_windows(session: Option<&DesktopSession>) -> Result<()> {
+    let environment = Environment::own();
+    let address = Address::of(&environment).context("its socket is not named")?;
+    Wayland::new(address, session.map(|session| session.bus.clone()), environment).windows().await.map(drop)
 }

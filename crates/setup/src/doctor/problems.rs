@@ -5,20 +5,18 @@ use std::path::PathBuf;
 use status_source::{Changes, Reader, Reading};
 use status_store::{Paths, Receipt, Stored};
 
-use super::{hooks, sessions};
+use super::hooks;
 use crate::settings_io;
 use status_model::Finding;
 
-pub struct Problems {
+struct Problems {
     paths: Paths,
     /// Those that the findings depend on.
     files: Vec<PathBuf>,
 }
 
-impl Problems {
-    pub fn new(paths: &Paths) -> Self {
-        Self { paths: paths.clone(), files: Vec::new() }
-    }
+pub fn set_up_check(paths: &Paths) -> Box<dyn Reader<Output = Vec<Finding>>> {
+    Box::new(Problems { paths: paths.clone(), files: Vec::new() })
 }
 
 impl Reader for Problems {
@@ -47,9 +45,4 @@ impl Reader for Problems {
         self.files.extend(accounts.iter().filter(has_hooks).map(|account| settings_io::path_in(account)));
         Reading::of(Some(found))
     }
-}
-
-/// The fault to show while the helper has to poll.
-pub fn polling() -> Finding {
-    sessions::inotify(false)
 }

@@ -7,7 +7,9 @@ use anyhow::Result;
 use status_claude::registry;
 use status_claude::state::Status;
 
-use status_helper::engine::{Engine, Scope};
+use status_helper::engine::polling_fault;
+use status_helper::protocol::Scope;
+use status_helper::{Client, Purpose};
 use status_model::{Finding, Host};
 use status_source::clock;
 use status_store::{Machines, Paths, Stored};
@@ -54,30 +56,22 @@ pub fn registry(accounts: &BTreeSet<PathBuf>) -> Vec<Finding> {
 }
 
 pub fn inotify(available: bool) -> Finding {
-    if available {
-        return Finding::ok("inotify", "files can be watched");
-    }
-    let command = "sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024";
-    Finding::mended_by(
-        "inotify",
-        "inotify-limit",
-        "no inotify watch is left, so the helper polls twice a second",
-        command.to_owned(),
-    )
+    if available { Finding::ok("inotify", "files can be watched") } else { polling_fault() }
 }
 
 pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
-    let engine = Engine::once(paths, Scope::COMMAND).await?;
-    let outages = &engine.board().outages;
+    let client = Client::new(paths, super::set_up_check, Purpose::OneLook);
+    let board = client.view(Scope::AllMachines).await?.board;
     let mut findings = Vec::new();
+    findings.extend(client.has_met_a_silent_helper().then(Finding::silent_helper));
     for name in Machines::read(paths).unwrap_or_default().machines.into_keys() {
-        let outage = outages.iter().find(|outage| *outage.machine == name).cloned();
+        let outage = board.outages.iter().find(|outage| *outage.machine == name).cloned();
         findings.push(
             outage.map_or_else(|| Finding::ok("machine", format!("{name} is connected")), Finding::from),
         );
     }
-    findings.extend(engine.board().left_out.iter().map(Finding::left_out));
-    for row in &engine.board().sessions {
+    findings.extend(board.crowded.iter().map(Finding::crowded));
+    for row in &board.sessions {
         let place = row.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
         let reach = match &row.target {
             Some(target) => status_jump::reach_of(target, row.host.as_ref()),

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use status_model::{Host, Line, ProcessId, Time};
 use status_process::Process;
+use tokio::time::{Instant, sleep};
 
 use super::server::Server;
-use crate::command::poll;
 use crate::layer::pane_around;
 
 const OPTION: &str = "@claude_code_status";
@@ -18,6 +18,7 @@ const ROOM: u32 = 100;
 const MESSAGE_MS: &str = "4000";
 /// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
 const HAND_OVER: Duration = Duration::from_secs(3);
+const CLAIM_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub struct OwnTmux {
@@ -45,9 +46,14 @@ fn as_text(text: &str) -> String {
 
 impl OwnTmux {
     pub fn find() -> Result<Self> {
-        let pane = Process::find(std::process::id()).and_then(|own| pane_around(&own));
-        let pane =
-            pane.filter(|pane| pane.layer.host() == Host::Tmux).context("this does not run in tmux")?;
+        Self::of(&Process::own().context("this process cannot be found in /proc")?)
+    }
+
+    /// Returns the server that has started another process of ours.
+    pub fn of(process: &Process) -> Result<Self> {
+        let pane = pane_around(process)
+            .filter(|pane| pane.layer.host() == Host::Tmux)
+            .context("this does not run in tmux")?;
         Ok(Self { server: Server::of(&pane)?, is_our_only_output: !pane.processes[0].has_terminal() })
     }
 
@@ -59,17 +65,28 @@ impl OwnTmux {
     pub async fn claim(&self) -> Result<Option<File>> {
         // Only this user can open that folder, and it goes with the server.
         let folder = File::open(format!("/proc/{}/fd", self.server.process.pid))?;
-        let try_to_lock = async || match folder.try_lock() {
-            Ok(()) => Some(Ok(())),
-            Err(TryLockError::WouldBlock) => None,
-            Err(TryLockError::Error(error)) => Some(Err(error)),
-        };
-        let locked = poll(HAND_OVER, try_to_lock).await.transpose()?;
-        Ok(locked.map(|()| folder))
+        let deadline = Instant::now() + HAND_OVER;
+        loop {
+            match folder.try_lock() {
+                Ok(()) => return Ok(Some(folder)),
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => sleep(CLAIM_INTERVAL).await,
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+            }
+        }
     }
 
     pub async fn set_status(&self, text: &str) -> Result<()> {
         self.server.call(&["set-option", "-g", "--", OPTION, &as_text(text)]).await.map(drop)
+    }
+
+    pub async fn status(&self) -> Result<String> {
+        self.global_option(OPTION).await
+    }
+
+    /// Has the server run a shell command in the background, as a line in tmux.conf would.
+    pub async fn run_in_background(&self, command: &str) -> Result<()> {
+        self.server.call(&["run-shell", "-b", command]).await.map(drop)
     }
 
     /// Puts the option at the start of the global `status-right`, unless the user has placed it already.

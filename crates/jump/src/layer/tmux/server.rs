@@ -2,21 +2,32 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use status_model::ProcessId;
 use status_process::{Process, UnixSockets};
+use status_source::workers::lock;
 
 use crate::command::{nonce, own_program, run, stdout_of};
 use crate::pane::Pane;
 
-/// A command lists the server to name its sessions, and jumps at once. No user changes panes this quickly, and
-/// other commands wait for their turn.
+/// The steps of one jump each need the server's listing. No user changes panes this quickly.
 const FRESH: Duration = Duration::from_millis(20);
 
-static LAST_LISTING: Mutex<Option<(ProcessId, Instant, Listing)>> = Mutex::new(None);
+static LAST_LISTING: Mutex<LastListing> = Mutex::new(LastListing { listing: None, forgotten_at: None });
+
+struct LastListing {
+    /// With its server, and the time at which it was asked for.
+    listing: Option<(ProcessId, Instant, Listing)>,
+    forgotten_at: Option<Instant>,
+}
+
+/// Makes every listing that has been asked for until now out of date, also one that is still on its way.
+pub fn forget_listings() {
+    lock(&LAST_LISTING).forgotten_at = Some(Instant::now());
+}
 
 #[derive(Clone)]
 pub(super) struct Server {
@@ -78,12 +89,16 @@ impl Server {
     }
 
     pub async fn switch(&self, client: &str, target: &str) -> Result<()> {
-        *last_listing() = None;
-        self.call(&["switch-client", "-c", client, "-t", target]).await.map(drop)
+        let switched = self.call(&["switch-client", "-c", client, "-t", target]).await;
+        forget_listings();
+        switched.map(drop)
     }
 
     pub async fn list_unless_just_listed(&self) -> Result<Listing> {
-        let last = last_listing().clone();
+        let last = {
+            let known = lock(&LAST_LISTING);
+            known.listing.clone().filter(|(_, asked_at, _)| Some(*asked_at) > known.forgotten_at)
+        };
         match last {
             Some((server, at, listing)) if server == self.process.id() && at.elapsed() < FRESH => Ok(listing),
             _ => self.list().await,
@@ -122,21 +137,18 @@ impl Server {
                 client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
         }
         let last = (self.process.id(), asked_at, listing.clone());
-        *last_listing() = Some(last);
+        lock(&LAST_LISTING).listing = Some(last);
         Ok(listing)
     }
 
     /// A popup that is just opening is still a copy of the server, and then a shell with our name in its command.
     fn runs_us(&self, popup: &Process) -> bool {
-        let names_us = |word: &OsString| word.to_string_lossy().contains("claude-code-status hold ");
+        let names_us =
+            |word: &OsString| word.to_string_lossy().contains(&format!("{} hold ", status_store::NAME));
         let Some(popup) = Process::with_id(popup.id()) else { return true };
         let is_opening = popup.name == self.process.name || popup.arguments().iter().any(names_us);
         is_opening || popup.is_ours() || popup.children().iter().any(Process::is_ours)
     }
-}
-
-fn last_listing() -> MutexGuard<'static, Option<(ProcessId, Instant, Listing)>> {
-    LAST_LISTING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Listing {

@@ -1,12 +1,10 @@
 //! Moves zellij's focus to a pane. Actions exit 0 whatever they did, so only `list-clients` proves a jump.
 
-use std::path::PathBuf;
 use std::process::Output;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::dump::Dump;
 use super::layout::{Layout, PaneId};
 use crate::command::stdout_of;
 
@@ -24,21 +22,15 @@ pub(super) trait Remote: Sync {
     fn metadata(&self) -> impl Future<Output = Option<Layout>> + Send;
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
-pub(super) struct Target {
-    pub pane: PaneId,
-    pub cwd: Option<PathBuf>,
-}
-
 /// Whether a client is now on the target.
-pub(super) async fn steer(remote: &impl Remote, target: &Target) -> Result<bool> {
-    let cursor = Cursor { remote, target: target.pane };
+pub(super) async fn steer(remote: &impl Remote, target: PaneId) -> Result<bool> {
+    let cursor = Cursor { remote, target };
     if remote.lists_panes() {
         // This fails where the pane has the focus already, and does nothing until the client has pressed a key.
-        return Ok(cursor.after(&["focus-pane-id", &target.pane.to_string()]).await? == Some(target.pane)
+        return Ok(cursor.after(&["focus-pane-id", &target.to_string()]).await? == Some(target)
             || cursor.walk(&listed_layout(remote).await?).await?);
     }
-    let Some(layout) = remote.metadata().await else { return cursor.walk_by_folder(target).await };
+    let layout = remote.metadata().await.context("zellij keeps no metadata")?;
     if cursor.walk(&layout).await? {
         return Ok(true);
     }
@@ -58,10 +50,6 @@ async fn listing(remote: &impl Remote, arguments: &[&str]) -> Result<String> {
 
 pub(super) async fn listed_layout(remote: &impl Remote) -> Result<Layout> {
     Ok(serde_json::from_str(&listing(remote, &["list-panes", "--json"]).await?)?)
-}
-
-pub(super) async fn dumped_layout(remote: &impl Remote) -> Result<Dump> {
-    Dump::parse(&listing(remote, &["dump-layout"]).await?).context("zellij's layout cannot be read")
 }
 
 /// One for each client, lowest client id first. A client in the scrollback editor is left out.
@@ -112,30 +100,7 @@ impl<R: Remote> Cursor<'_, R> {
         if !goal.is_floating {
             at = self.cycle(at).await?;
         }
-        Ok(self.roam(at, Some(layout)).await? == self.target)
-    }
-
-    /// A folder only suggests the tab. The pane's id still has to confirm it.
-    async fn walk_by_folder(&self, target: &Target) -> Result<bool> {
-        if self.position().await? == Some(self.target) {
-            return Ok(true);
-        }
-        let dump = dumped_layout(self.remote).await?;
-        let Some((position, _)) = target.cwd.as_deref().and_then(|cwd| dump.only_tab_with(cwd)) else {
-            return Ok(false);
-        };
-        let mut at = self.go_to_tab(position).await?;
-        for _layer in 0..2 {
-            let Some(start) = at else { break };
-            if self.roam(self.cycle(start).await?, None).await? == self.target {
-                return Ok(true);
-            }
-            at = self.after(&["toggle-floating-panes"]).await?;
-        }
-        if let Some(before) = dump.focused_tab() {
-            self.go_to_tab(before).await?;
-        }
-        Ok(false)
+        Ok(self.roam(at, layout).await? == self.target)
     }
 
     /// Visits the tiled panes in turn, which also works behind a fullscreen pane.
@@ -150,10 +115,10 @@ impl<R: Remote> Cursor<'_, R> {
 
     /// Moves by direction, towards the target first. Only this moves among floating panes, and from
     /// 0.44 on within a stack.
-    async fn roam(&self, mut at: PaneId, layout: Option<&Layout>) -> Result<PaneId> {
+    async fn roam(&self, mut at: PaneId, layout: &Layout) -> Result<PaneId> {
         let mut tried = Vec::new();
         while at != self.target && tried.len() < MAX_MOVES {
-            let ends = layout.and_then(|layout| Some((layout.pane(at)?, layout.pane(self.target)?)));
+            let ends = layout.pane(at).zip(layout.pane(self.target));
             let (x, y) =
                 ends.map_or((0, 0), |(here, goal)| (goal.pane_x - here.pane_x, goal.pane_y - here.pane_y));
             let directions = [("up", -y), ("left", -x), ("down", y), ("right", x)].into_iter();

@@ -75,7 +75,7 @@ fn recordings() -> Vec<Recording> {
 async fn replay(calls: Vec<Call>) -> (bool, usize) {
     let pane = PaneId::parse(calls[0].action.strip_prefix("focus-pane-id ").unwrap()).unwrap();
     let replay = Replay(Mutex::new(calls.into()));
-    let landed = steer(&replay, &Target { pane, cwd: None }).await.unwrap_or(false);
+    let landed = steer(&replay, pane).await.unwrap_or(false);
     (landed, replay.0.into_inner().unwrap().len())
 }
 
@@ -107,6 +107,6 @@ async fn an_action_that_exits_0_proves_nothing() {
         last.stdout = "CLIENT_ID ZELLIJ_PANE_ID RUNNING_COMMAND\n1 terminal_99 sh\n".to_owned();
         let pane = PaneId::parse(calls[0].action.strip_prefix("focus-pane-id ").unwrap()).unwrap();
         let stuck = Stuck(Replay(Mutex::new(calls.into())));
-        assert!(!steer(&stuck, &Target { pane, cwd: None }).await.unwrap(), "{case}");
+        assert!(!steer(&stuck, pane).await.unwrap(), "{case}");
     }
 }

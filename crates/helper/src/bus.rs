@@ -5,32 +5,41 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use status_process::Process;
+use status_process::{Environment, Process};
 use zbus::connection::Builder;
 use zbus::fdo::DBusProxy;
 use zbus::{Connection, Variant};
-
-use status_store::folder_variable;
 
 pub const NAME: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus";
 pub(crate) const PATH: &str = "/org/gnome/Shell/Extensions/ClaudeCodeStatus";
 pub(crate) const INTERFACE: &str = "org.gnome.Shell.Extensions.ClaudeCodeStatus1";
 pub const SHELL: &str = "org.gnome.Shell";
 
-/// For connecting, and for any call but a jump.
+/// This limits connecting, and each call.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// An `a{sv}`.
 pub(crate) type Fields = HashMap<String, Variant<'static>>;
 
-/// Only a bus that the environment names. zbus would also guess one from the user id, which under
-/// `env -i` or `su` is somebody's desktop.
-pub async fn connect(call_timeout: Duration) -> Result<Connection> {
-    let named = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some_and(|address| !address.is_empty());
-    let usual = folder_variable("XDG_RUNTIME_DIR").is_some_and(|folder| folder.join("bus").exists());
-    let builder = (named || usual).then(Builder::session).context("there is no session bus")?;
-    let connecting = tokio::time::timeout(TIMEOUT, builder.method_timeout(call_timeout).build());
-    Ok(connecting.await.context("the session bus does not answer")??)
+/// Returns only a bus that the variables name. zbus would also guess one from the user id, which under `env -i` or
+/// `su` is somebody's desktop.
+pub(crate) fn address_in(environment: &Environment) -> Option<String> {
+    if let Some(named) = environment.get("DBUS_SESSION_BUS_ADDRESS") {
+        return Some(named.to_str()?.to_owned());
+    }
+    let usual = environment.path("XDG_RUNTIME_DIR")?.join("bus");
+    usual.exists().then(|| format!("unix:path={}", usual.display()))
+}
+
+pub(crate) async fn connect(environment: &Environment) -> Result<Connection> {
+    let address = address_in(environment).context("there is no session bus")?;
+    let connecting = Builder::address(address.as_str()).method_timeout(TIMEOUT).build();
+    Ok(tokio::time::timeout(TIMEOUT, connecting).await.context("the session bus does not answer")??)
+}
+
+/// Connects to the bus of this process.
+pub async fn connect_own() -> Result<Connection> {
+    connect(&Environment::own()).await
 }
 
 /// A proxy whose properties time out as its calls do. One with a cache would wait for ever to fill it.

@@ -4,7 +4,6 @@
 //! is tried only where there is some sign that it is in front.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,12 +11,10 @@ use std::time::Duration;
 use status_jump::look;
 use status_jump::steady_title;
 use status_model::{Episode, Session, Shown};
+use status_process::terminal;
 
 use crate::visit::rule::Front;
-use crate::visit::{Surroundings, front};
-
-/// The kernel notes a terminal's last read only this exactly.
-const READ_TIME_STEP_SECONDS: i64 = 8;
+use crate::visit::{Viewpoint, front};
 
 #[derive(Clone)]
 pub(super) struct Unseen {
@@ -34,16 +31,16 @@ impl Unseen {
 }
 
 #[derive(Default)]
-pub(super) struct Looker {
-    /// Those in which keys for the unseen sessions would arrive.
+pub(super) struct FocusProbe {
+    /// The terminals in which keys for the unseen sessions would arrive.
     pub terminals: BTreeSet<PathBuf>,
-    /// That of the pane in front, if a multiplexer or a log-in is in between.
+    /// The terminal of the pane in front, if a multiplexer or a log-in is in between.
     pub switchable: Option<PathBuf>,
     /// The window and the title at which each terminal was last tried, so that its tab flickers only once.
     tried: BTreeMap<PathBuf, (u64, String)>,
 }
 
-impl Looker {
+impl FocusProbe {
     pub fn forget_tries(&mut self) {
         self.tried.clear();
     }
@@ -54,20 +51,21 @@ impl Looker {
         unseen: &mut BTreeMap<Episode, Unseen>,
         followed: Option<Episode>,
         read: &BTreeSet<PathBuf>,
-        around: &Surroundings,
+        viewpoint: &Viewpoint,
     ) -> Front {
-        let windows = front::windows(around).await;
+        let windows = front::windows(viewpoint).await;
         let focused =
             windows.iter().find(|window| window.focused).filter(|window| look::may_hold_a_terminal(window));
         let sessions: Vec<_> = unseen.values().map(|each| each.session.clone()).collect();
-        let terminal = around.desktop.as_ref().and_then(|desktop| desktop.focused_terminal());
+        let terminal = viewpoint.user.as_ref().and_then(|user| user.focused_terminal());
         let is_in_a_terminal = focused.is_some() || terminal.is_some();
-        let viewers = if is_in_a_terminal { front::viewers_of(&sessions, around).await } else { Vec::new() };
+        let viewers =
+            if is_in_a_terminal { front::viewers_of(&sessions, viewpoint).await } else { Vec::new() };
         self.terminals = viewers.iter().filter_map(|viewer| viewer.pty()).collect();
 
         let mut in_front = None;
         for viewer in viewers {
-            let (Some(desktop), Some(pty)) = (&around.desktop, viewer.pty()) else { continue };
+            let Some(pty) = viewer.pty() else { continue };
             let episode = sessions[viewer.index].current_episode();
             let may_flicker = || {
                 let Some(window) = focused else { return false };
@@ -79,10 +77,12 @@ impl Looker {
                     may_be_in_front && self.tried.insert(pty.clone(), moment.clone()) != Some(moment);
                 was_in_front || read.contains(&pty) || is_first_try
             };
-            let shown = match &terminal {
-                Some(terminal) => Ok(viewer.shown.min((*terminal == pty).into())),
-                None => {
-                    look::has_keyboard(&viewer, &windows, &around.settings(), &**desktop, may_flicker).await
+            let shown = match (&terminal, &viewpoint.desktop) {
+                (Some(terminal), _) => Ok(viewer.shown.min((*terminal == pty).into())),
+                (None, None) => Ok(Shown::No),
+                (None, Some(desktop)) => {
+                    look::has_keyboard(&viewer, &windows, &viewpoint.settings(), &**desktop, may_flicker)
+                        .await
                 }
             };
             if shown.is_ok_and(|shown| shown == Shown::Yes) {
@@ -104,7 +104,6 @@ impl Looker {
 
 /// Whether no other terminal has had input since this one did.
 fn was_read_last(pty: &Path) -> bool {
-    let read_at = |path: &Path| path.metadata().map_or(0, |terminal| terminal.atime());
-    let others = std::fs::read_dir("/dev/pts").into_iter().flatten().flatten();
-    others.map(|other| read_at(&other.path())).all(|other| other <= read_at(pty) + READ_TIME_STEP_SECONDS)
+    let step_later = terminal::last_input(pty).unwrap_or_default() + terminal::INPUT_TIME_STEP;
+    terminal::last_input_to_any() <= Some(step_later)
 }

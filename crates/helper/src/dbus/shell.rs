@@ -2,20 +2,22 @@
 //! answer a call to us. Both are private to the two: extension/jump/requests.js serves each action.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
-use status_jump::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Watch, Window};
+use status_jump::{Activity, Desktop, GnomeShell, NoDesktop, Presence, UserActivity, Watch, Window};
+use status_process::Environment;
 use status_source::clock;
 use status_source::workers::lock;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 use zbus::Connection;
 
-use crate::service::bus::{self, INTERFACE, PATH};
+use crate::bus::{self, INTERFACE, PATH};
 
 /// Longer than anything that the extension waits for.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -122,6 +124,22 @@ impl Desktop for Shell {
         self.ask("open-terminal", 0, command).await.map(drop)
     }
 
+    /// The bus has started this helper, so its variables are the desktop's.
+    fn runtime_folder(&self) -> Option<PathBuf> {
+        Environment::own().path("XDG_RUNTIME_DIR")
+    }
+
+    fn bus(&self) -> Option<&Connection> {
+        Some(&self.0.bus)
+    }
+
+    fn gnome(&self) -> Option<&dyn GnomeShell> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl UserActivity for Shell {
     async fn presence(&self) -> Option<Presence> {
         // A locked screen, or an extension that has fallen silent, hides the windows too.
         let covered = Presence { idle: Duration::MAX, is_covered: true };
@@ -130,7 +148,7 @@ impl Desktop for Shell {
         Some(Presence { idle: Duration::from_millis(idle_ms), is_covered })
     }
 
-    fn watch_user(&self) -> Option<mpsc::UnboundedReceiver<(Activity, Duration)>> {
+    fn watch(&self) -> mpsc::UnboundedReceiver<(Activity, Duration)> {
         let (sender, receiver) = mpsc::unbounded_channel();
         *lock(&self.0.user_watcher) = Some(sender.clone());
         self.0.watching.send_replace(true);
@@ -141,15 +159,7 @@ impl Desktop for Shell {
                 shared.watching.send_replace(false);
             }
         });
-        Some(receiver)
-    }
-
-    fn bus(&self) -> Option<&Connection> {
-        Some(&self.0.bus)
-    }
-
-    fn gnome(&self) -> Option<&dyn GnomeShell> {
-        Some(self)
+        receiver
     }
 }
 
@@ -167,8 +177,8 @@ impl GnomeShell for Shell {
         self.ask("unfocus", window.id, &[]).await.map(drop)
     }
 
-    async fn watch_notification(&self, window: &Window, id: Option<&str>) -> Result<Box<dyn Watch<String>>> {
-        self.ask("listen-for-notification", window.id, id.map(str::to_owned).as_slice()).await?;
+    async fn watch_notification(&self, window: &Window) -> Result<Box<dyn Watch<String>>> {
+        self.ask("listen-for-notification", window.id, &[]).await?;
         Ok(Box::new(self.clone()))
     }
 }

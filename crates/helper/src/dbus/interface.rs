@@ -1,78 +1,59 @@
 //! The helper's D-Bus interface. docs/interfaces.md describes the public members, which only ever grow.
-//! `Revisions`, `Watching`, `UserActive`, `GoFrom` and the `Shell…` members are private to our extension and commands.
+//! `Revisions`, `Watching`, `UserActive` and the `Shell…` members are private to our extension.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use crate::visit::{Goal, Visitor};
 use serde_json::Value;
 use status_jump::{Activity, Window};
 use status_model::{Board, Marking, SECOND, Session, Settings};
+use status_source::clock;
 use status_source::workers::lock;
-use status_source::{clock, workers};
-use status_store::{Heard, Machines, Paths, Stored, settings};
-use tokio::sync::Notify;
+use status_store::{Paths, Stored, settings};
 use zbus::object_server::SignalEmitter;
 use zbus::{OwnedVariant, Variant, fdo};
 
-use crate::service::bus::{Fields, fields_of};
-use crate::service::client::Answer;
-use crate::service::published::{Published, out_of_reach};
-use crate::service::shell::{Reply, Shell};
+use super::published::{Published, out_of_reach, problems};
+use super::shell::{Reply, Shell};
+use crate::bus::{Fields, fields_of};
+use crate::protocol::{Goal, StartingPoint, Trip};
+use crate::{Caller, Core};
 
 /// The fields of a [`Window`], in their order.
 type WindowFields = (u64, u32, String, bool, String, String, String);
 
 pub(crate) struct Interface {
-    visitor: Visitor,
+    core: Arc<Core>,
     shell: Shell,
     published: Arc<Mutex<Published>>,
-    /// Asks the engine for a full look.
-    refresh: Arc<Notify>,
-    /// Keeps quick changes of a setting in order.
-    configuring: tokio::sync::Mutex<()>,
-    /// Those that the extension could not have, for `doctor`.
+    /// The shortcuts that the extension could not have, for `doctor`.
     taken_shortcuts: Mutex<Vec<String>>,
 }
 
+fn failed(error: anyhow::Error) -> fdo::Error {
+    fdo::Error::Failed(format!("{error:#}"))
+}
+
 impl Interface {
-    pub fn new(
-        visitor: Visitor,
-        shell: Shell,
-        published: Arc<Mutex<Published>>,
-        refresh: Arc<Notify>,
-    ) -> Self {
-        Self {
-            visitor,
-            shell,
-            published,
-            refresh,
-            configuring: Default::default(),
-            taken_shortcuts: Mutex::default(),
-        }
+    pub fn new(core: Arc<Core>, shell: Shell, published: Arc<Mutex<Published>>) -> Self {
+        Self { core, shell, published, taken_shortcuts: Mutex::default() }
     }
 
     fn board(&self) -> Board {
-        self.visitor.around.board()
+        lock(&self.published).view.board.clone()
     }
 
-    /// On another thread, so that a slow disk holds up no other call.
-    async fn write<T: Send + 'static>(
-        &self,
-        write: impl FnOnce(&Paths) -> anyhow::Result<T> + Send + 'static,
-    ) -> fdo::Result<T> {
-        let paths = self.visitor.around.paths.clone();
-        workers::run(move || write(&paths)).await.map_err(|error| fdo::Error::Failed(format!("{error:#}")))
-    }
-
-    async fn go(&self, goal: Goal) -> Fields {
-        fields_of(&self.visitor.go(goal, None).await.map(Answer::from))
+    async fn go(&self, goal: Goal) -> fdo::Result<Fields> {
+        match self.core.go(&Caller::default(), goal, StartingPoint::default()).await.map_err(failed)? {
+            Trip::Made(jump) => Ok(fields_of(&jump.result)),
+            Trip::Stayed(_) => Ok(Fields::new()),
+        }
     }
 
     async fn mark(&self, is_meant: impl Fn(&Session) -> bool, marking: Marking) -> fdo::Result<()> {
-        let mut sessions = self.board().sessions;
-        sessions.retain(|session| is_meant(session));
-        self.write(move |paths| status_store::mark(paths, &sessions, marking, clock::now())).await
+        let meant = self.board().sessions.into_iter().filter(|session| is_meant(session));
+        let episodes: Vec<_> = meant.map(|session| session.current_episode()).collect();
+        self.core.mark(&episodes, marking).await.map_err(failed)
     }
 
     /// Each episode is a key and that row's `episode`, so that a newer one is left alone.
@@ -134,7 +115,7 @@ impl Interface {
 
     #[zbus(property)]
     fn problems(&self) -> Vec<Fields> {
-        lock(&self.published).problems.clone()
+        problems(&self.board())
     }
 
     #[zbus(property)]
@@ -147,35 +128,27 @@ impl Interface {
         status_store::VERSION
     }
 
-    async fn focus(&self, key: String) -> Fields {
+    async fn focus(&self, key: String) -> fdo::Result<Fields> {
         self.go(Goal::Session(key)).await
     }
 
     /// Answers with no fields where no other session that can be reached wants attention.
-    async fn focus_next(&self) -> Fields {
+    async fn focus_next(&self) -> fdo::Result<Fields> {
         self.go(Goal::Next).await
     }
 
-    async fn back(&self) -> Fields {
+    async fn back(&self) -> fdo::Result<Fields> {
         self.go(Goal::Back).await
     }
 
-    /// For our commands. `request` is a goal and the user's terminal, in JSON.
-    async fn go_from(&self, request: &str) -> fdo::Result<Fields> {
-        let (goal, seat) =
-            serde_json::from_str(request).map_err(|error| fdo::Error::InvalidArgs(error.to_string()))?;
-        Ok(fields_of(&self.visitor.go(goal, seat).await.map(Answer::from)))
-    }
-
     async fn in_front(&self, key: &str) -> bool {
-        let sessions = self.board().session(key).cloned().into_iter().collect();
-        crate::visit::first_in_front(sessions, &self.visitor.around).await.is_some()
+        self.core.is_in_front_on_gnome(key).await
     }
 
     /// A key can also be the name of a machine that is out of reach.
     async fn dismiss(&self, keys: Vec<String>, undo: bool) -> fdo::Result<()> {
         for machine in out_of_reach(&self.board()).into_iter().filter(|machine| keys.contains(machine)) {
-            self.write(move |paths| Heard::set_dismissed(paths, &machine, !undo)).await?;
+            self.core.dismiss_machine(machine, undo).await.map_err(failed)?;
         }
         let marking = if undo { Marking::BroughtBack } else { Marking::Dismissed };
         self.mark(|session| keys.contains(&session.key), marking).await
@@ -194,38 +167,36 @@ impl Interface {
         .await
     }
 
-    /// Those not given keep their value.
+    /// The settings that are not given keep their value.
     async fn configure(&self, settings: HashMap<String, OwnedVariant>) -> fdo::Result<()> {
         let values = checked(&settings)?;
-        let _in_order = self.configuring.lock().await;
-        self.write(move |paths| settings::set(paths, &values)).await
+        self.core.write(move |paths| settings::set(paths, &values)).await.map_err(failed)
     }
 
     /// Takes the extension's values of those that the file has never had, and answers with all that now hold.
     async fn shell_offer_settings(&self, settings: HashMap<String, OwnedVariant>) -> fdo::Result<Fields> {
         let values = checked(&settings)?;
-        let _in_order = self.configuring.lock().await;
         let adopt = move |paths: &Paths| settings::adopt(paths, &values).and_then(|()| Settings::load(paths));
-        Ok(fields_of(&self.write(adopt).await?))
+        Ok(fields_of(&self.core.write(adopt).await.map_err(failed)?))
     }
 
     #[zbus(property)]
     fn shell_settings(&self) -> Fields {
-        fields_of(&self.visitor.around.settings())
+        fields_of(&lock(&self.published).view.settings)
+    }
+
+    #[zbus(property)]
+    fn shell_icon(&self) -> String {
+        self.board().icon().to_string()
     }
 
     /// Tries a machine's link again, also after a log-in that failed.
     async fn reconnect(&self, machine: String) -> fdo::Result<()> {
-        let ask = move |list: &mut Machines| {
-            if let Some(machine) = list.machines.get_mut(&machine) {
-                machine.ask(clock::now());
-            }
-        };
-        self.write(move |paths| Machines::edit(paths, ask)).await
+        self.core.reconnect(machine).await.map_err(failed)
     }
 
     fn refresh(&self) {
-        self.refresh.notify_one();
+        self.core.refresh();
     }
 
     fn user_active(&self, is_input: bool) {
@@ -235,7 +206,7 @@ impl Interface {
     fn shell_hello(&self, is_on: bool) {
         self.shell.set_extension_on(is_on);
         if is_on {
-            self.refresh.notify_one();
+            self.core.refresh();
         }
     }
 

@@ -1,4 +1,4 @@
-//! Tells when one of some terminals is read or written. What passes through it is not seen.
+//! Tells when one of some terminals or folders is read or written. What is read or written is not seen.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::MaybeUninit;
@@ -9,31 +9,31 @@ use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-/// Each terminal reports once, because with mouse reports every movement of the pointer is a read.
+/// Each path reports once. With mouse reports, for example, every movement of the pointer is a read of a terminal.
 #[derive(Default)]
-pub(crate) struct TerminalWatch {
+pub(crate) struct OneShotWatch {
     /// `None` while there is nothing to watch, or no instance to spare.
     inotify: Option<AsyncFd<OwnedFd>>,
     /// By watch.
-    terminals: BTreeMap<i32, PathBuf>,
+    paths: BTreeMap<i32, PathBuf>,
     used: BTreeSet<PathBuf>,
 }
 
-impl TerminalWatch {
+impl OneShotWatch {
     /// Watches these in place of any before. `events` is `ACCESS` for reads, or `MODIFY` for writes.
-    pub fn watch(&mut self, terminals: &BTreeSet<PathBuf>, events: WatchFlags) {
-        if self.inotify.is_none() && !terminals.is_empty() {
+    pub fn watch(&mut self, paths: &BTreeSet<PathBuf>, events: WatchFlags) {
+        if self.inotify.is_none() && !paths.is_empty() {
             let fd = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
             self.inotify = fd.and_then(|fd| status_process::pollable(fd, Interest::READABLE).ok());
         }
         self.collect();
         let Some(inotify) = &self.inotify else { return };
-        for (watch, _) in self.terminals.extract_if(.., |_, terminal| !terminals.contains(terminal)) {
+        for (watch, _) in self.paths.extract_if(.., |_, path| !paths.contains(path)) {
             let _ = inotify::remove_watch(inotify.get_ref(), watch);
         }
-        for terminal in terminals {
-            if let Ok(watch) = inotify::add_watch(inotify.get_ref(), terminal, events | WatchFlags::ONESHOT) {
-                self.terminals.insert(watch, terminal.clone());
+        for path in paths {
+            if let Ok(watch) = inotify::add_watch(inotify.get_ref(), path, events | WatchFlags::ONESHOT) {
+                self.paths.insert(watch, path.clone());
             }
         }
     }
@@ -48,7 +48,7 @@ impl TerminalWatch {
         }
     }
 
-    /// Those that have been used since this was last called.
+    /// Returns the paths that have been used since this was last called.
     pub fn take_used(&mut self) -> BTreeSet<PathBuf> {
         self.collect();
         std::mem::take(&mut self.used)
@@ -59,7 +59,7 @@ impl TerminalWatch {
         let mut buffer = [MaybeUninit::uninit(); 1024];
         let mut reader = inotify::Reader::new(inotify.get_ref(), &mut buffer);
         while let Ok(event) = reader.next() {
-            self.used.extend(self.terminals.remove(&event.wd()));
+            self.used.extend(self.paths.remove(&event.wd()));
         }
     }
 }

@@ -1,0 +1,115 @@
+//! The requests that start from where the user is: a jump, and the question of which session they are in.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use status_jump::{Outcome, Shortfall, TYPING_DELAY, login};
+use status_model::{Board, Session, Shown, Target};
+use status_process::Process;
+
+use super::{Caller, Core};
+use crate::View;
+use crate::protocol::{Freshness, Goal, Jump, JumpResult, Scope, StartingPoint, Trip};
+use crate::visit::{Destination, Visit, first_in_front};
+
+impl Core {
+    pub async fn go(&self, caller: &Caller, goal: Goal, from: StartingPoint) -> Result<Trip> {
+        let _in_use = self.usage.begin(Scope::AllMachines);
+        let mut turn = Some(self.press_order.lock().await);
+        // The settings say which multiplexers may be asked, so they must have been read.
+        self.driver.ask(|_| ()).await?;
+        let viewpoint = self.locate(caller, &from).await?;
+        let _hold = viewpoint.desktop.as_ref().and_then(|desktop| desktop.hold_keyboard(TYPING_DELAY));
+
+        // The panel's own keys act on what it shows. A command may follow a change that no front end has yet, and
+        // it says that there is nowhere to go only after a look at everything.
+        let looks: &[_] = match caller.process {
+            Some(_) => &[Some(Freshness::Noticed), Some(Freshness::Thorough)],
+            None => &[None],
+        };
+        for freshness in looks {
+            if let Some(freshness) = freshness {
+                self.catch_up(caller, *freshness).await?;
+                self.connected_view().await?;
+            }
+            let Some(destination) = destination_of(&goal, &viewpoint.board()) else { continue };
+            if let Some(visit) = self.navigator.go(destination, &viewpoint, &mut turn).await {
+                return Ok(Trip::Made(describe(visit, &viewpoint.view.borrow())));
+            }
+        }
+        let view = viewpoint.view.borrow().clone();
+        Ok(match goal {
+            Goal::Session(_) => Trip::Made(describe(Outcome::nothing(Shortfall::Gone).into(), &view)),
+            _ => Trip::Stayed(view),
+        })
+    }
+
+    /// Returns the key of the session that has started the caller, or else of the one that has the keyboard.
+    pub(crate) async fn session_here(&self, caller: &Caller, from: StartingPoint) -> Result<Option<String>> {
+        let viewpoint = self.locate(caller, &from).await?;
+        let sessions = viewpoint.board().sessions;
+        let runs_in = |process: Process| {
+            let is_its = |target: &Target| target.process == process.id() && target.shown != Shown::No;
+            sessions.iter().find(|session| session.target.as_ref().is_some_and(is_its)).cloned()
+        };
+        let found = match caller.process.clone().and_then(|process| process.lineage().find_map(runs_in)) {
+            Some(starter) => Some(starter),
+            None => first_in_front(sessions, &viewpoint).await,
+        };
+        Ok(found.map(|session| session.key.clone()))
+    }
+
+    pub(crate) async fn is_in_front_on_gnome(&self, key: &str) -> bool {
+        let viewpoint = self.on_gnome();
+        let sessions = viewpoint.board().session(key).cloned().into_iter().collect();
+        first_in_front(sessions, &viewpoint).await.is_some()
+    }
+}
+
+fn destination_of(goal: &Goal, board: &Board) -> Option<Destination> {
+    let session = match goal {
+        Goal::Next => return Some(Destination::Next),
+        Goal::Back => return Some(Destination::Back),
+        Goal::Session(key) => board.session(key)?,
+        Goal::Headline => board.headline_or_first()?,
+        Goal::Named(word, folder) => match board.named(word, folder.as_deref().map(Path::new))[..] {
+            [only] => only,
+            _ => return None,
+        },
+    };
+    Some(Destination::Session(session.clone()))
+}
+
+fn describe(Visit { outcome, session, progress }: Visit, view: &View) -> Jump {
+    let attachable = session.as_ref().filter(|session| would_attaching_help(session, &outcome));
+    Jump {
+        attach_as: attachable.map(|session| shortest_word_for(session, &view.board)),
+        name: session.as_ref().map(|session| session.shown_name(&view.settings).clone()),
+        result: JumpResult {
+            reached: outcome.reached.iter().map(|reached| reached.word().to_owned()).collect(),
+            shortfall: outcome.shortfall.map(|shortfall| shortfall.to_string()),
+            text: outcome.to_string(),
+            key: progress.and(session).map(|session| session.key.clone()),
+            position: progress.map(|progress| progress.position),
+            count: progress.map(|progress| progress.count),
+        },
+    }
+}
+
+/// Whether no terminal of the user's could show the session, and a new client could.
+fn would_attaching_help(session: &Session, outcome: &Outcome) -> bool {
+    let lacks_a_terminal =
+        matches!(outcome.shortfall, Some(Shortfall::Elsewhere | Shortfall::Detached | Shortfall::NoLogIn));
+    lacks_a_terminal
+        && match &session.remote {
+            Some(remote) => session.reachable && remote.is_ssh,
+            None => session.target.as_ref().is_some_and(login::can_attach),
+        }
+}
+
+fn shortest_word_for(session: &Arc<Session>, board: &Board) -> String {
+    let names_it_alone =
+        |word: &&str| matches!(board.candidates(word, None)[..], [only] if only.key == session.key);
+    session.id.as_str().get(..8).filter(names_it_alone).unwrap_or(&session.key).to_owned()
+}

@@ -1,0 +1,154 @@
+//! What passes over the helper's socket, as JSON lines. It is private: both ends must be of one release.
+//!
+//! The helper sends a [`Hello`], and the client one [`Request`]. The helper answers with a `Result`, whose error
+//! is a sentence for the user. It answers [`Request::Follow`] again at each change.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use status_model::{Episode, Line, Marking};
+use status_store::Machine;
+
+use crate::View;
+
+/// A request for a mark on every session of many machines is far shorter.
+pub const MAX_REQUEST_BYTES: u64 = 1024 * 1024;
+
+#[derive(Serialize, Deserialize)]
+pub struct Hello {
+    pub version: String,
+    /// Such a helper ends with its bus, and makes way for no other.
+    pub is_on_a_bus: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// The answer is a [`View`].
+    View {
+        scope: Scope,
+        freshness: Freshness,
+    },
+    /// Each answer is a [`View`].
+    Follow {
+        scope: Scope,
+        follower: Follower,
+    },
+    /// The answer is a [`Trip`].
+    Go {
+        goal: Goal,
+        from: StartingPoint,
+    },
+    /// The answer is the key of the session that the user is in, if they are in one.
+    SessionHere(StartingPoint),
+    /// Each episode is marked only if its session still has it.
+    Mark {
+        episodes: Vec<Episode>,
+        marking: Marking,
+    },
+    DismissMachine {
+        name: String,
+        undo: bool,
+    },
+    /// Stores a machine that the user has just asked for. The answer is why the helper cannot connect, if it cannot.
+    AddMachine {
+        name: String,
+        machine: Machine,
+    },
+    /// The answer is the [`Evidence`].
+    Explain,
+}
+
+/// Which machines a client wants to see.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Scope {
+    Local,
+    AllMachines,
+}
+
+impl Scope {
+    pub(crate) fn narrow(self, view: &mut View) {
+        if self == Self::Local {
+            view.board.keep_local();
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Freshness {
+    /// The board shows every change of which the kernel has given notice.
+    Noticed,
+    /// Everything is looked at again, also what changes without notice.
+    Thorough,
+}
+
+/// What kind of front end follows the board.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Follower {
+    /// It is there for a moment, as the picker is.
+    Passing,
+    /// While it runs, the helper notices what the user reads on its desktop.
+    Bar,
+    /// While it runs, the helper notices what the user reads in its tmux server.
+    Tmux,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Goal {
+    /// With the session's key.
+    Session(String),
+    /// With the user's word for a session, and the folder that the word names if there is one.
+    Named(String, Option<String>),
+    /// The session that the panel names, or else the first.
+    Headline,
+    Next,
+    Back,
+}
+
+/// What a command knows of where the user is. The helper learns the rest from the command's process.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct StartingPoint {
+    /// The terminal that the user is at.
+    pub terminal: Option<PathBuf>,
+    /// The command runs in a floating pane of zellij, which must be hidden first.
+    pub is_floating: bool,
+    /// The user is at the command's own terminal, unless a desktop or a multiplexer says otherwise.
+    pub is_interactive: bool,
+    /// The window that had the focus before the command's own was opened.
+    pub window: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Trip {
+    Made(Jump),
+    /// The goal is no session. The view tells why.
+    Stayed(View),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Jump {
+    pub result: JumpResult,
+    /// The session's name, as far as the settings allow it to be shown.
+    pub name: Option<Line>,
+    /// A word for the session, if `focus --attach` could show it where the jump could not.
+    pub attach_as: Option<String>,
+}
+
+/// These are also the fields that `Focus`, `FocusNext` and `Back` answer with on D-Bus.
+#[derive(Serialize, Deserialize)]
+pub struct JumpResult {
+    pub reached: Vec<String>,
+    pub shortfall: Option<String>,
+    pub text: String,
+    /// This field and the next two are set only for the next session of a round.
+    pub key: Option<String>,
+    pub position: Option<u32>,
+    pub count: Option<u32>,
+}
+
+/// What `explain` prints, as labels with their texts. It holds no session text.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Evidence {
+    pub general: Vec<(String, String)>,
+    /// By key, also for the live sessions that have no row.
+    pub sessions: Vec<(String, Vec<(String, String)>)>,
+}

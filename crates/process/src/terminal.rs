@@ -1,0 +1,26 @@
+//! What can be done with a terminal from outside, without disturbing the program in it.
+
+use std::fs;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+use status_model::{SECOND, Time};
+
+/// The descriptor never blocks, reads no key, and does not make the terminal our own.
+pub fn open(terminal: &Path) -> Option<OwnedFd> {
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    rustix::fs::open(terminal, flags, Mode::empty()).ok()
+}
+
+/// The kernel notes a terminal's last input only this exactly.
+pub const INPUT_TIME_STEP: i64 = 8 * SECOND;
+
+pub fn last_input(terminal: &Path) -> Option<Time> {
+    Some(Time(terminal.metadata().ok()?.atime() * SECOND))
+}
+
+pub fn last_input_to_any() -> Option<Time> {
+    fs::read_dir("/dev/pts").ok()?.flatten().filter_map(|terminal| last_input(&terminal.path())).max()
+}
