@@ -18,7 +18,7 @@ export default class ClaudeCodeStatus extends Extension {
         this._helper = new Helper(this._settings);
         this._hold = new KeyboardHold();
         this._presence = new Presence(this._helper, this._hold);
-        this._jumps = new Jumps(this._helper, this._presence, this._hold);
+        this._jumps = new Jumps(this._helper, this._settings, this._presence, this._hold);
         this._sound = new Sound(this._helper, this._settings);
         this._addIndicator();
         this._positionChanged = this._settings.connect('changed::panel-position', () => this._addIndicator());

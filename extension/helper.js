@@ -81,6 +81,16 @@ export class Helper extends EventEmitter {
         return this._property('ShellIcon')?.get_string()[0] ?? 'idle';
     }
 
+    /**
+     * A lost machine's last headline, while that is to be drawn.
+     *
+     * @returns {{name: string, discreet_name: string, was_calling: boolean} | null}
+     */
+    get echo() {
+        const echo = unpack(this._property('ShellEcho'));
+        return echo?.name ? echo : null;
+    }
+
     /** @returns {Problem[]} */
     get problems() {
         return unpack(this._property('Problems')) ?? [];
@@ -94,7 +104,7 @@ export class Helper extends EventEmitter {
     /** Whether the panel has something for the user to act on. */
     get isCalling() {
         const attention = this.board.headline?.session.attention ?? 'none';
-        return attention !== 'none' || this.missed.some(({calls}) => calls);
+        return attention !== 'none' || this.missed.some(({calls}) => calls) || Boolean(this.echo?.was_calling);
     }
 
     /**

@@ -71,6 +71,7 @@ export const XML = `<node>
     <property name="Problems" type="aa{sv}" access="read"/>
     <property name="Revisions" type="au" access="read"/>
     <property name="Sessions" type="aa{sv}" access="read"/>
+    <property name="ShellEcho" type="a{sv}" access="read"/>
     <property name="ShellIcon" type="s" access="read"/>
     <property name="ShellSettings" type="a{sv}" access="read"/>
     <property name="ShellTakenShortcuts" type="as" access="read"/>

@@ -1,16 +1,26 @@
 // Tells the helper when the user may have turned to a session. While nothing is unseen, nothing is connected.
 import Clutter from 'gi://Clutter';
+import GLib from 'gi://GLib';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
+import {Timer} from './timer.js';
+
 /** After this long without input, the helper takes the chair for empty and need not hear of any change. */
 const AWAY_MS = 120 * 1000;
+/** A change of focus this soon after an input is that input's doing, wherever the pointer is. */
+const CAUSED_MS = 500;
+/** A pointer beside the focused window is looked at this often while it moves. */
+const POINTER_PAUSE_MS = 300;
+const POINTERS = [Clutter.InputDeviceType.POINTER_DEVICE, Clutter.InputDeviceType.TOUCHPAD_DEVICE];
 /** While one of these is held, the shortcut may yet turn out to lock the screen. */
 const MODIFIERS =
     Clutter.ModifierType.MOD4_MASK |
     Clutter.ModifierType.SUPER_MASK |
     Clutter.ModifierType.CONTROL_MASK |
     Clutter.ModifierType.MOD1_MASK;
+
+const nowMs = () => GLib.get_monotonic_time() / 1000;
 
 export class Presence {
     _monitor = global.backend.get_core_idle_monitor();
@@ -19,6 +29,10 @@ export class Presence {
     /** @type {import('gi://Meta').default.Window | null} */
     _window = null;
     _title = '';
+    _isPointerLast = false;
+    /** The time of the last input that is known to have counted. */
+    _countedAt = -Infinity;
+    _pointerPause = new Timer();
 
     /**
      * @param {import('./helper.js').Helper} helper
@@ -28,10 +42,16 @@ export class Presence {
         this._hold = hold;
         this._helper = helper;
         helper.connectObject('changed', () => this._sync(), this);
+        const deviceChanged = (/** @type {unknown} */ _backend, /** @type {Clutter.InputDevice} */ device) => {
+            this._isPointerLast = POINTERS.includes(device.get_device_type());
+            if (this._pointerPause.isPending && !this._isPointerLast) this._hearInput();
+        };
+        global.backend.connectObject('last-device-changed', deviceChanged, this);
     }
 
     destroy() {
         this._helper.disconnectObject(this);
+        global.backend.disconnectObject(this);
         this._stop();
     }
 
@@ -46,7 +66,8 @@ export class Presence {
         const hasDialog = Main.modalCount > Number(this._hold.isOn);
         const isCovered = Main.overview.visible || hasDialog || (modifiers & MODIFIERS) !== 0;
         if (this._helper.watching) this._awaitInput();
-        return {text: JSON.stringify([this._monitor.get_idletime(), isCovered])};
+        if (this._counts()) this._countedAt = nowMs() - this._monitor.get_idletime();
+        return {text: JSON.stringify([Math.round(Math.min(nowMs() - this._countedAt, AWAY_MS)), isCovered])};
     }
 
     _sync() {
@@ -58,6 +79,8 @@ export class Presence {
             return;
         }
         const focusChanged = () => {
+            // A click on another window or in a dock leaves one pane, and may bring another to the front.
+            if (this._isPointerLast && this._monitor.get_idletime() < CAUSED_MS) this._countInput();
             this._followFocus();
             this._report();
         };
@@ -79,6 +102,7 @@ export class Presence {
         this._window = null;
         if (this._inputWatch) this._monitor.remove_watch(this._inputWatch);
         this._inputWatch = 0;
+        this._pointerPause.stop();
     }
 
     _followFocus() {
@@ -104,8 +128,27 @@ export class Presence {
     _awaitInput() {
         this._inputWatch ||= this._monitor.add_user_active_watch(() => {
             this._inputWatch = 0;
-            this._helper.call('UserActive', true);
+            this._hearInput();
         });
+    }
+
+    _hearInput() {
+        if (this._counts()) this._countInput();
+        else this._pointerPause.start(POINTER_PAUSE_MS, () => this._awaitInput());
+    }
+
+    _countInput() {
+        this._pointerPause.stop();
+        this._countedAt = nowMs() - this._monitor.get_idletime();
+        this._helper.call('UserActive', true);
+    }
+
+    /** Whether the last input was for the focused window. The wheel over the window beside it is not. */
+    _counts() {
+        const frame = global.display.focus_window?.get_frame_rect();
+        if (!this._isPointerLast || !frame) return true;
+        const [x, y] = global.get_pointer();
+        return x >= frame.x && x < frame.x + frame.width && y >= frame.y && y < frame.y + frame.height;
     }
 
     _report() {

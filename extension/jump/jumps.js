@@ -3,20 +3,27 @@ import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/ext
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import * as words from '../panel/words.js';
+import {Timer} from '../timer.js';
 import {Requests} from './requests.js';
 import {explain} from './shortfalls.js';
 import {Toast} from './toast.js';
 
+/** A jump that takes longer says that it is on its way. */
+const SLOW_MS = 300;
+
 export class Jumps {
     toast = new Toast();
     _jumpsUnderWay = 0;
+    _slow = new Timer();
 
     /**
      * @param {import('../helper.js').Helper} helper
+     * @param {import('gi://Gio').default.Settings} settings
      * @param {import('../presence.js').Presence} presence
      * @param {import('./keyboardHold.js').KeyboardHold} hold
      */
-    constructor(helper, presence, hold) {
+    constructor(helper, settings, presence, hold) {
+        this._settings = settings;
         this._hold = hold;
         this._helper = helper;
         this._requests = new Requests(presence);
@@ -27,6 +34,7 @@ export class Jumps {
     destroy() {
         this._helper.disconnectObject(this);
         this._requests.destroy();
+        this._slow.stop();
         this.toast.destroy();
     }
 
@@ -52,21 +60,30 @@ export class Jumps {
         this._helper.ping();
         this._hold.begin();
         this._jumpsUnderWay++;
+        this.toast.destroy();
+        this._slow.start(SLOW_MS, () => this.toast.show(_('Jumping…')));
         const reply = this._helper.isBroken ? null : await this._helper.call(method, ...values);
-        if (--this._jumpsUnderWay === 0) this._hold.end();
+        if (--this._jumpsUnderWay === 0) {
+            this._hold.end();
+            this._slow.stop();
+            this.toast.destroy();
+        }
         const message = reply ? this._messageFor(reply[0]) : _('The Claude Code Status helper is not running');
         if (message) this.toast.show(message);
     }
 
     /** @param {Record<string, import('gi://GLib').default.Variant | undefined>} outcome */
-    _messageFor({reached, shortfall, text, position, count}) {
-        const lost = this._helper.missed.map(words.missed);
+    _messageFor({reached, shortfall, text, key, position, count, silent}) {
+        const unanswered = (silent?.get_strv() ?? []).map(machine => _('%s does not answer').format(machine));
+        const lost = [...this._helper.missed.map(words.missed), ...unanswered];
         if (!reached) return [this._whyStay(lost.length > 0), ...lost].filter(Boolean).join('\n');
         const fault =
             shortfall && (explain(shortfall.get_string()[0], reached.n_children() > 0) ?? text?.get_string()[0]);
         if (!position || !count || shortfall?.get_string()[0] === 'superseded') return fault;
-        // Translators: where the user is in a round of the sessions that want attention.
-        const progress = count.get_uint32() > 1 && _('%d of %d').format(position.get_uint32(), count.get_uint32());
+        const session = this._helper.board.sessions.find(each => each.key === key?.get_string()[0]);
+        const name = session ? words.name(session, this._settings.get_boolean('hide-details')) : '';
+        // Translators: a session's name, and where the user is in a round of the sessions that want attention.
+        const progress = _('%s, %d of %d').format(name, position.get_uint32(), count.get_uint32());
         return [progress, fault, ...lost].filter(Boolean).join('\n');
     }
 

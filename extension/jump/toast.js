@@ -17,8 +17,9 @@ export class Toast {
         this.destroy();
         const label = new St.Label({style_class: 'osd-window claude-status-toast', text});
         Main.uiGroup.add_child(label);
-        const {x, y, width} = global.display.get_monitor_geometry(global.display.get_current_monitor());
-        label.set_position(Math.round(x + (width - label.width) / 2), y + 2 * Main.panel.height);
+        const {x, y, width, height} = global.display.get_monitor_geometry(global.display.get_current_monitor());
+        // Tab labels are at the top of a terminal, and the newest lines of a reply at its bottom.
+        label.set_position(Math.round(x + (width - label.width) / 2), Math.round(y + height / 4));
         this._label = label;
         this._timer.start(SHOWN_MS, () => this.destroy());
     }

@@ -5,6 +5,8 @@ import St from 'gi://St';
 import {dimmed, label, line} from './labels.js';
 import * as words from './words.js';
 
+const ECHO_OPACITY = 130;
+
 export class Headline {
     _icon = new St.Icon({style_class: 'system-status-icon'});
     // What tells two sessions apart is at the end of their names.
@@ -25,9 +27,12 @@ export class Headline {
         let shown = {name: '', others: 0, since: ''};
         if (helper.icon === 'lost' && lost.length > 0) {
             shown = {name: lost[0].machine, others: lost.length - 1, since: lost[0].since};
+        } else if (helper.echo) {
+            shown.name = words.name(helper.echo, settings.get_boolean('hide-details'));
         } else if (session) {
             shown = {name: words.name(session, settings.get_boolean('hide-details')), others, since: session.age_from};
         }
+        this.actor.opacity = helper.echo ? ECHO_OPACITY : 255;
         this._icon.gicon = icons.for(helper.icon);
         this._lost.set({gicon: icons.for('lost'), visible: lost.length > 0 && isWanted});
         show(this._name, settings.get_boolean('show-name') ? shown.name : '');

@@ -21,7 +21,7 @@ export class Overlay {
             return;
         }
         this._shown ??= create();
-        this._shown.headline.sync(parts, false);
+        this._shown.headline.sync(parts);
         this._shown.actor.set({x: monitor.x, y: monitor.y, width: monitor.width});
     }
 

@@ -14,7 +14,7 @@ export const hasFailed = ({icon}) => icon === 'failed';
 export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
 
 /**
- * @param {Session} session
+ * @param {{name: string, discreet_name: string}} session
  * @param {boolean} hideDetails
  */
 export const name = (session, hideDetails) => (hideDetails ? session.discreet_name : session.name);

@@ -184,3 +184,16 @@ def test_wait_ends_when_a_parked_sessions_job_never_turns_up(user):
 def test_a_bad_time_or_state_is_a_usage_error(user, words):
     result = user.run("wait", *words, check=False)
     assert result.returncode == 2 and "expected" in result.stderr
+
+
+def test_a_mark_stays_as_long_as_its_session_does(user):
+    session = user.session("old", "waiting")
+    user.run("seen", "old")
+    file = user.kept / "seen.json"
+    stored = json.loads(file.read_text())
+    later = stored["sessions"][session.key]["at"] + 1
+    stored["sessions"] |= {f"ended-{number}": {"episode": later, "at": later} for number in range(511)}
+    file.write_text(json.dumps(stored))
+    user.session("new", "waiting")
+    user.run("seen", "new")
+    assert user.board()["wanting"] == 0

@@ -69,12 +69,12 @@ def test_many_sessions_that_end_one_after_the_other_keep_the_link(user, bus):
     assert (codes(bus), serving(user)) == ([], link)
 
 
-def test_past_256_sessions_those_that_want_attention_come_first_and_the_rest_are_counted(user):
+def test_past_256_sessions_those_that_want_attention_come_first_and_the_user_is_told(user):
     dev = Server(user, "dev").has_our_program()
     for number in range(256):
         dev.session(f"p{number}", "waiting")
     late = dev.session("late", "blocked")
-    assert "257, of which 1 are not listed" in user.run("machine", "add", "dev").stdout
+    assert "more sessions than are listed" in user.run("machine", "add", "dev").stderr
     until(lambda: serving(user), [])
     waiter = user.spawn(user.binary, "wait", "dev:late", "--for", "failed", stderr=subprocess.DEVNULL)
     until(lambda: len(serving(user)), 1)

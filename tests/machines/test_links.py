@@ -134,8 +134,12 @@ def test_the_link_takes_no_port_no_agent_and_no_shared_connection(user, dev):
         RemoteCommand="false", RequestTTY="force",
     )  # fmt: skip
     user.run("machine", "add", "dev")
-    user.spawn("ssh-agent", user.binary, "watch", env={"XDG_RUNTIME_DIR": ""})
-    until(lambda: len(serving(user)), 2)
+    first = until(lambda: len(serving(user)) == 1 and serving(user))
+    user.spawn("ssh-agent", user.binary, "watch")
+    until(lambda: user.running("^ssh-agent"))
+    # This link is made once the helper knows of the agent.
+    user.run("machine", "add", "dev")
+    until(lambda: len(serving(user)) == 1 and serving(user) != first)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 18099))
     environments = [user.call("cat", f"/proc/{pid}/environ").stdout for pid in serving(user)]

@@ -52,7 +52,8 @@ def test_a_route_that_needs_a_variable_of_the_terminal_is_not_called_added(user,
     proxy = user.script("tunnel", f'#!/bin/sh\n[ -n "$CLOUD_TOKEN" ] && exec busybox nc 127.0.0.1 {dev.port}\n')
     dev.configure(ProxyCommand=proxy)
     said = refusal(user, "dev", env={"CLOUD_TOKEN": "a secret"})
-    assert "the panel's helper does not" in said and "CLOUD_TOKEN" in said and "a secret" not in said
+    assert "the helper does not" in said and "env NAME=VALUE" in said and "a secret" not in said
+    user.run("machine", "add", "dev", "--", "env", "CLOUD_TOKEN=a secret", "ssh", "dev")
 
 
 def test_a_missing_program_is_named(user, dev):

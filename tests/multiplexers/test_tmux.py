@@ -117,7 +117,7 @@ def test_a_hung_server_delays_neither_the_board_nor_another_jump(user, tmux):
     assert [(row["name"], row["tab"]) for row in user.rows()] == [("stuck", None), ("goal", "api")]
     assert "does not answer" in user.run("focus", "stuck", check=False).stdout
     first = Terminal(user, user.binary, "focus", "stuck")
-    until(lambda: children(first.process.pid))
+    until(lambda: children(*user.helpers()))
     user.run("focus", "goal")
     assert tmux.terminal.who_gets_keys() == "goal" and first.process.wait(10) == 1
 
@@ -129,3 +129,17 @@ def test_a_renamed_window_shows_when_the_menu_opens(user, bus, tmux):
     tmux("rename-window", "-t", pane, "after")
     bus.helper("Refresh")
     until(lambda: bus.get("Sessions")[0].get("tab"), "after")
+
+
+def test_tmux_does_not_claim_a_pane_that_is_covered(user, tmux):
+    """From version 3.8 on, a modal pane keeps the keys. Before that, only a popup does."""
+    goal = tmux.new_window("goal")
+    if tmux("-V") >= "tmux 3.8":
+        tmux.start("new-pane", "cover", "-O", "-t", goal.pane)
+    else:
+        user.spawn(
+            *tmux.command, "display-popup", "-c", tmux("list-clients", "-F", "#{client_name}"), OCCUPANT, "cover"
+        )
+        until(tmux.terminal.who_gets_keys, "cover")
+    said = user.run("focus", "goal", check=False).stdout
+    assert "gets the keys" in said and tmux.terminal.who_gets_keys() == "cover"

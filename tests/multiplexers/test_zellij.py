@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from support import processes
+from support.commands import traced
 from support.hostile import NAMES
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
@@ -101,18 +102,12 @@ def test_names_stay_text(user, name):
     assert zellij.terminal.who_gets_keys() == "goal" and not list(user.home.rglob("pwned"))
 
 
-def test_without_metadata_a_folder_counts_only_when_it_is_the_only_match(user):
-    bars = 'default_tab_template {\npane size=1 borderless=true { plugin location="tab-bar"; }\nchildren\n}\n'
-    twins = tab(occupied("twin1", 'cwd="/etc"'), name="a") + tab(occupied("twin2", 'cwd="/etc"'), name="b")
-    zellij = open_zellij(
-        user, twins + tab(DECOY, occupied("goal", 'cwd="/usr"')), "disable_session_metadata true", bars
-    )
-    await_occupant(user, "twin2")
+def test_without_metadata_nothing_is_moved_and_the_jump_says_so(user):
+    zellij = open_zellij(user, tab(DECOY, GOAL), "disable_session_metadata true")
+    await_occupant(user, "goal")
     lists_panes = any(user.home.glob("zellij sockets/contract_version*"))  # and so needs no metadata
-    outcome = user.run("focus", "twin2", check=False).returncode, zellij.terminal.who_gets_keys()
-    assert outcome == ((0, "twin2") if lists_panes else (1, "start"))
-    user.run("focus", "goal")
-    assert zellij.terminal.who_gets_keys() == "goal"
+    outcome = user.run("focus", "goal", check=False).returncode, zellij.terminal.who_gets_keys()
+    assert outcome == ((0, "goal") if lists_panes else (1, "start"))
 
 
 def test_a_detached_session_says_so_and_a_stopped_one_times_out(user):
@@ -153,7 +148,7 @@ def test_switched_off_neither_multiplexer_is_run_or_read(user):
     (user.kept / "settings.json").write_text('{"version": 1, "zellij": false, "tmux": false}')
     assert {(row["place"], row["reachable"]) for row in user.rows()} == {("zellij", False), ("tmux", False)}
     for name in ("goal", "other"):
-        result = user.call("strace", "-f", "-e", "trace=%file", user.binary, "focus", name, check=False)
+        result, calls = traced(user, "%file", "focus", name)
         assert result.returncode == 1 and "switched off" in result.stdout
-        assert result.stderr.count("execve(") == 1 and ".cache/zellij" not in result.stderr
+        assert calls.count("execve(") == 1 and ".cache/zellij" not in calls
     assert zellij.terminal.who_gets_keys() == "start"

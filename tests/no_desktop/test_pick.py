@@ -98,7 +98,8 @@ def test_a_round_back_and_a_pick_in_zellij(user):
 
     def lands(keys, name):
         jump_by_key(user, lambda: terminal.send(keys))
-        assert terminal.who_gets_keys() == name
+        # The helper ends a key's command before it jumps.
+        until(terminal.who_gets_keys, name)
 
     for name in names[1:]:
         lands("\x1bg", name)

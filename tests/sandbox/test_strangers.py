@@ -5,22 +5,18 @@ import shutil
 
 import pytest
 
+from support.commands import traced
 from support.multiplexers import ZELLIJ, Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import abstract_sockets, until
+from support.processes import until
 
 SANDBOX = ["bwrap", "--dev-bind", "/", "/"]
 
 
 def programs_run(user, *arguments):
     """What the command printed, and each call that the helper made for it to start a program."""
-    log = user.home / "strace.log"
-    tracer = user.spawn("strace", "-f", "-s", "200", "-o", log, "-e", "execve", user.binary, "helper")
-    until(lambda: any(map(abstract_sockets, user.helpers())))
-    result = user.run(*arguments, check=False)
-    user.end_helper()
-    tracer.wait()
-    return result.stdout, [line for line in log.read_text().splitlines() if "execve(" in line][1:]
+    result, calls = traced(user, "execve", *arguments)
+    return result.stdout, [line for line in calls.splitlines() if "execve(" in line][1:]
 
 
 @pytest.mark.parametrize("sandbox", [SANDBOX, ["unshare", "--map-current-user"]], ids=lambda words: words[0])

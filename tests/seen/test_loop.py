@@ -62,7 +62,7 @@ def test_a_round_passes_two_prompts_and_clears_only_where_the_user_stays(termina
     )
     for position, name in enumerate(["first", "second"], 1):
         terminals.press("super+j", name)
-        assert panel.toast() == f"{position} of 4"
+        assert panel.toast() == f"{name}, {position} of 4"
     panel.js("await rig.key('super+j'); await rig.sleep(700); await rig.key('super+j'); return 1")
     until(lambda: seen(user), ["read"])
     assert terminals.who_gets_keys() == "read"
@@ -131,12 +131,14 @@ def test_a_lost_machine_shows_in_the_panel_after_a_minute_until_it_is_dismissed(
     panel.shows("blocked", "far")
     dev.sshd.kill()
     os.kill(serving(user)[0], signal.SIGKILL)
-    panel.shows("busy", "local")
+    until(lambda: panel.bus.get("OutOfReach"), ["dev"])
+    panel.shows("blocked", "far")
     said = "dev is out of reach, and had 1 session waiting for you"
     panel.keys("super+j")
     until(panel.toast, said)
     assert said in panel.js(f"{BUTTON}.accessible_name")
     bar = user.watch(flag="--waybar")
+    assert (bar.boards[-1]["text"], bar.boards[-1]["class"]) == ("(◉ far)", "fading")
     panel.shows("lost", "dev", seconds=90)
     until(lambda: (bar.boards[-1]["text"], bar.boards[-1]["class"]), ("○ local ⊘ dev", "lost"))
     local.show("waiting")

@@ -178,3 +178,22 @@ def test_with_the_real_claude_code(terminals, panel, user, api, terminal, in_tmu
     stays_unseen(panel, "typing in another tab")
     panel.keys("alt+1", "a")
     panel.shows("idle", seconds=10)
+
+
+def test_the_wheel_over_the_window_beside_is_no_input_and_leaving_a_jump_at_once_marks_nothing(panel):
+    scene = Scene(panel, "gnome-terminal", "alone")
+    panel.keys(*scene.to_goal)
+    panel.js(f"{scene.window}.move_resize_frame(true, 0, 40, 600, 400); await rig.moveTo(1100, 600); return 1")
+    scene.finish()
+    for _ in range(3):
+        panel.js("await rig.sleep(800); await rig.scrollAt(1100, 600, 2); return 1")
+    stays_unseen(panel, "the wheel beside its window")
+
+    scene.leave_window()
+    panel.js(f"""
+        await rig.key('super+j');
+        await rig.until(() => {scene.window}.has_focus());
+        await rig.sleep(400);
+        await rig.key('alt+Tab');
+        return 1""")
+    stays_unseen(panel, "a jump that the user left at once")

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from support.processes import awaiting_start_of, open_files, until
+from support.processes import abstract_sockets, awaiting_start_of, open_files, until
 
 JUMPS = "status.* (next|back|focus|pick)"
 
@@ -29,3 +29,14 @@ def jump_by_key(user, press):
         with awaiting_start_of(installed if installed.exists() else user.binary):
             press()
     until(lambda: user.running(JUMPS), [])
+
+
+def traced(user, calls, *arguments):
+    """Returns a command's result, and strace's log of those calls in the helper that has served it."""
+    log = user.home / "strace.log"
+    tracer = user.spawn("strace", "-f", "-s", "200", "-o", log, "-e", f"trace={calls}", user.binary, "helper")
+    until(lambda: any(map(abstract_sockets, user.helpers())))
+    result = user.run(*arguments, check=False)
+    user.end_helper()
+    tracer.wait()
+    return result, log.read_text()

@@ -12,6 +12,8 @@ use crate::{Version, title};
 
 /// The first version seen to tell a background shell from a running turn.
 const TELLS_SHELLS_APART: Version = Version(2, 1, 229);
+/// The first version seen to mark a background session that no terminal shows.
+const TELLS_IF_WATCHED: Version = Version(2, 1, 358);
 
 pub fn folder(account: &Path) -> PathBuf {
     account.join("sessions")
@@ -53,6 +55,7 @@ pub fn parse(bytes: &[u8], pid: u32, account: &Path, written_at: Time) -> Result
         version: json.line("version"),
         entrypoint: json.line("entrypoint"),
         job: (json.text("kind") == Some("bg")).then(|| id("jobId").or_else(|| id("sessionId"))).flatten(),
+        is_watched: !json.flag("unwatched") && version.is_some_and(|version| version >= TELLS_IF_WATCHED),
         vacant: json.flag("spare") || json.text("parkedJobId").is_some(),
         moved_to: id("parkedJobId"),
         custom_title: name_from("user").and_then(title::chosen_by_user),

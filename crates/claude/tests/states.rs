@@ -458,7 +458,7 @@ fn a_dismissal_outlasts_a_menu_but_not_the_next_need() {
     let mut session = Session::working();
     let row = session.say("assistant", "Done.").stop().status("idle", json!({})).row();
     let mut dismissals = Marks::default();
-    dismissals.add(&row.key, Mark::new(row.episode.0, session.scene.now));
+    dismissals.add(&row.key, Mark::new(row.episode.0, session.scene.now), |_| false);
     session.scene.set_dismissals(dismissals);
     session
         .status("waiting", json!({"waitingFor": "dialog open"}))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use status_helper::protocol::{Scope, StartingPoint};
+use status_helper::protocol::{OpenedFrom, OwnPane, Scope, StartingPoint};
 use status_model::{Reason, Row, State, Time};
 use status_setup::Install;
 use strum::VariantNames;
@@ -68,9 +68,9 @@ pub enum Command {
     Pick {
         #[command(flatten)]
         origin: Origin,
-        /// The window that had the focus before our terminal was opened
-        #[arg(long, hide = true)]
-        opened_from: Option<u64>,
+        /// The desktop as it was before our terminal was opened
+        #[arg(long, hide = true, value_parser = |text: &str| serde_json::from_str::<OpenedFrom>(text))]
+        opened_from: Option<OpenedFrom>,
     },
     /// Keep a blocked or waiting session quiet for a while, and then have it call again
     Snooze(Snooze),
@@ -253,12 +253,17 @@ pub struct Origin {
     /// This runs in a floating pane of zellij, which is hidden first
     #[arg(long, conflicts_with = "from")]
     pub floating: bool,
+    /// This runs in the place of a pane of zellij, and ends before the jump
+    #[arg(long, conflicts_with_all = ["from", "floating"])]
+    pub in_place: bool,
 }
 
 impl Origin {
     pub fn starting_point(&self) -> StartingPoint {
         let terminal = self.from.as_ref().map(|tty| std::path::absolute(tty).unwrap_or_else(|_| tty.clone()));
-        StartingPoint { terminal, is_floating: self.floating, ..StartingPoint::default() }
+        let own_pane =
+            self.floating.then_some(OwnPane::Floating).or(self.in_place.then_some(OwnPane::InPlace));
+        StartingPoint { terminal, own_pane, ..StartingPoint::default() }
     }
 }
 
@@ -270,7 +275,7 @@ pub fn scope(is_local: bool) -> Scope {
 pub struct JumpOptions {
     #[command(flatten)]
     pub origin: Origin,
-    /// Print nothing when it has landed
+    /// Print nothing on standard output when it has landed
     #[arg(long)]
     pub quiet: bool,
 }

@@ -34,7 +34,7 @@ pub async fn run(command: Command, started_at: Time) -> Result<ExitCode> {
     let result = dispatch(command, &voice, started_at).await;
     if let Err(error) = &result {
         // Further lines list the sessions that could be named, which a key cannot do.
-        voice.show_in_tmux(format!("{error:#}").lines().next().unwrap_or_default()).await;
+        voice.show_in_tmux(format!("{error:#}").lines().next().unwrap_or_default(), false).await;
     }
     result
 }

@@ -8,6 +8,7 @@ pub mod waybar;
 use std::io;
 use std::path::PathBuf;
 
+use status_helper::time_on_screen;
 use status_jump::OwnTmux;
 use status_model::{Board, Finding, HOUR, Icon, MINUTE, Outage, Reason, Row, Settings, Time};
 pub use status_setup::{complain, say};
@@ -27,14 +28,21 @@ impl Voice {
         self.0.clone()
     }
 
-    /// Says whether it did.
-    pub async fn show_in_tmux(&self, text: &str) -> bool {
-        let Some((tmux, tty)) = &self.0 else { return false };
-        tmux.show_message(tty, text).await.is_ok()
+    /// What such a command printed would cover the user's pane.
+    pub fn is_for_a_key(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub async fn show_in_tmux(&self, text: &str, has_landed: bool) {
+        if let Some((tmux, tty)) = self.0.as_ref().filter(|_| !text.is_empty()) {
+            // This fails only where the client or the server has gone.
+            let _ = tmux.show_message(tty, text, time_on_screen(has_landed)).await;
+        }
     }
 
     pub async fn say(&self, text: &str) -> io::Result<()> {
-        if self.show_in_tmux(text).await { Ok(()) } else { say(text) }
+        self.show_in_tmux(text, false).await;
+        if self.is_for_a_key() { Ok(()) } else { say(text) }
     }
 }
 
@@ -53,7 +61,9 @@ pub async fn asked_to_end() -> anyhow::Result<()> {
 /// What the panel shows: an icon, a name and `+N`, and the machines that are lost.
 pub fn headline(board: &Board, settings: &Settings) -> String {
     let mut parts = Vec::new();
-    if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
+    if let Some(echo) = board.echo() {
+        parts.push(format!("({} {})", echo.icon.glyph(), echo.shown_name(settings)));
+    } else if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
         parts.push(format!("{} {}", row.icon.glyph(), row.shown_name(settings)));
         parts.extend((headline.others > 0).then(|| format!("+{}", headline.others)));
     }

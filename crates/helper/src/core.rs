@@ -1,5 +1,6 @@
 //! What the helper can be asked. The socket and D-Bus both call this, and so does a command that has no helper.
 
+mod answers;
 mod driver;
 mod jumps;
 mod locate;
@@ -13,7 +14,7 @@ use anyhow::{Context, Result};
 use status_jump::desktops::{Address, Wayland};
 use status_jump::{Desktop, OwnTmux, UserActivity};
 use status_machine::Links;
-use status_model::{Episode, Marking};
+use status_model::{Episode, Line, Marking};
 use status_process::{Environment, Process};
 use status_source::workers::{self, Task, lock};
 use status_source::{Fact, clock};
@@ -25,6 +26,7 @@ use crate::View;
 use crate::engine::SetUpCheck;
 use crate::protocol::{Evidence, Follower, Freshness, Scope};
 use crate::visit::{Navigator, Spot, TmuxUser, Viewpoint, watch_seen};
+pub use answers::time_on_screen;
 use driver::Driver;
 use usage::{InUse, Usage};
 
@@ -84,10 +86,13 @@ pub struct Core {
     desktops: tokio::sync::Mutex<Vec<Wayland>>,
     /// Each monitor has a bar, and all the bars of one desktop share one task that notices what is seen.
     seen_tasks: Mutex<Vec<(Address, Weak<Task>)>>,
+    /// The answer to a key, for as long as the bars should show it.
+    pub(crate) answer: watch::Sender<Option<Line>>,
+    answer_timer: Mutex<Option<Task>>,
 }
 
 /// A front end's hold on the core, which lasts until this is dropped.
-pub(crate) struct Attachment {
+pub struct Attachment {
     _in_use: InUse,
     _seen: Option<Arc<Task>>,
 }
@@ -109,6 +114,8 @@ impl Core {
             gnome: OnceLock::new(),
             desktops: Default::default(),
             seen_tasks: Mutex::default(),
+            answer: watch::Sender::default(),
+            answer_timer: Mutex::default(),
         })
     }
 
@@ -157,10 +164,10 @@ impl Core {
         self.gnome.get_or_init(|| (desktop, user));
     }
 
-    /// The panel is a front end for as long as the bus lasts. Its variables are those that we were started with.
-    pub(crate) async fn attach_gnome(&self) -> Result<Attachment> {
+    /// The panel is a front end for as long as the bus lasts.
+    pub async fn attach_gnome(&self) -> Result<Attachment> {
         let in_use = self.usage.begin(Scope::AllMachines);
-        self.driver.catch_up(&Environment::own(), Freshness::Noticed).await?;
+        self.catch_up(&Caller::default(), Freshness::Noticed).await?;
         let seen = Task::spawn(watch_seen(self.on_gnome()));
         Ok(Attachment { _in_use: in_use, _seen: Some(Arc::new(seen)) })
     }

@@ -140,6 +140,7 @@ impl Engine {
             settings: self.settings().clone(),
             moving: self.composer.moving(),
             is_connecting: self.is_connecting(),
+            answer: None,
         }
     }
 

@@ -17,5 +17,5 @@ mod view;
 pub mod visit;
 
 pub use client::{Client, Feed, Purpose};
-pub use core::{Caller, Core, Lifetime};
+pub use core::{Caller, Core, Lifetime, time_on_screen};
 pub use view::View;

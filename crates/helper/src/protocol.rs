@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use status_jump::Scene;
 use status_model::{Episode, Line, Marking};
 use status_store::Machine;
 
@@ -109,19 +110,45 @@ pub enum Goal {
 pub struct StartingPoint {
     /// The terminal that the user is at.
     pub terminal: Option<PathBuf>,
-    /// The command runs in a floating pane of zellij, which must be hidden first.
-    pub is_floating: bool,
+    pub own_pane: Option<OwnPane>,
     /// The user is at the command's own terminal, unless a desktop or a multiplexer says otherwise.
     pub is_interactive: bool,
-    /// The window that had the focus before the command's own was opened.
+    pub opened_from: Option<OpenedFrom>,
+}
+
+/// The kind of pane that zellij has opened for a key's command.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum OwnPane {
+    /// It is hidden before the jump.
+    Floating,
+    /// It has taken the place of the user's pane. The command is ended before the jump, and gets no answer.
+    InPlace,
+}
+
+/// The desktop as it was before the picker's own window was opened.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OpenedFrom {
+    /// The window that had the focus.
     pub window: Option<u64>,
+    pub scene: Scene,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Trip {
     Made(Jump),
-    /// The goal is no session. The view tells why.
-    Stayed(View),
+    /// The goal is no session.
+    Stayed(Stay),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stay {
+    pub view: View,
+    /// The machines whose links seem to be up, and have not answered just now.
+    pub silent: Vec<String>,
+    /// Why there is no next session, in a line for each reason.
+    pub message: String,
+    /// Nothing speaks against all being well.
+    pub is_calm: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -129,6 +156,8 @@ pub struct Jump {
     pub result: JumpResult,
     /// The session's name, as far as the settings allow it to be shown.
     pub name: Option<Line>,
+    /// What a key answers with. It is empty for a jump that a later one has taken over from.
+    pub message: String,
     /// A word for the session, if `focus --attach` could show it where the jump could not.
     pub attach_as: Option<String>,
 }

@@ -107,11 +107,12 @@ async fn send_views(
     follower: Follower,
 ) -> io::Result<()> {
     core.catch_up(caller, Freshness::Thorough).await.map_err(io::Error::other)?;
-    let mut views = core.views();
+    let (mut views, mut answer) = (core.views(), core.answer.subscribe());
     let mut last = None;
     while !(follower == Follower::Tmux && caller.is_stopped()) {
         let mut view = views.borrow_and_update().clone();
         scope.narrow(&mut view);
+        view.answer = answer.borrow_and_update().clone().filter(|_| follower == Follower::Bar);
         if last.as_ref() != Some(&view) {
             // A front end that reads slowly skips the views that it has missed.
             connection.send(&Ok::<_, String>(&view)).await?;
@@ -119,6 +120,7 @@ async fn send_views(
         }
         tokio::select! {
             changed = views.changed() => changed.map_err(io::Error::other)?,
+            _ = answer.changed() => {}
             _ = connection.receive::<()>(MAX_REQUEST_BYTES) => break,
         }
     }

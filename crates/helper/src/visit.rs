@@ -1,5 +1,6 @@
 //! Rounds of jumps, the way back, and noticing that a reply was read. Nothing here knows a bus or any one desktop.
 
+mod arrival;
 mod front;
 mod navigator;
 pub mod round;

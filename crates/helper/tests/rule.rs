@@ -19,12 +19,18 @@ enum Place {
     Pane(usize),
     Browser,
     Overview,
+    /// One of tmux, such as our picker. The helper finds no pane in front then.
+    Popup,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Happening {
     Key,
     KeyTo(Place),
+    /// Our key, whose jump takes a moment.
+    JumpTo(usize),
+    /// Somebody types at another terminal of the same tmux.
+    KeyAtAnotherSeat,
     ProgramRaises(Place),
     TurnEnds(usize),
     /// Locks the screen, or unlocks it.
@@ -41,8 +47,12 @@ struct Day {
     now: u64,
     /// From when each place had the keyboard. `None` behind the lock.
     places: Vec<(u64, Option<Place>)>,
-    /// With whether it locked the screen.
+    /// With whether it locked or unlocked the screen, or went to the lock screen.
     inputs: Vec<(u64, bool)>,
+    /// The time of the last input, if that was at another seat.
+    other_seats_input: Option<u64>,
+    /// GNOME tells when the screen is unlocked, and sway does not.
+    tells_of_unlocking: bool,
     /// When each pane's turn ended, while it is unseen.
     unseen: [Option<u64>; 2],
     reports_input: bool,
@@ -53,8 +63,9 @@ struct Day {
 
 impl Day {
     /// The user has just typed in the first pane.
-    fn of(happenings: &[Happening]) -> Self {
-        let mut day = Self { now: START, places: vec![(0, Some(Pane(0)))], ..Self::default() };
+    fn of(happenings: &[Happening], tells_of_unlocking: bool) -> Self {
+        let mut day =
+            Self { tells_of_unlocking, now: START, places: vec![(0, Some(Pane(0)))], ..Self::default() };
         for happening in [Key].iter().chain(happenings).chain(&[Wait(5000)]) {
             day.happen(*happening);
         }
@@ -80,10 +91,24 @@ impl Day {
                 self.rule.step(Event::Locked, Duration::from_millis(self.now));
             }
             (LockKey, None) => {
-                self.input(false);
+                self.input(true);
+                self.pass(TICK);
+                if self.tells_of_unlocking {
+                    self.rule.step(Event::Unlocked, Duration::from_millis(self.now));
+                }
                 self.move_to(self.places[self.places.len() - 3].1);
             }
-            (Key, _) | (KeyTo(_), None) => self.input(false),
+            (Key | KeyTo(_) | JumpTo(_), None) => self.input(true),
+            (Key, Some(_)) => self.input(false),
+            (JumpTo(pane), Some(_)) => {
+                self.input(false);
+                self.pass(2 * TICK);
+                self.move_to(Some(Pane(pane)));
+            }
+            (KeyAtAnotherSeat, _) => {
+                let has_changed_seats = self.other_seats_input.replace(self.now).is_none();
+                self.report_input(has_changed_seats);
+            }
             (KeyTo(place), Some(_)) => {
                 self.input(false);
                 self.move_to(Some(place));
@@ -96,7 +121,15 @@ impl Day {
 
     fn input(&mut self, locks: bool) {
         self.inputs.push((self.now, locks));
+        let has_changed_seats = self.other_seats_input.take().is_some();
+        self.report_input(has_changed_seats);
+    }
+
+    fn report_input(&mut self, has_changed_seats: bool) {
         if std::mem::take(&mut self.reports_input) && self.place().is_some() {
+            if has_changed_seats {
+                self.rule.step(Event::FocusChanged, Duration::from_millis(self.now));
+            }
             self.rule.step(Event::Input, Duration::from_millis(self.now));
             self.next_look.get_or_insert(self.now + 300);
         }
@@ -124,13 +157,15 @@ impl Day {
         let front = match self.place() {
             None => return,
             Some(Overview) => Front::Covered,
-            Some(Browser) => Front::Elsewhere,
+            Some(Browser | Popup) => Front::Elsewhere,
+            Some(_) if self.other_seats_input.is_some() => Front::Elsewhere,
             Some(Pane(pane)) => self.unseen[pane].map_or(Front::Elsewhere, |ended| {
                 Front::Pane((pane.to_string(), Time(ended as i64)), Duration::from_millis(ended))
             }),
         };
         self.reports_input = true;
-        let last_input = Duration::from_millis(self.inputs.last().unwrap().0);
+        let last_input =
+            Duration::from_millis(self.other_seats_input.unwrap_or(self.inputs.last().unwrap().0));
         for (key, ended) in self.rule.step(Event::Look { front, last_input }, Duration::from_millis(self.now))
         {
             let pane: usize = key.parse().unwrap();
@@ -155,7 +190,7 @@ impl Day {
 #[test]
 fn what_was_read_is_seen_and_nothing_else() {
     let lunch = Wait(30 * 60_000);
-    let cases: [(&str, &[Happening], bool); 12] = [
+    let cases: [(&str, &[Happening], bool); 15] = [
         ("watched it arrive, and left", &[TurnEnds(0), Wait(5000), KeyTo(Browser)], true),
         (
             "left by way of the overview",
@@ -174,11 +209,16 @@ fn what_was_read_is_seen_and_nothing_else() {
             &[LockKey, TurnEnds(0), Wait(5000), Key, LockKey, Wait(500), KeyTo(Browser)],
             false,
         ),
+        ("unlocked, and touched nothing", &[LockKey, TurnEnds(0), Wait(5000), LockKey], false),
+        ("typed at another seat", &[TurnEnds(0), Wait(5000), KeyAtAnotherSeat], false),
+        ("jumped, and stayed", &[TurnEnds(1), Wait(5000), JumpTo(1)], true),
         ("a program covered it", &[TurnEnds(0), Wait(5000), ProgramRaises(Browser), Wait(5000), Key], false),
         ("a program raised it", &[TurnEnds(1), Key, Wait(5000), ProgramRaises(Pane(1))], false),
     ];
     for (case, happenings, is_seen) in cases {
-        assert_eq!(!Day::of(happenings).seen.is_empty(), is_seen, "{case}");
+        for tells_of_unlocking in [true, false] {
+            assert_eq!(!Day::of(happenings, tells_of_unlocking).seen.is_empty(), is_seen, "{case}");
+        }
     }
 }
 
@@ -193,13 +233,15 @@ fn an_old_input_that_a_later_look_dates_anew_is_no_new_one() {
 }
 
 fn happenings() -> impl Strategy<Value = Vec<Happening>> {
-    let place = || select(vec![Pane(0), Pane(1), Browser, Overview]);
+    let place = || select(vec![Pane(0), Pane(1), Browser, Overview, Popup]);
     let happening = prop_oneof![
         3 => Just(Key),
         3 => place().prop_map(KeyTo),
         2 => place().prop_map(ProgramRaises),
         2 => (0..2usize).prop_map(TurnEnds),
-        1 => Just(LockKey),
+        2 => (0..2usize).prop_map(JumpTo),
+        1 => Just(KeyAtAnotherSeat),
+        2 => Just(LockKey),
         5 => select(vec![100, 300, 700, 1200, 1400, 1600, 3000, 130_000]).prop_map(Wait),
     ];
     prop::collection::vec(happening, 0..40)
@@ -209,8 +251,8 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn no_unread_reply_becomes_seen(happenings in happenings()) {
-        let day = Day::of(&happenings);
+    fn no_unread_reply_becomes_seen(happenings in happenings(), tells_of_unlocking: bool) {
+        let day = Day::of(&happenings, tells_of_unlocking);
         for (pane, ended) in &day.seen {
             prop_assert!(day.was_read(*pane, *ended), "pane {pane}, whose turn ended at {ended}");
         }

@@ -1,220 +1,131 @@
-//! Presses and marks through a [`Core`], with a fake desktop and no bus.
+//! Whole flows of the loop, played through a `Core` with a paused clock.
+//!
+//! Keep this the only test of its file. Worker threads are shared within a process, and the clock would run on while
+//! another test had them.
 
-#[path = "../../jump/tests/fake/mod.rs"]
-mod fake;
+mod day;
 
-use std::fs;
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use fake::{FakeDesktop, FakeSession};
-use futures_util::future::join_all;
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-use serde_json::json;
-use status_helper::protocol::{Freshness, Goal, StartingPoint, Trip};
-use status_helper::visit::rule::{AWAY, STAY};
-use status_helper::{Caller, Core, Lifetime};
-use status_jump::Presence;
-use status_model::{Finding, Marking, Reason, Session};
-use status_process::{Environment, Process};
-use status_source::{Changes, Reader, Reading, clock, workers};
-use status_store::{Paths, Seen, Stored};
+use Step::*;
+use day::{Day, name_of};
+use status_helper::protocol::Goal;
+use status_jump::Activity;
+use status_model::Reason::{self, Error, Finished, Interrupted, Permission};
 
-struct NoFaults;
+const A: usize = 0;
+const B: usize = 1;
+const C: usize = 2;
+/// The user begins here, in a window with no session.
+const BROWSER: usize = 3;
+const LUNCH: Step = Wait(30 * 60_000);
 
-impl Reader for NoFaults {
-    type Output = Vec<Finding>;
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Stops(usize, Reason),
+    Key,
+    KeyTo(usize),
+    ProgramRaises(usize),
+    /// The overview, a menu or our picker opens or closes.
+    Covered(bool),
+    Lock,
+    Unlock,
+    Wait(u64),
+    /// The key for the next session must lead there, and give that position and count.
+    Next(usize, u32, u32),
+    /// A script asks for it, and the user presses nothing.
+    ScriptJumps,
+    Back(usize),
+}
 
-    fn paths(&self) -> Vec<PathBuf> {
-        Vec::new()
+async fn take(step: Step, day: &Day) {
+    if matches!(step, Key | KeyTo(_) | Covered(_) | Lock | Unlock | Next(..) | Back(_)) {
+        day.user.does(Activity::Input);
     }
-
-    fn read(&mut self, _: &Changes) -> Reading<Vec<Finding>> {
-        Reading::of(Some(Vec::new()))
-    }
-}
-
-/// The sessions `a`, `b` and so on, each in a window of its own. The user is in one more window.
-struct Day {
-    paths: Paths,
-    core: Arc<Core>,
-    desktop: Arc<FakeDesktop>,
-    tasks_at_rest: usize,
-    _sessions: Vec<FakeSession>,
-    _home: tempfile::TempDir,
-}
-
-/// Writes what Claude Code would for a session that has stopped for this reason.
-fn write_session(paths: &Paths, index: usize, session: &FakeSession, reason: Reason) {
-    let (id, at) = (name_of(index as u64), clock::now() + (index as i64 - 60) * 1000);
-    let process = Process::with_id(session.target.process).unwrap();
-    let entry = json!({
-        "pid": process.pid, "procStart": process.start.to_string(), "sessionId": id, "cwd": "/project",
-        "entrypoint": "cli", "status": if reason.is_prompt() { "waiting" } else { "idle" }, "statusUpdatedAt": at,
-        "waitingFor": "permission prompt",
-    });
-    let asked = json!({"type": "user", "timestamp": (at + -500).to_string(), "message": {"content": "Go."}});
-    let answered = json!({
-        "type": "assistant", "timestamp": at.to_string(), "message": {"content": "Done."},
-        "isApiErrorMessage": reason.is_failure(),
-    });
-    let files = [
-        (format!("sessions/{}.json", process.pid), entry.to_string()),
-        (format!("projects/-project/{id}.jsonl"), format!("{asked}\n{answered}\n")),
-    ];
-    for (name, text) in files {
-        let path = paths.home.join(".claude").join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-}
-
-fn alive_tasks() -> usize {
-    tokio::runtime::Handle::current().metrics().num_alive_tasks()
-}
-
-impl Day {
-    async fn new(reasons: &[Reason], presence: Option<Presence>) -> Self {
-        let home = tempfile::tempdir().unwrap();
-        let paths = Paths { home: home.path().to_owned() };
-        let sessions: Vec<_> = reasons.iter().map(|_| FakeSession::in_terminal("foot")).collect();
-        for (index, (session, reason)) in sessions.iter().zip(reasons).enumerate() {
-            write_session(&paths, index, session, *reason);
+    match step {
+        Stops(index, reason) => day.stop(index, reason).await,
+        Key => {}
+        KeyTo(window) | ProgramRaises(window) => day.raise(window),
+        Covered(is_covered) => day.user.set_covered(is_covered),
+        Lock => day.user.does(Activity::Locked),
+        Unlock => day.user.does(Activity::Unlocked),
+        Wait(millis) => tokio::time::sleep(Duration::from_millis(millis)).await,
+        Next(window, position, count) => {
+            let jump = day.go(Goal::Next).await.unwrap();
+            assert_eq!((day.focused(), jump.position, jump.count), (window, Some(position), Some(count)));
         }
-        let desktop = Arc::new(FakeDesktop {
-            owners: sessions.iter().map(|session| session.terminal).chain([u32::MAX]).collect(),
-            raised: vec![sessions.len() as u64].into(),
-            presence,
-            ..FakeDesktop::default()
-        });
-        let core = Core::start(&paths, |_| Box::new(NoFaults), Lifetime::OneCommand, Environment::default());
-        core.set_gnome(desktop.clone(), desktop.clone());
-        core.catch_up(&Caller::default(), Freshness::Thorough).await.unwrap();
-        Self { paths, core, desktop, tasks_at_rest: alive_tasks(), _sessions: sessions, _home: home }
-    }
-
-    /// Returns the key of the session that a press of `next` has chosen.
-    async fn go(&self, goal: Goal) -> Option<String> {
-        match self.core.go(&Caller::default(), goal, StartingPoint::default()).await.unwrap() {
-            Trip::Made(jump) => jump.result.key,
-            Trip::Stayed(_) => None,
+        ScriptJumps => assert!(day.go(Goal::Next).await.is_some()),
+        Back(window) => {
+            day.go(Goal::Back).await;
+            assert_eq!(day.focused(), window);
         }
     }
-
-    fn focused(&self) -> String {
-        name_of(*self.desktop.raised.lock().unwrap().last().unwrap())
+    if matches!(step, KeyTo(_) | ProgramRaises(_) | Next(..) | ScriptJumps | Back(_)) {
+        day.user.does(Activity::FocusChanged);
     }
+    tokio::time::sleep(Duration::from_millis(50)).await;
+}
 
-    async fn press(&self, times: usize) -> String {
-        let mut names = String::new();
-        for _ in 0..times {
-            self.go(Goal::Next).await;
-            names += &self.focused();
-        }
-        names
+/// Returns the names of the sessions that end up seen.
+async fn play(steps: &[Step]) -> String {
+    let day = Day::new(&[None; 3]).await;
+    let _panel = day.core.attach_gnome().await.unwrap();
+    for step in steps.iter().chain(&[Wait(5000)]) {
+        take(*step, &day).await;
     }
-
-    /// Looks at the board first, as a command does.
-    async fn session(&self, index: usize) -> Arc<Session> {
-        self.core.catch_up(&Caller::default(), Freshness::Noticed).await.unwrap();
-        self.core.views().borrow().board.session(&name_of(index as u64)).unwrap().clone()
+    let mut seen = String::new();
+    for index in [A, B, C] {
+        seen.extend(day.session(index).await.seen.then(|| name_of(index)));
     }
+    seen
+}
 
-    /// Waits until every arrival has been judged.
-    async fn seen(&self) -> Vec<String> {
-        while alive_tasks() > self.tasks_at_rest {
-            tokio::time::sleep(STAY / 20).await;
-        }
-        Seen::load(&self.paths).unwrap().0.sessions.into_keys().collect()
+#[rustfmt::skip]
+const FLOWS: &[(&str, &str, &[Step])] = &[
+    ("came by hand, and stayed", "a", &[Stops(A, Finished), KeyTo(A)]),
+    ("came by hand, and passed through", "", &[Stops(A, Finished), KeyTo(A), Wait(700), KeyTo(BROWSER)]),
+    ("visited each for two seconds", "ab", &[Stops(A, Finished), Stops(B, Finished), KeyTo(A), Wait(2000), KeyTo(B), Wait(2000), KeyTo(BROWSER)]),
+    ("watched it arrive, and left", "a", &[KeyTo(A), Stops(A, Finished), Wait(5000), KeyTo(BROWSER)]),
+    ("it arrived in front of an empty chair", "", &[KeyTo(A), Wait(5000), Stops(A, Finished), LUNCH]),
+    ("typed elsewhere", "", &[Stops(A, Finished), Key, Wait(3000), Key]),
+    ("a program raised it", "", &[Stops(A, Finished), Wait(5000), ProgramRaises(A)]),
+    ("jumped, and stayed", "a", &[Stops(A, Finished), Next(A, 1, 1)]),
+    ("jumped, and left by hand at once", "", &[Stops(A, Finished), Next(A, 1, 1), Wait(700), KeyTo(BROWSER)]),
+    ("jumped, and went back at once", "", &[Stops(A, Finished), Next(A, 1, 1), Wait(700), Back(BROWSER)]),
+    ("jumped, and locked at once", "", &[Stops(A, Finished), Next(A, 1, 1), Wait(700), Lock]),
+    ("jumped, and opened the list at once", "", &[Stops(A, Finished), Next(A, 1, 1), Wait(700), Covered(true)]),
+    ("jumped on at once", "b", &[Stops(A, Finished), Stops(B, Finished), Next(A, 1, 2), Next(B, 2, 2)]),
+    ("a script jumped with nobody there", "", &[Stops(A, Finished), LUNCH, ScriptJumps]),
+    ("it ended under the list", "", &[KeyTo(A), Covered(true), Stops(A, Finished), Key, Wait(3000), Key]),
+    ("locked the screen on it", "", &[KeyTo(A), Wait(5000), Stops(A, Finished), Wait(5000), Lock]),
+    ("unlocked, and touched nothing", "", &[KeyTo(A), Lock, Stops(A, Finished), Wait(5000), Key, Unlock]),
+    ("unlocked, and typed", "a", &[KeyTo(A), Lock, Stops(A, Finished), Wait(5000), Unlock, Wait(1000), Key]),
+    ("pressed Esc before any reply, and left", "a", &[KeyTo(A), Key, Stops(A, Interrupted), KeyTo(BROWSER)]),
+    ("it was interrupted long after the last key", "", &[KeyTo(A), Wait(20_000), Stops(A, Interrupted)]),
+    ("prompts come first, and each once before any twice", "", &[
+        Stops(A, Finished), Stops(B, Permission), Stops(C, Error),
+        Next(B, 1, 3), Next(C, 2, 3), Next(A, 3, 3), Next(B, 1, 3), Back(BROWSER),
+    ]),
+    ("leaving by hand ends a round, and the session in front comes last", "", &[
+        Stops(A, Permission), Stops(B, Permission), Stops(C, Permission),
+        Next(A, 1, 3), Next(B, 2, 3), KeyTo(A), Next(B, 1, 3), Next(C, 2, 3), Next(A, 3, 3),
+    ]),
+    ("two minutes in one place end a round", "", &[
+        Stops(A, Permission), Stops(B, Permission), Next(A, 1, 2), Wait(120_000), Next(B, 1, 2), Back(A),
+    ]),
+    ("fifteen seconds with nothing left end a round", "a", &[
+        Stops(A, Finished), Next(A, 1, 1), Wait(20_000), Stops(B, Permission), Next(B, 1, 1), Back(A),
+    ]),
+    ("a shorter stop does not", "a", &[
+        Stops(A, Finished), Next(A, 1, 1), Wait(5000), Stops(B, Permission), Next(B, 2, 2), Back(BROWSER),
+    ]),
+    ("back still leads to where a round began that is over", "a", &[Stops(A, Finished), Next(A, 1, 1), LUNCH, Back(BROWSER)]),
+];
+
+#[tokio::test(start_paused = true)]
+async fn each_flow_has_its_right_outcome() {
+    for (flow, seen, steps) in FLOWS {
+        println!("{flow}");
+        assert_eq!(play(steps).await, *seen, "{flow}");
     }
-}
-
-fn name_of(window: u64) -> String {
-    char::from(b'a' + window as u8).to_string()
-}
-
-#[tokio::test]
-async fn two_open_prompts_do_not_keep_the_user_from_the_rest_and_back_returns() {
-    let day =
-        Day::new(&[Reason::Finished, Reason::Permission, Reason::Error, Reason::Permission], None).await;
-    assert_eq!(day.press(6).await, "bdcabd");
-    day.go(Goal::Back).await;
-    assert_eq!(day.focused(), "e");
-    assert_eq!(day.press(1).await, "b");
-}
-
-#[tokio::test]
-async fn leaving_by_hand_begins_a_new_round_in_which_the_session_in_front_comes_last() {
-    let day = Day::new(&[Reason::Permission, Reason::Finished, Reason::Finished], None).await;
-    assert_eq!(day.press(2).await, "ab");
-    day.desktop.raised.lock().unwrap().push(0);
-    assert_eq!(day.press(3).await, "bca");
-}
-
-#[tokio::test]
-async fn only_the_session_that_the_user_stays_in_is_seen() {
-    let day = Day::new(&[Reason::Finished; 3], None).await;
-    assert_eq!(day.press(2).await, "ab");
-    assert_eq!(day.seen().await, ["b"]);
-}
-
-#[tokio::test]
-async fn a_jump_in_front_of_an_empty_chair_or_behind_something_marks_nothing() {
-    for (idle, is_covered) in [(AWAY, false), (Duration::ZERO, true)] {
-        let day = Day::new(&[Reason::Finished], Some(Presence { idle, is_covered })).await;
-        assert_eq!(day.press(1).await, "a");
-        assert!(day.seen().await.is_empty());
-    }
-}
-
-const PROMPTS: usize = 4;
-
-/// Each caller makes its marks on a session of its own. All of them, and all the presses, begin at once.
-async fn press_and_mark(presses: usize, callers: Vec<Vec<Marking>>) {
-    let reasons = [vec![Reason::Permission; PROMPTS], vec![Reason::Finished; callers.len()]].concat();
-    let day = &Day::new(&reasons, None).await;
-    let pressed = join_all((0..presses).map(|_| day.go(Goal::Next)));
-    let marked = join_all(callers.iter().zip(PROMPTS..).map(|(markings, index)| async move {
-        for marking in markings {
-            let before = day.session(index).await;
-            day.core.mark(&[before.current_episode()], *marking).await.unwrap();
-            let after = day.session(index).await;
-            let holds = match marking {
-                _ if before.need_for(*marking).is_none() => after.marks == before.marks,
-                Marking::Seen => after.seen,
-                Marking::Unseen => !after.seen,
-                Marking::Dismissed => after.reason == Some(Reason::Dismissed),
-                _ => after.reason == Some(Reason::Finished),
-            };
-            assert!(holds, "{marking:?} led from {before:?} to {after:?}");
-        }
-        day.session(index).await.marks
-    }));
-    let (chosen, marks) = tokio::join!(pressed, marked);
-
-    let in_order: Vec<_> = (0..presses as u64).map(|index| Some(name_of(index))).collect();
-    assert_eq!(chosen, in_order);
-    assert_eq!(day.focused(), name_of(presses as u64 - 1));
-    for (index, marks) in (PROMPTS..).zip(marks) {
-        assert_eq!(day.session(index).await.marks, marks, "another caller's write undid a mark");
-    }
-}
-
-#[test]
-fn presses_keep_their_order_and_no_mark_is_lost_among_several_callers() {
-    let marking = select(vec![Marking::Seen, Marking::Unseen, Marking::Dismissed, Marking::BroughtBack]);
-    let callers = prop::collection::vec(prop::collection::vec(marking, 1..5), 2..5);
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        cases: 16,
-        max_shrink_iters: 20,
-        ..ProptestConfig::default()
-    };
-    proptest!(config, |(presses in 1..=PROMPTS, callers in callers)| {
-        workers::runtime().unwrap().block_on(press_and_mark(presses, callers));
-    });
 }

@@ -7,11 +7,18 @@ use status_process::Process;
 
 use crate::command::LIBRARY_PATH;
 
-/// A process that runs this command already, and so shows the session.
+/// Returns a process that shows the session already.
 pub(crate) fn viewer(attach: &Attach) -> Option<Process> {
-    let wanted = || attach.arguments.iter().map(OsString::from);
-    Process::all()
-        .find(|process| process.has_terminal() && process.arguments().into_iter().skip(1).eq(wanted()))
+    let running = |arguments: &[String]| -> Vec<Process> {
+        let wanted = || arguments.iter().map(OsString::from);
+        let has_them = |process: &Process| process.arguments().into_iter().skip(1).eq(wanted());
+        Process::all().filter(|process| process.has_terminal() && has_them(process)).collect()
+    };
+    running(&attach.arguments).pop().or_else(|| {
+        // Of several lists, nothing tells which one has it open.
+        let [only] = running(attach.open_in.as_ref()?).try_into().ok()?;
+        Some(only)
+    })
 }
 
 /// `None` for a session in a sandbox.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 /// Nobody begins to type this soon after a shortcut. A jump that takes longer holds the keyboard.
@@ -29,6 +30,20 @@ pub trait Desktop: Send + Sync {
         None
     }
 
+    /// Returns what raising a window can change beside the focus.
+    async fn scene(&self) -> Scene {
+        Scene::default()
+    }
+
+    async fn restore_scene(&self, _scene: &Scene) -> Result<()> {
+        Ok(())
+    }
+
+    /// Shows a line on the screen for a moment. Says whether the desktop has a place for one.
+    async fn show_message(&self, _text: &str) -> bool {
+        false
+    }
+
     /// Returns the folder of the user's log-in in which programs keep their sockets.
     fn runtime_folder(&self) -> Option<PathBuf> {
         None
@@ -47,7 +62,7 @@ pub trait Desktop: Send + Sync {
 /// Tells whether the user is there, and when they do something. A desktop can, and so can tmux.
 #[async_trait]
 pub trait UserActivity: Send + Sync {
-    /// Returns `None` where it is unknown. While the user is watched, their next input is then reported.
+    /// Returns `None` while the screen is locked, or nothing answers. While the user is watched, their next input is then reported.
     async fn presence(&self) -> Option<Presence>;
 
     /// Reports what the user does until the receiver is dropped, each time with the time since boot.
@@ -61,6 +76,11 @@ pub trait UserActivity: Send + Sync {
     /// Whether every input is heard. If not, a long idle time does not prove that the chair is empty.
     fn hears_all_input(&self) -> bool {
         true
+    }
+
+    /// Returns the time since boot, by the clock that dates the user's activity.
+    fn now(&self) -> Duration {
+        status_source::clock::since_boot()
     }
 }
 
@@ -111,10 +131,21 @@ pub struct Window {
     pub window_path: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The layout of a tiling desktop, as far as a jump can change it. Windows are named by their ids.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    /// The name of the user's workspace, if no window has the focus.
+    pub empty_workspace: Option<String>,
+    pub fullscreen: Vec<u64>,
+    pub hidden_in_scratchpad: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Presence {
     /// Since the last input.
     pub idle: Duration,
+    /// The last input may have come this much later than `idle` says.
+    pub doubt: Duration,
     /// The overview, a menu or a dialog is in front of the windows, or a shortcut is half pressed.
     pub is_covered: bool,
 }
@@ -126,4 +157,5 @@ pub enum Activity {
     FocusChanged,
     /// The screen is locked or blank.
     Locked,
+    Unlocked,
 }

@@ -15,6 +15,7 @@ pub mod login;
 pub mod look;
 mod nesting;
 mod outcome;
+mod own_pane;
 mod pane;
 mod route;
 mod seat;
@@ -27,13 +28,13 @@ mod way_back;
 
 pub use command::{nonce, poll};
 pub use desktop::{
-    Activity, Desktop, GnomeShell, NoDesktop, Presence, TYPING_DELAY, UserActivity, Watch, Window,
+    Activity, Desktop, GnomeShell, NoDesktop, Presence, Scene, TYPING_DELAY, UserActivity, Watch, Window,
 };
 pub use layer::{OwnTmux, TmuxClient, forget_listings};
 pub use outcome::{Outcome, Reached, Shortfall};
+pub use own_pane::{close_pane_of, is_in_one_multiplexer, toggle_pane_of};
 pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};
 pub use seat::Seat;
-pub use seat_search::toggle_pane_of;
 pub use survey::{reach_of, server_without_socket, survey};
 pub use terminal::steady_title;
 pub use trail::Trail;

@@ -19,6 +19,7 @@ pub enum Reached {
     Tab,
     Window,
     NewTerminal,
+    Workspace,
 }
 
 impl Reached {
@@ -28,6 +29,7 @@ impl Reached {
             Self::Tab => "tab",
             Self::Window => "window",
             Self::NewTerminal => "new terminal",
+            Self::Workspace => "workspace",
         }
     }
 }
@@ -90,7 +92,7 @@ impl Shortfall {
             Self::NoLink => "its machine is out of reach",
             Self::NoLogIn => "no terminal here is logged in to it",
             Self::Superseded => "a later jump took over",
-            Self::NoWayBack => "there is no jump to return from, or it began outside any window",
+            Self::NoWayBack => "there is nowhere to go back to",
         }
     }
 }

@@ -63,6 +63,11 @@ pub(crate) trait Layer: Sync {
         anyhow::bail!("this is no pane of zellij")
     }
 
+    /// Ends the pane's process, and waits until the pane has gone.
+    async fn close(&self, _pane: &Pane) -> Result<()> {
+        anyhow::bail!("this is no pane of zellij")
+    }
+
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {
         Ok(Tabs { names: Vec::new(), detached: self.attached_clients(&panes[0]).await?.is_empty() })
     }

@@ -57,10 +57,3 @@ impl Seat {
         Ok(None)
     }
 }
-
-/// A key in zellij can run a command only in a new floating pane. This hides that pane, which gives the keyboard back to
-/// the pane that the user was in, or shows it again.
-pub async fn toggle_pane_of(command: &Process) -> Result<()> {
-    let pane = pane_around(command).context("this is no pane of zellij")?;
-    pane.layer.toggle_floating(&pane).await
-}

@@ -142,7 +142,7 @@ impl<'a> TerminalTab<'a> {
         let pty = match pty {
             _ if self.has_unknown_layer => return Ok(Shown::Maybe),
             _ if self.is_alone() => return Ok(Shown::Yes),
-            None => return Ok(Shown::Maybe),
+            None => return Ok(self.ask_selector().await),
             Some(pty) => pty,
         };
         let _titles = TITLES.lock().await;
@@ -162,6 +162,16 @@ impl<'a> TerminalTab<'a> {
             }
             None if !may_flicker() => Ok(Shown::Maybe),
             _ => title::is_shown_in(pty, window, self.tab.desktop).await,
+        }
+    }
+
+    async fn ask_selector(&self) -> Shown {
+        let Some(selector) = self.kind.selector else { return Shown::Maybe };
+        match selector.is_in_front(&self.tab).await {
+            Some(false) => Shown::No,
+            // Of several windows, the terminal does not tell which one has the tab.
+            Some(true) if self.tab.windows.len() == 1 => Shown::Yes,
+            _ => Shown::Maybe,
         }
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use status_model::ProcessId;
 use status_process::Process;
 
-use crate::{Seat, Window};
+use crate::{Scene, Seat, Window};
 
 /// The pane or the tab that was in front, in the words of the layer or the terminal that can show it again.
 pub(crate) type Bookmark = serde_json::Value;
@@ -27,6 +27,7 @@ pub(crate) struct Step {
 pub(crate) struct Notes {
     /// The id and the pid of the window in which the round began.
     pub window: Option<(u64, u32)>,
+    pub scene: Scene,
     pub steps: Vec<Step>,
     /// Each of these keeps the steps that were taken there.
     pub machines: BTreeSet<String>,

@@ -3,7 +3,7 @@
 use status_process::Process;
 
 use crate::trail::Step;
-use crate::{Desktop, Outcome, Reached, Seat, Shortfall, Trail, Window, layer, terminal};
+use crate::{Desktop, Outcome, Reached, Scene, Seat, Shortfall, Trail, Window, layer, terminal};
 
 #[derive(Clone, Default)]
 pub struct WayBack(Trail);
@@ -13,6 +13,11 @@ impl WayBack {
         let trail = Trail::default();
         trail.notes().window = window.map(|window| (window.id, window.pid));
         Self(trail)
+    }
+
+    pub fn with_scene(self, scene: Scene) -> Self {
+        self.0.notes().scene = scene;
+        self
     }
 
     /// Returns the trail for the round's next jump. All that the jump notes in it becomes a part of this way back.
@@ -53,6 +58,12 @@ impl WayBack {
 
     pub async fn go(&self, desktop: Option<&dyn Desktop>) -> Outcome {
         let mut outcome = Outcome::default();
+        let scene = self.0.notes().scene.clone();
+        if let Some(desktop) = desktop
+            && desktop.restore_scene(&scene).await.is_ok()
+        {
+            outcome.reached.extend(scene.empty_workspace.map(|_| Reached::Workspace));
+        }
         // Some terminals select a tab only while they have the focus.
         let raised = match desktop.zip(self.window()) {
             Some((desktop, (id, _))) => Some(desktop.activate(id).await),

@@ -52,6 +52,7 @@ async fn a_reused_pid_leads_nowhere() {
 async fn a_new_terminal_that_never_runs_its_command_is_not_reached() {
     let mut session = FakeSession::in_terminal("unheard-of");
     session.target.attach = Some(Attach {
+        open_in: None,
         program: Some("agent".into()),
         arguments: vec!["job-1".into()],
         variables: Vec::new(),

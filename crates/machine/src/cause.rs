@@ -209,6 +209,7 @@ impl Cause {
             since,
             had: Counts::default(),
             is_overdue: false,
+            echo: None,
         }
     }
 }

@@ -74,6 +74,16 @@ impl Links {
         timeout(ANSWER_TIMEOUT, answer).await.ok()?.ok()
     }
 
+    /// Says whether a link that seems to be up answers in time. A frozen one is found out only much later otherwise.
+    pub async fn answers_within(&self, machine: &str, patience: Duration) -> bool {
+        let question = Question::Viewers { keys: Vec::new() };
+        timeout(patience, self.ask(machine, question)).await.is_ok()
+    }
+
+    pub fn machines(&self) -> Vec<String> {
+        lock(&self.handles).keys().cloned().collect()
+    }
+
     /// Waits for the try that the user asked for at this time, and returns why it failed, if it did.
     pub async fn failure_of_try(&self, machine: &str, asked_at: Time) -> Option<FailedTry> {
         let is_made = |tries: &HashMap<String, AskedTry>| {

@@ -5,7 +5,7 @@ mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use status_model::{Counts, Line, News, Outage, SECOND, Settings, Time, Update};
+use status_model::{Counts, Echo, Line, News, Outage, SECOND, Settings, Time, Update};
 use status_process::Environment;
 use status_source::workers::{Task, lock};
 use status_source::{Context, Explanation, Following, Mailbox, Source, clock};
@@ -212,8 +212,9 @@ impl MachineSource {
         for known in self.known.values() {
             let Some(outage) = &known.outage else { continue };
             let lost = known.entries.values().filter(|entry| self.route_to(entry).is_none());
-            let counts = (!known.entries.is_empty()).then(|| Counts::of(lost.map(|entry| &entry.row)));
-            outages.push((outage.clone(), counts));
+            let rows: Vec<_> = lost.map(|entry| &entry.row).collect();
+            let counts = (!known.entries.is_empty()).then(|| Counts::of(rows.iter().copied()));
+            outages.push((Outage { echo: Echo::of(rows), ..outage.clone() }, counts));
         }
         // What a machine had before a restart is missed from the first moment.
         for name in self.unheard().filter(|name| self.missed.had_anything(name)) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Attention, EpisodeMarks, Finding, Headline, Icon, Line, Marking, Need, Outage, Project, Reason,
+    Action, Echo, EpisodeMarks, Finding, Headline, Icon, Line, Marking, Need, Outage, Project, Reason,
     Remote, Row, State, Target, Time, wire,
 };
 
@@ -102,11 +102,8 @@ pub struct Board {
 }
 
 impl Board {
-    /// By state. Within a state: prompts, then the others that want attention, then the rest, each oldest first.
     pub(crate) fn sort(&mut self) {
-        let rank =
-            |row: &Row| (row.state, row.attention != Attention::Action, !row.wants_attention(), row.age_from);
-        self.sessions.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.key.cmp(&b.key)));
+        self.sessions.sort_by(|a, b| a.rank().cmp(&b.rank()).then_with(|| a.key.cmp(&b.key)));
     }
 
     pub fn session(&self, key: &str) -> Option<&Arc<Session>> {
@@ -135,8 +132,21 @@ impl Board {
         self.headline_session().or(self.sessions.first())
     }
 
+    /// Returns a lost machine's last headline, while that stands in the place of a calmer one.
+    pub fn echo(&self) -> Option<&Echo> {
+        if self.wanting().next().is_some() || self.outages.iter().any(Outage::calls) {
+            return None;
+        }
+        let echo =
+            self.missed().filter_map(|outage| outage.echo.as_ref()).max_by_key(|echo| echo.was_calling)?;
+        (echo.was_calling || self.headline_session().is_none() && !self.is_broken()).then_some(echo)
+    }
+
     /// A session that wants attention comes first. A lost machine or a fault takes the place of any calmer one.
     pub fn icon(&self) -> Icon {
+        if let Some(echo) = self.echo() {
+            return echo.icon;
+        }
         match self.headline_session() {
             Some(session) if session.wants_attention() => session.icon,
             _ if self.outages.iter().any(Outage::calls) => Icon::Lost,

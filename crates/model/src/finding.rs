@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::Timestamp;
+use crate::row::Timestamp;
 use crate::{Counts, Line, Outage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

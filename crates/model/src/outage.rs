@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Line, Row, State, Time};
+use crate::{Icon, Line, Row, Settings, State, Time};
 
 /// Why a machine's sessions are unknown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,33 @@ pub struct Outage {
     pub had: Counts,
     /// The link has had its time to come back.
     pub is_overdue: bool,
+    pub echo: Option<Echo>,
+}
+
+/// The headline that a machine had when its link went down.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Echo {
+    pub icon: Icon,
+    name: Line,
+    discreet_name: Line,
+    pub was_calling: bool,
+}
+
+impl Echo {
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<Self> {
+        let shown = rows.into_iter().filter(|row| row.wants_attention() || row.state == State::Busy);
+        let first = shown.min_by_key(|row| row.rank())?;
+        Some(Self {
+            icon: Icon::of(first.state, first.reason),
+            name: first.name.clone(),
+            discreet_name: first.discreet_name.clone(),
+            was_calling: first.wants_attention(),
+        })
+    }
+
+    pub fn shown_name(&self, settings: &Settings) -> &Line {
+        if settings.hide_details { &self.discreet_name } else { &self.name }
+    }
 }
 
 impl Outage {

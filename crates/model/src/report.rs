@@ -160,4 +160,6 @@ pub struct Attach {
     pub arguments: Vec<String>,
     /// Those of the session's variables that the command needs.
     pub variables: Vec<String>,
+    /// The arguments of a command that lists many sessions. It is set while such a command has this one open.
+    pub open_in: Option<Vec<String>>,
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EpisodeMarks, Report, Time, Unsent};
+use crate::{EpisodeMarks, ProcessId, Report, Time, Unsent};
 
-/// The oldest marks make way.
+/// The oldest marks make way, first those whose sessions have ended.
 const MAX_MARKS: usize = 512;
 
 /// One kind of mark on one episode, as it is stored.
@@ -18,11 +18,14 @@ pub struct Mark {
     /// The user has marked the episode as unseen.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_undone: bool,
+    /// The process of its session, where that can be seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<ProcessId>,
 }
 
 impl Mark {
     pub fn new(episode: Time, at: Time) -> Self {
-        Self { episode, at, is_undone: false }
+        Self { episode, at, is_undone: false, process: None }
     }
 }
 
@@ -33,11 +36,13 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn add(&mut self, key: &str, mark: Mark) {
+    pub fn add(&mut self, key: &str, mark: Mark, is_alive: impl Fn(ProcessId) -> bool) {
         self.sessions.insert(key.to_owned(), mark);
         if self.sessions.len() > MAX_MARKS {
             let others = self.sessions.iter().filter(|(other, _)| *other != key);
-            let oldest = others.min_by_key(|(_, mark)| mark.at).map(|(key, _)| key.clone());
+            let oldest = others
+                .min_by_key(|(_, mark)| (mark.process.is_some_and(&is_alive), mark.at))
+                .map(|(key, _)| key.clone());
             self.sessions.remove(&oldest.unwrap_or_default());
         }
     }

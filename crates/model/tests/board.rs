@@ -50,7 +50,9 @@ fn composed(reports: &[Report]) -> Composer {
 
 fn see(composer: &mut Composer, reports: &[Report]) {
     let mut seen = Marks::default();
-    reports.iter().for_each(|report| seen.add(&report.key, Mark::new(report.verdict.episode, START)));
+    reports
+        .iter()
+        .for_each(|report| seen.add(&report.key, Mark::new(report.verdict.episode, START), |_| false));
     composer.change_marks(|marks| marks.seen = seen);
 }
 
@@ -147,8 +149,9 @@ proptest! {
 }
 
 fn snooze(composer: &mut Composer, report: &Report, end: i64) {
-    composer
-        .change_marks(|marks| marks.snoozes.add(&report.key, Mark::new(report.verdict.episode, START + end)));
+    composer.change_marks(|marks| {
+        marks.snoozes.add(&report.key, Mark::new(report.verdict.episode, START + end), |_| false)
+    });
 }
 
 fn wanting(composer: &mut Composer, later: i64) -> usize {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use status_model::{EpisodeMarks, Mark, Marking, Marks, Need, Session, Time, Unsent};
+use status_process::Process;
 
 use crate::{Paths, Stored};
 
@@ -38,13 +39,15 @@ pub fn mark(paths: &Paths, sessions: &[impl AsRef<Session>], marking: Marking, n
     let change = |marks: &mut Marks| {
         for (session, need) in &local {
             marks.sessions.retain(|key, _| !session.has_had_key(key));
-            let made = Mark::new(need.episode, now);
-            match marking {
-                Marking::Seen | Marking::Dismissed => marks.add(&session.key, made),
-                Marking::Unseen => marks.add(&session.key, Mark { is_undone: true, ..made }),
-                Marking::SnoozedUntil(at) => marks.add(&session.key, Mark { at, ..made }),
-                Marking::BroughtBack | Marking::Woken => {}
-            }
+            let process = session.target.as_ref().map(|target| target.process);
+            let made = Mark { process, ..Mark::new(need.episode, now) };
+            let made = match marking {
+                Marking::Seen | Marking::Dismissed => made,
+                Marking::Unseen => Mark { is_undone: true, ..made },
+                Marking::SnoozedUntil(at) => Mark { at, ..made },
+                Marking::BroughtBack | Marking::Woken => continue,
+            };
+            marks.add(&session.key, made, |process| !Process::has_exited(process));
         }
     };
     match marking {

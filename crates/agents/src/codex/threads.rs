@@ -136,6 +136,7 @@ impl Threads {
                 (None, Some(_)) if is_asking => {
                     let arguments = vec!["resume".to_owned(), id.to_string()];
                     let attach = Some(Attach {
+                        open_in: None,
                         program: Some("codex".into()),
                         arguments,
                         variables: vec!["CODEX_HOME".into()],

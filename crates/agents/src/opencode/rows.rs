@@ -39,8 +39,12 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
                 None if now < last_exit + TAKE_OVER_MS => due = Some(last_exit + TAKE_OVER_MS),
                 None => {
                     let arguments = vec!["--session".to_owned(), session.report.id.to_string()];
-                    let attach =
-                        Some(Attach { program: None, arguments, variables: vec!["XDG_CONFIG_HOME".into()] });
+                    let attach = Some(Attach {
+                        open_in: None,
+                        program: None,
+                        arguments,
+                        variables: vec!["XDG_CONFIG_HOME".into()],
+                    });
                     session.report.target = Some(Target { attach, ..server.terminal.process.into() });
                     rows.push(session);
                 }

@@ -21,6 +21,8 @@ pub struct Registration {
     pub entrypoint: Option<Line>,
     /// Set for a background session: the name that `claude attach` takes.
     pub job: Option<SessionId>,
+    /// A terminal shows this background session.
+    pub is_watched: bool,
     /// A pre-started process, or one whose session has moved to the background.
     pub vacant: bool,
     /// The background job that its session has moved to.

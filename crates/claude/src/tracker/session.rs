@@ -218,11 +218,13 @@ impl TrackedProcess {
     }
 
     fn attach(&self) -> Option<Attach> {
+        let is_watched = self.sighting.registry.as_ref().is_some_and(|registry| registry.is_watched);
         Some(Attach {
             arguments: vec!["attach".to_owned(), self.sighting.job()?.to_string()],
             // A sandbox that shares the registry can name any process in it, so only Claude Code's binary is run.
             program: (!self.origin.is_claude).then(|| "claude".to_owned()),
             variables: vec!["CLAUDE_CONFIG_DIR".to_owned()],
+            open_in: is_watched.then(|| vec!["agents".to_owned()]),
         })
     }
 }

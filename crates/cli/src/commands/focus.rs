@@ -4,15 +4,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use status_helper::protocol::{Goal, Jump, Scope, StartingPoint, Trip};
-use status_helper::{Client, View};
+use status_helper::Client;
+use status_helper::protocol::{Goal, Jump, Scope, StartingPoint, Stay, Trip};
 use status_jump::login;
 use status_model::{Board, Session};
 use status_store::NAME;
 
 use super::select;
 use crate::arguments::JumpOptions;
-use crate::output::Voice;
+use crate::output::{Voice, say};
 
 fn named_or_first<'a>(board: &'a Board, word: Option<&str>) -> Result<&'a Arc<Session>> {
     match word {
@@ -38,7 +38,7 @@ pub async fn focus(
     let goal = word.map_or(Goal::Headline, |word| Goal::Named(word.to_owned(), select::folder_named(word)));
     let jump = match client.go(goal, options.origin.starting_point()).await? {
         Trip::Made(jump) => jump,
-        Trip::Stayed(view) => {
+        Trip::Stayed(Stay { view, .. }) => {
             let session = named_or_first(&view.board, word)?;
             bail!("{} has only just appeared: try again", session.shown_name(&view.settings));
         }
@@ -51,29 +51,15 @@ pub async fn focus(
 pub async fn next(client: &Client, options: JumpOptions, voice: &Voice) -> Result<ExitCode> {
     let jump = match client.go(Goal::Next, options.origin.starting_point()).await? {
         Trip::Made(jump) => jump,
-        Trip::Stayed(view) => return stay(&view, voice).await,
+        Trip::Stayed(stay) => {
+            voice.say(&stay.message).await?;
+            return Ok(exit_code(stay.is_calm));
+        }
     };
     let name = jump.name.as_deref().unwrap_or_default();
     let (position, count) = (jump.result.position.unwrap_or(1), jump.result.count.unwrap_or(1));
     report(&jump, &format!("{name}, {position} of {count}: "), &options, voice).await?;
     Ok(exit_code(jump.result.shortfall.is_none()))
-}
-
-/// Says why there is no session to go to.
-async fn stay(View { board, settings, .. }: &View, voice: &Voice) -> Result<ExitCode> {
-    let unreachable = board.wanting().filter(|session| !session.reachable);
-    let mut obstacles: Vec<_> = unreachable
-        .map(|session| format!("{} needs you, but it has no terminal here", session.shown_name(settings)))
-        .collect();
-    obstacles.extend(board.missed().map(ToString::to_string));
-    obstacles.extend(board.gaps().next().map(|fault| format!("Sessions may be missing: {}", fault.message)));
-    let text = match board.wanting().next() {
-        _ if !obstacles.is_empty() => obstacles.join("\n"),
-        Some(_) => "No other session needs you".to_owned(),
-        None => "All caught up. No session needs you".to_owned(),
-    };
-    voice.say(&text).await?;
-    Ok(exit_code(obstacles.is_empty()))
 }
 
 pub async fn back(client: &Client, options: JumpOptions, voice: &Voice) -> Result<ExitCode> {
@@ -98,12 +84,15 @@ pub async fn attach(client: &Client, word: Option<&str>) -> Result<()> {
 }
 
 async fn report(jump: &Jump, heading: &str, options: &JumpOptions, voice: &Voice) -> Result<()> {
-    if options.quiet && jump.result.shortfall.is_none() {
-        return Ok(());
-    }
+    let has_landed = jump.result.shortfall.is_none();
     let word = jump.attach_as.as_deref().and_then(|word| shlex::try_quote(word).ok());
     let offer = word.map_or(String::new(), |word| format!(". Run: {NAME} focus --attach {word}"));
-    Ok(voice.say(&format!("{heading}{}{offer}", jump.result.text)).await?)
+    if voice.is_for_a_key() {
+        voice.show_in_tmux(&format!("{}{offer}", jump.message), has_landed).await;
+    } else if !(options.quiet && has_landed) {
+        say(format_args!("{heading}{}{offer}", jump.result.text))?;
+    }
+    Ok(())
 }
 
 fn exit_code(is_success: bool) -> ExitCode {

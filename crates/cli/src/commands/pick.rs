@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use status_helper::protocol::{Follower, Goal, Scope, StartingPoint};
+use status_helper::protocol::{Follower, Goal, OpenedFrom, OwnPane, Scope, StartingPoint};
 use status_helper::{Client, Feed, View};
 use status_jump::look;
-use status_model::{Action, Line, Marking, Session};
+use status_model::{Action, Line, Marking, Session, Target};
 use status_process::Process;
 use status_source::clock;
 use status_source::workers::{self, Task};
@@ -47,11 +47,12 @@ struct Picker<'a> {
 /// What happens once the picker has closed.
 enum Exit {
     Leave,
+    Jumped,
     /// With the session's key.
     Attach(String),
 }
 
-pub async fn run(client: &Client, origin: Origin, opened_from: Option<u64>) -> Result<()> {
+pub async fn run(client: &Client, origin: Origin, opened_from: Option<OpenedFrom>) -> Result<()> {
     // A desktop that was started from a text console hands that on as the output of its keys' commands.
     let has_a_terminal = Process::own().and_then(|own| own.pty()).is_some();
     if !has_a_terminal && open_in_a_terminal().await? {
@@ -62,13 +63,17 @@ pub async fn run(client: &Client, origin: Origin, opened_from: Option<u64>) -> R
         status_jump::Seat::process_on(terminal)?;
     }
     // Our own window is about to close, so the way back must lead to the one before it.
-    let from = StartingPoint { is_interactive: true, window: opened_from, ..origin.starting_point() };
+    let from =
+        StartingPoint { is_interactive: true, opened_from: opened_from.clone(), ..origin.starting_point() };
     let mut console = Console::open()?;
     let exit = tokio::select! {
         exit = pick(client, from, &mut console) => exit?,
         asked = asked_to_end() => asked.map(|()| Exit::Leave)?,
     };
     drop(console);
+    if let (Exit::Leave, Some(origin)) = (&exit, &opened_from) {
+        window::leave_no_trace(origin).await?;
+    }
     let Exit::Attach(key) = exit else { return Ok(()) };
     // This takes a new program, because our thread that reads the keys cannot be stopped.
     let mut command = std::process::Command::new(status_process::own_program()?);
@@ -221,14 +226,21 @@ impl Picker<'_> {
     }
 
     async fn go(&mut self, session: &Session) -> Result<Option<Exit>> {
-        let jump = focus::jump(self.client, Goal::Session(session.key.clone()), self.from.clone()).await?;
+        let own = Process::own().context("this process cannot be found in /proc")?;
+        let mut from = self.from.clone();
+        // For a session outside our zellij, the picker stays open to say what fell short.
+        let is_beside_us = |target: &Target| status_jump::is_in_one_multiplexer(&own, target.process);
+        from.own_pane
+            .take_if(|pane| *pane == OwnPane::InPlace && !session.target.as_ref().is_some_and(is_beside_us));
+        let is_floating = from.own_pane == Some(OwnPane::Floating);
+        let jump = focus::jump(self.client, Goal::Session(session.key.clone()), from).await?;
         let has_moved = !jump.result.reached.is_empty();
-        let is_left_behind = self.from.window.is_some() || self.from.is_floating && session.remote.is_none();
+        let is_left_behind = self.from.opened_from.is_some() || is_floating && session.remote.is_none();
         if jump.result.shortfall.is_none() || has_moved && is_left_behind {
-            return Ok(Some(Exit::Leave));
+            return Ok(Some(Exit::Jumped));
         }
         // The helper has hidden a floating pane before the jump.
-        if let Some(own) = Process::own().filter(|_| self.from.is_floating) {
+        if is_floating {
             status_jump::toggle_pane_of(&own).await?;
         }
         self.offered = jump.attach_as.map(|_| session.key.clone());

@@ -45,9 +45,7 @@ async fn act(action: &str, client: &Client, board: &Board) -> Result<Option<Stri
         key => Goal::Session(key.to_owned()),
     };
     Ok(match client.go(goal, StartingPoint::default()).await? {
-        Trip::Made(jump) if jump.result.shortfall.is_some() => {
-            Some(format!("The last jump: {}", jump.result.text))
-        }
+        Trip::Made(jump) if jump.result.shortfall.is_some() => Some(jump.message),
         _ => None,
     })
 }

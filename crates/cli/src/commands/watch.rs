@@ -38,7 +38,7 @@ pub async fn run(client: &Client, form: Watch) -> Result<()> {
     let is_a_table = is_a_screen && !form.json && !form.waybar;
     let render = |view: View| match &view.board {
         board if form.json => serde_json::to_string(&board.to_wire()),
-        board if form.waybar => serde_json::to_string(&waybar::module(board, &view.settings)),
+        _ if form.waybar => serde_json::to_string(&waybar::module(&view)),
         board if is_a_table => {
             Ok(format!("{CLEAR_SCREEN}{}", table::top_of(board, table::Look::of_stdout())))
         }

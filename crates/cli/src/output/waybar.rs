@@ -1,7 +1,8 @@
 //! A line for a Waybar custom module. Waybar reads `text` and `tooltip` as Pango markup.
 
 use serde::Serialize;
-use status_model::{Board, Icon, Settings, State};
+use status_helper::View;
+use status_model::{Icon, State};
 
 use super::{headline, line_of, missed_lines};
 
@@ -9,20 +10,22 @@ use super::{headline, line_of, missed_lines};
 pub struct Module {
     text: String,
     tooltip: String,
-    /// The state, `lost` or `broken`, for `format-icons`.
+    /// The state, `fading`, `lost` or `broken`, for `format-icons`.
     alt: String,
     /// The same, for the style sheet.
     class: String,
 }
 
-pub fn module(board: &Board, settings: &Settings) -> Module {
+pub fn module(View { board, settings, answer, .. }: &View) -> Module {
     let class = match board.icon() {
+        _ if board.echo().is_some() => "fading".to_owned(),
         icon @ (Icon::Lost | Icon::Broken) => icon.to_string(),
         _ => board.headline_session().map_or(State::Idle, |row| row.state).to_string(),
     };
     let rows = board.sessions.iter().map(|row| line_of(row, settings));
     let tooltip = rows.chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
-    Module { text: escape(&headline(board, settings)), tooltip: escape(&tooltip), alt: class.clone(), class }
+    let text = answer.as_ref().map_or_else(|| headline(board, settings), ToString::to_string);
+    Module { text: escape(&text), tooltip: escape(&tooltip), alt: class.clone(), class }
 }
 
 fn escape(text: &str) -> String {

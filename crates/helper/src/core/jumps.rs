@@ -2,16 +2,21 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use status_jump::{Outcome, Shortfall, TYPING_DELAY, login};
 use status_model::{Board, Session, Shown, Target};
 use status_process::Process;
+use tokio::task::JoinSet;
 
-use super::{Caller, Core};
+use super::{Caller, Core, answers};
 use crate::View;
 use crate::protocol::{Freshness, Goal, Jump, JumpResult, Scope, StartingPoint, Trip};
 use crate::visit::{Destination, Visit, first_in_front};
+
+/// Nothing says that all is caught up unless each link answers within this time.
+const LINK_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Core {
     pub async fn go(&self, caller: &Caller, goal: Goal, from: StartingPoint) -> Result<Trip> {
@@ -24,25 +29,55 @@ impl Core {
 
         // The panel's own keys act on what it shows. A command may follow a change that no front end has yet, and
         // it says that there is nowhere to go only after a look at everything.
-        let looks: &[_] = match caller.process {
-            Some(_) => &[Some(Freshness::Noticed), Some(Freshness::Thorough)],
-            None => &[None],
-        };
-        for freshness in looks {
-            if let Some(freshness) = freshness {
-                self.catch_up(caller, *freshness).await?;
+        let is_a_command = caller.process.is_some();
+        let mut silent = Vec::new();
+        for freshness in [Freshness::Noticed, Freshness::Thorough] {
+            if freshness == Freshness::Thorough && matches!(goal, Goal::Next) {
+                silent = self.silent_machines().await;
+            }
+            if is_a_command || freshness == Freshness::Thorough {
+                self.catch_up(caller, if is_a_command { freshness } else { Freshness::Noticed }).await?;
+            }
+            if is_a_command {
                 self.connected_view().await?;
             }
             let Some(destination) = destination_of(&goal, &viewpoint.board()) else { continue };
             if let Some(visit) = self.navigator.go(destination, &viewpoint, &mut turn).await {
-                return Ok(Trip::Made(describe(visit, &viewpoint.view.borrow())));
+                let jump = describe(visit, &viewpoint.view.borrow());
+                let has_landed = jump.result.shortfall.is_none();
+                // A click on a row or a bar has its answer in the window that comes.
+                if !has_landed || matches!(goal, Goal::Next | Goal::Back) {
+                    self.announce(&viewpoint, &jump.message, has_landed).await;
+                }
+                return Ok(Trip::Made(jump));
             }
         }
         let view = viewpoint.view.borrow().clone();
-        Ok(match goal {
-            Goal::Session(_) => Trip::Made(describe(Outcome::nothing(Shortfall::Gone).into(), &view)),
-            _ => Trip::Stayed(view),
-        })
+        if let Goal::Session(_) = goal {
+            return Ok(Trip::Made(describe(Outcome::nothing(Shortfall::Gone).into(), &view)));
+        }
+        let stay = answers::stay(view, silent);
+        if matches!(goal, Goal::Next | Goal::Headline) {
+            self.announce(&viewpoint, &stay.message, false).await;
+        }
+        Ok(Trip::Stayed(stay))
+    }
+
+    /// Returns the machines whose links seem to be up, and do not answer at once.
+    async fn silent_machines(&self) -> Vec<String> {
+        let lost = self.views().borrow().board.out_of_reach();
+        let mut asked = JoinSet::new();
+        for machine in
+            self.links.machines().into_iter().filter(|name| lost.iter().all(|lost| **lost != **name))
+        {
+            let links = self.links.clone();
+            asked.spawn(
+                async move { (!links.answers_within(&machine, LINK_PATIENCE).await).then_some(machine) },
+            );
+        }
+        let mut silent: Vec<_> = asked.join_all().await.into_iter().flatten().collect();
+        silent.sort();
+        silent
     }
 
     /// Returns the key of the session that has started the caller, or else of the one that has the keyboard.
@@ -81,9 +116,12 @@ fn destination_of(goal: &Goal, board: &Board) -> Option<Destination> {
     Some(Destination::Session(session.clone()))
 }
 
-fn describe(Visit { outcome, session, progress }: Visit, view: &View) -> Jump {
+fn describe(visit: Visit, view: &View) -> Jump {
+    let message = answers::of_visit(&visit, view);
+    let Visit { outcome, session, progress } = visit;
     let attachable = session.as_ref().filter(|session| would_attaching_help(session, &outcome));
     Jump {
+        message,
         attach_as: attachable.map(|session| shortest_word_for(session, &view.board)),
         name: session.as_ref().map(|session| session.shown_name(&view.settings).clone()),
         result: JumpResult {

@@ -10,7 +10,7 @@ use status_source::workers;
 
 use super::{Caller, Core};
 use crate::bus;
-use crate::protocol::StartingPoint;
+use crate::protocol::{OwnPane, StartingPoint};
 use crate::visit::{Spot, Viewpoint};
 
 /// Each log-in has a desktop of its own, and the earliest are forgotten.
@@ -26,7 +26,7 @@ impl Core {
             desktop: None,
             user: None,
             seat: None,
-            origin_window: None,
+            opened_from: None,
         }
     }
 
@@ -61,20 +61,20 @@ impl Core {
         is_on_gnome.then(|| self.on_gnome())
     }
 
-    /// A command in a floating pane of zellij is hidden here, once that pane has shown which terminal it is in.
+    /// A command's own pane in zellij is put away here, once it has shown which terminal it is in.
     pub(super) async fn locate(&self, caller: &Caller, from: &StartingPoint) -> Result<Viewpoint> {
         let Some(process) = caller.process.clone() else { return Ok(self.on_gnome()) };
         let own = self.on_desktop(&caller.environment).await;
         let is_on_a_desktop = own.as_ref().is_some_and(Viewpoint::has_a_live_desktop);
         let mut seat = None;
-        if from.terminal.is_some() || from.is_floating || !is_on_a_desktop {
+        if from.terminal.is_some() || from.own_pane.is_some() || !is_on_a_desktop {
             seat = self.seat_of(process, from.clone(), own.is_some()).await?;
         }
         let viewpoint = match seat {
             Some(seat) => self.at_seat(seat, own).await,
             None => own.unwrap_or_else(|| self.nowhere()),
         };
-        Ok(Viewpoint { origin_window: from.window, ..viewpoint })
+        Ok(Viewpoint { opened_from: from.opened_from.clone(), ..viewpoint })
     }
 
     async fn seat_of(
@@ -89,10 +89,15 @@ impl Core {
                 Some(terminal) => Some(Seat::at(terminal, &settings).await?),
                 None => Seat::around(command.clone(), &settings).await,
             };
-            if from.is_floating {
-                status_jump::toggle_pane_of(&command).await?;
-            }
             let own_terminal = command.pty().filter(|_| from.is_interactive && !names_a_desktop);
+            match from.own_pane {
+                Some(OwnPane::Floating) => status_jump::toggle_pane_of(&command).await?,
+                // A command that has no helper must stay, to make the jump itself.
+                Some(OwnPane::InPlace) if command.pid != std::process::id() => {
+                    status_jump::close_pane_of(&command).await?;
+                }
+                _ => {}
+            }
             Ok(seat.or(own_terminal.map(|tty| Seat { tty })))
         })
         .await

@@ -46,7 +46,8 @@ impl Interface {
     async fn go(&self, goal: Goal) -> fdo::Result<Fields> {
         match self.core.go(&Caller::default(), goal, StartingPoint::default()).await.map_err(failed)? {
             Trip::Made(jump) => Ok(fields_of(&jump.result)),
-            Trip::Stayed(_) => Ok(Fields::new()),
+            Trip::Stayed(stay) if stay.silent.is_empty() => Ok(Fields::new()),
+            Trip::Stayed(stay) => Ok([("silent".to_owned(), stay.silent.into())].into()),
         }
     }
 
@@ -188,6 +189,11 @@ impl Interface {
     #[zbus(property)]
     fn shell_icon(&self) -> String {
         self.board().icon().to_string()
+    }
+
+    #[zbus(property)]
+    fn shell_echo(&self) -> Fields {
+        fields_of(&self.board().echo())
     }
 
     /// Tries a machine's link again, also after a log-in that failed.

@@ -29,6 +29,9 @@ impl Published {
         if before.board.icon() != view.board.icon() {
             changed.insert("ShellIcon", view.board.icon().to_string().into());
         }
+        if before.board.echo() != view.board.echo() {
+            changed.insert("ShellEcho", fields_of(&view.board.echo()).into());
+        }
         if before.settings != view.settings {
             changed.insert("ShellSettings", fields_of(&view.settings).into());
         }

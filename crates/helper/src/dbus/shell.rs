@@ -64,7 +64,7 @@ impl Shell {
     /// The Shell turns extensions off while the screen is locked or blank.
     pub fn set_extension_on(&self, is_on: bool) {
         self.0.is_extension_on.send_replace(is_on);
-        self.report(if is_on { Activity::FocusChanged } else { Activity::Locked });
+        self.report(if is_on { Activity::Unlocked } else { Activity::Locked });
     }
 
     pub fn report(&self, activity: Activity) {
@@ -141,11 +141,9 @@ impl Desktop for Shell {
 #[async_trait]
 impl UserActivity for Shell {
     async fn presence(&self) -> Option<Presence> {
-        // A locked screen, or an extension that has fallen silent, hides the windows too.
-        let covered = Presence { idle: Duration::MAX, is_covered: true };
-        let Ok(reply) = self.ask("presence", 0, &[]).await else { return Some(covered) };
+        let reply = self.ask("presence", 0, &[]).await.ok()?;
         let (idle_ms, is_covered) = serde_json::from_str(&reply.text).ok()?;
-        Some(Presence { idle: Duration::from_millis(idle_ms), is_covered })
+        Some(Presence { idle: Duration::from_millis(idle_ms), doubt: Duration::ZERO, is_covered })
     }
 
     fn watch(&self) -> mpsc::UnboundedReceiver<(Activity, Duration)> {

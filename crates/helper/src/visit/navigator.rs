@@ -3,15 +3,15 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use status_jump::{Outcome, Shortfall, WayBack, Window};
-use status_model::{Episode, Session, Shown};
+use status_jump::{Outcome, Scene, Shortfall, WayBack, Window};
+use status_model::{Session, Shown};
 use status_source::clock;
 use status_source::workers::{self, lock};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, timeout};
 
+use super::arrival::note_arrival;
 use super::round::{Landing, Progress, Round};
-use super::rule::{AWAY, STAY};
 use super::{Spot, Viewpoint, front};
 
 /// A press lets the jump before it finish for this long, and then cuts it short.
@@ -96,19 +96,24 @@ impl Traveller {
     ) -> Option<(Arc<Session>, Option<Progress>)> {
         let board = viewpoint.board();
         let mut windows = front::windows(viewpoint).await;
-        if let Some(origin) = viewpoint.origin_window {
-            windows.iter_mut().for_each(|window| window.focused = window.id == origin);
+        if let Some(origin) = &viewpoint.opened_from {
+            windows.iter_mut().for_each(|window| window.focused = Some(window.id) == origin.window);
         }
         // This is a copy, so that a press that leads nowhere keeps the way back.
         let mut round = lock(&self.round).clone();
-        if !goes_on(&round, &windows, viewpoint).await {
+        if round.has_run_out(&board, clock::now()) || !goes_on(&round, &windows, viewpoint).await {
             let first = board.wanting().find(|session| session.reachable && wanted.is_none());
             let is_in_first = match first {
                 Some(first) => front::has_keyboard(first, &windows, viewpoint).await == Shown::Yes,
                 None => false,
             };
             let origin = first.filter(|_| is_in_first).map(|session| session.key.clone());
-            round = Round::new(origin, WayBack::to(focused(&windows)));
+            let scene = match (&viewpoint.opened_from, &viewpoint.desktop) {
+                (Some(origin), _) => origin.scene.clone(),
+                (None, Some(desktop)) => desktop.scene().await,
+                (None, None) => Scene::default(),
+            };
+            round = Round::new(origin, WayBack::to(focused(&windows)).with_scene(scene));
         }
         let (session, progress) = match wanted {
             Some(session) => (session, None),
@@ -147,13 +152,13 @@ impl Traveller {
             let windows = if has_desktop { front::windows(viewpoint).await } else { Vec::new() };
             // Without a desktop, the pane is as far as any jump can get.
             let is_in_pane = outcome.has_landed() || !has_desktop && !outcome.reached.is_empty();
-            lock(&self.round)
-                .end_jump(Landing { window: focused(&windows).map(|window| window.id), is_in_pane });
+            let window = focused(&windows).map(|window| window.id);
+            lock(&self.round).end_jump(Landing { window, is_in_pane, at: Instant::now() });
             outcome
         };
         let outcome = self.travel(work, turn).await;
         if outcome.has_landed() && session.is_unseen() {
-            tokio::spawn(note_arrival(viewpoint.clone(), session.current_episode(), later));
+            tokio::spawn(note_arrival(viewpoint.clone(), session.clone(), later));
         }
         outcome
     }
@@ -213,18 +218,4 @@ async fn go_back(round: &Round, viewpoint: &Viewpoint) -> Outcome {
 
 fn focused(windows: &[Window]) -> Option<&Window> {
     windows.iter().find(|window| window.focused)
-}
-
-/// Marks the session as seen, unless the user was passing through or is not there to see it.
-async fn note_arrival(viewpoint: Viewpoint, episode: Episode, later_jumps: watch::Receiver<u64>) {
-    sleep(STAY).await;
-    if let Some(user) = &viewpoint.user
-        && let Some(presence) = user.presence().await
-        && (presence.is_covered || presence.idle >= AWAY && user.hears_all_input())
-    {
-        return;
-    }
-    if later_jumps.has_changed().is_ok_and(|has_jumped_on| !has_jumped_on) {
-        viewpoint.note_as_seen(&episode).await;
-    }
 }

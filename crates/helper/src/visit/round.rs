@@ -1,9 +1,16 @@
-//! A round of jumps. It goes on until the user moves away from where its last jump left them.
+//! A round of jumps. It goes on until the user moves away from where its last jump left them, or settles there.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use status_jump::WayBack;
-use status_model::{Board, Episode, Session};
+use status_model::{Board, Episode, Session, Time};
+use tokio::time::Instant;
+
+/// A user who stays in one place for this long has gone back to work.
+const LONGEST_STOP: Duration = Duration::from_mins(2);
+/// This long is enough where nothing is left to visit.
+const LAST_STOP: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Default)]
 pub struct Round {
@@ -29,6 +36,7 @@ pub struct Landing {
     /// The window that had the focus when the jump ended.
     pub window: Option<u64>,
     pub is_in_pane: bool,
+    pub at: Instant,
 }
 
 /// The 2 and the 5 of "2 of 5".
@@ -41,6 +49,18 @@ pub struct Progress {
 impl Round {
     pub fn new(origin: Option<String>, way_back: WayBack) -> Self {
         Self { origin, way_back, ..Self::default() }
+    }
+
+    /// Whether the user has stayed so long where the last jump left them that the next one begins a new round.
+    pub fn has_run_out(&self, board: &Board, now: Time) -> bool {
+        let Some(LastJump { key, landing: Some(landing) }) = &self.last else { return false };
+        let is_left = |session: &&Arc<Session>| {
+            session.reachable && session.key != *key && !self.visited.contains(&session.current_episode())
+        };
+        let longest_wait = board.wanting().filter(is_left).map(|session| now - session.since.0).max();
+        let longest_wait = Duration::from_millis(longest_wait.unwrap_or(0).max(0) as u64);
+        let stay = landing.at.elapsed();
+        stay >= LONGEST_STOP || stay.saturating_sub(longest_wait) >= LAST_STOP
     }
 
     /// Takes the next session that wants attention: each once, in panel order, before any twice.

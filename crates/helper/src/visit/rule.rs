@@ -26,6 +26,8 @@ pub enum Event {
         last_input: Duration,
     },
     Locked,
+    /// Where the desktop does not tell of this, the first look after a lock stands for it.
+    Unlocked,
 }
 
 /// What has the keyboard.
@@ -45,6 +47,9 @@ pub struct Rule {
     /// Read, unless the input that showed it turns out to lock the screen. Each with the time that settles it.
     read: Vec<(Episode, Duration)>,
     is_covered: bool,
+    is_locked: bool,
+    /// Input from before this time went to a lock screen.
+    unlocked_at: Duration,
 }
 
 /// One pane has had the keyboard without a break.
@@ -55,11 +60,17 @@ struct Stay {
     input_at: Option<Duration>,
 }
 
+/// Whether a turn that was interrupted before any reply is the doing of the user, whose pane it has just ended in.
+pub fn is_own_interruption(ended_at: Duration, last_input: Duration, now: Duration) -> bool {
+    now < ended_at + RECENT && ended_at < last_input + RECENT
+}
+
 impl Rule {
     /// Returns the episodes that have now been seen.
     pub fn step(&mut self, event: Event, now: Duration) -> Vec<Episode> {
         match event {
-            Event::Locked => *self = Self::default(),
+            Event::Locked => *self = Self { is_locked: true, ..Self::default() },
+            Event::Unlocked => *self = Self { unlocked_at: now, ..Self::default() },
             Event::Input => self.input(now),
             Event::FocusChanged => self.stay = None,
             Event::Look { front, last_input } => return self.look(front, last_input, now),
@@ -84,7 +95,7 @@ impl Rule {
     }
 
     fn input(&mut self, at: Duration) {
-        if self.last_input >= Some(at) {
+        if self.last_input >= Some(at) || self.is_locked || at <= self.unlocked_at {
             return;
         }
         let was_away = self.last_input.replace(at).is_none_or(|last| at - last >= AWAY);
@@ -100,12 +111,15 @@ impl Rule {
     }
 
     fn look(&mut self, front: Front, last_input: Duration, now: Duration) -> Vec<Episode> {
+        if self.is_locked {
+            self.step(Event::Unlocked, now);
+        }
         // The last input may have come after the pane was left, so it counts only for one that is still there.
         self.stay.take_if(|stay| !matches!(&front, Front::Pane(episode, _) if *episode == stay.episode));
         self.input(last_input);
         self.is_covered = front == Front::Covered;
         if let (Front::Pane(episode, ended_at), None) = (front, &self.stay) {
-            let is_users_doing = last_input > ended_at && now < last_input + RECENT;
+            let is_users_doing = last_input > ended_at.max(self.unlocked_at) && now < last_input + RECENT;
             self.stay = Some(Stay { episode, since: now, input_at: is_users_doing.then_some(now) });
         }
 

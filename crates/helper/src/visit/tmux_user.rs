@@ -29,6 +29,8 @@ pub(crate) struct TmuxUser {
 struct Known {
     /// By terminal.
     clients: BTreeMap<PathBuf, Client>,
+    /// The terminal that had input last, and when. It stays after its client has detached.
+    latest: Option<(PathBuf, Duration)>,
     reports_next_input: bool,
 }
 
@@ -48,7 +50,7 @@ impl TmuxUser {
 
     async fn ask_tmux(&self) -> Result<()> {
         let listed = self.tmux.clients().await?;
-        let clients = &mut lock(&self.known).clients;
+        let Known { clients, latest, .. } = &mut *lock(&self.known);
         let mut before = std::mem::take(clients);
         for each in listed {
             let input_at = match before.remove(&each.tty) {
@@ -60,11 +62,15 @@ impl TmuxUser {
                 Client { is_focused: each.is_focused, theme: each.theme, input_at, read_at: None },
             );
         }
+        // The key that detaches a client is input too.
+        let detached = before.into_iter().filter_map(|(tty, client)| Some((tty, client.read_at?)));
+        let attached = clients.iter().map(|(tty, client)| (tty.clone(), client.input_at));
+        *latest = latest.take().into_iter().chain(detached).chain(attached).max_by_key(|(_, at)| *at);
         Ok(())
     }
 
-    fn last_input(&self) -> Option<Duration> {
-        lock(&self.known).clients.values().map(|client| client.input_at).max()
+    fn last_input(&self) -> Option<(PathBuf, Duration)> {
+        lock(&self.known).latest.clone()
     }
 
     async fn report(&self, sender: &UnboundedSender<(Activity, Duration)>) -> Result<()> {
@@ -91,7 +97,12 @@ impl TmuxUser {
                 }
             } else if lock(&self.known).reports_next_input {
                 self.ask_tmux().await?;
-                if self.last_input() > before {
+                let after = self.last_input();
+                if after != before {
+                    // Input on one terminal must not count for the pane that another shows.
+                    if after.map(|(tty, _)| tty) != before.map(|(tty, _)| tty) {
+                        sender.send((Activity::FocusChanged, at))?;
+                    }
                     lock(&self.known).reports_next_input = false;
                     sender.send((Activity::Input, at))?;
                 }
@@ -105,9 +116,9 @@ impl UserActivity for TmuxUser {
     async fn presence(&self) -> Option<Presence> {
         self.ask_tmux().await.ok()?;
         lock(&self.known).reports_next_input = true;
-        let idle = clock::since_boot().saturating_sub(self.last_input()?);
-        // A terminal also loses the focus to a lock screen.
-        Some(Presence { idle, is_covered: false }).filter(|_| self.focused_terminal().is_some())
+        let idle = clock::since_boot().saturating_sub(self.last_input().unwrap_or_default().1);
+        // tmux cannot tell a lock from leaving the terminal, and dates what we have not heard to the second.
+        Some(Presence { idle, doubt: Duration::from_secs(1), is_covered: false })
     }
 
     fn focused_terminal(&self) -> Option<PathBuf> {

@@ -11,6 +11,7 @@ use status_store::Paths;
 use tokio::sync::watch;
 
 use crate::View;
+use crate::protocol::OpenedFrom;
 
 /// Where one user sits. Each spot has a round of its own.
 #[derive(Clone, PartialEq)]
@@ -31,8 +32,7 @@ pub(crate) struct Viewpoint {
     pub desktop: Option<Arc<dyn Desktop>>,
     pub user: Option<Arc<dyn UserActivity>>,
     pub seat: Option<Seat>,
-    /// The window that the user came from, while our picker's own is in front.
-    pub origin_window: Option<u64>,
+    pub opened_from: Option<OpenedFrom>,
 }
 
 impl Viewpoint {

@@ -1,6 +1,6 @@
 //! The little that each desktop must be able to do.
 
-use crate::Window;
+use crate::{Scene, Window};
 use anyhow::Result;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
@@ -15,8 +15,26 @@ pub(crate) trait Compositor: Send + Sync {
     /// Reports from now on, until the stream is dropped.
     async fn changes(&self) -> Result<BoxStream<'static, Change>>;
 
-    /// Whether something that is no window has the keyboard, although a window counts as focused.
-    async fn is_covered(&self) -> Result<bool>;
+    /// Returns what has the keyboard in the place of the window that counts as focused.
+    async fn cover(&self) -> Result<Option<Cover>>;
+
+    async fn scene(&self) -> Result<Scene> {
+        Ok(Scene::default())
+    }
+
+    async fn restore_scene(&self, _scene: &Scene) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes a window out of the tiles.
+    async fn float(&self, _window: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Says whether it has a place for a message.
+    async fn show_message(&self, _text: &str) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Whether a playing video or the like keeps the screen on, on a compositor that reports this as input.
     async fn feigns_input(&self) -> bool {
@@ -25,6 +43,13 @@ pub(crate) trait Compositor: Send + Sync {
 
     /// The terminal that it comes with.
     fn usual_terminal(&self) -> &'static str;
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Cover {
+    Lock,
+    /// It is an overview or a launcher.
+    Overlay,
 }
 
 pub(crate) enum Change {

@@ -11,10 +11,12 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Split};
 use tokio::net::UnixStream;
 
-use super::compositor::{Change, Compositor};
+use super::compositor::{Change, Compositor, Cover};
 
-/// The layer of launchers.
-const OVERLAY: &str = "3";
+/// Hyprland does not tell whether a surface takes keys, and many lasting ones do not. So launchers are known by their
+/// namespaces. fuzzel's is `launcher`, and bemenu's is `menu`.
+const LAUNCHERS: [&str; 8] =
+    ["anyrun", "launcher", "logout_dialog", "menu", "rofi", "vicinae", "walker", "wofi"];
 
 /// With the folder of its sockets.
 pub(crate) struct Hyprland(pub Option<PathBuf>);
@@ -92,11 +94,17 @@ impl Compositor for Hyprland {
         Ok(stream::unfold(lines, next).boxed())
     }
 
-    async fn is_covered(&self) -> Result<bool> {
+    async fn cover(&self) -> Result<Option<Cover>> {
         let (lock, monitors) = tokio::try_join!(self.ask_json("locked"), self.ask_json("layers"))?;
-        let has_overlay =
-            |monitor: &Value| monitor["levels"][OVERLAY].as_array().is_some_and(|all| !all.is_empty());
-        Ok(lock["locked"] == true || monitors.as_object().is_some_and(|all| all.values().any(has_overlay)))
+        if lock["locked"] == true {
+            return Ok(Some(Cover::Lock));
+        }
+        let monitors = monitors.as_object().into_iter().flat_map(|all| all.values());
+        let levels =
+            monitors.filter_map(|monitor| monitor["levels"].as_object()).flat_map(|all| all.values());
+        let mut surfaces = levels.filter_map(Value::as_array).flatten();
+        let is_a_launcher = |surface: &Value| LAUNCHERS.iter().any(|name| surface["namespace"] == *name);
+        Ok(surfaces.any(is_a_launcher).then_some(Cover::Overlay))
     }
 
     fn usual_terminal(&self) -> &'static str {

@@ -1,5 +1,6 @@
 //! Hears of the user's input through Wayland's `ext-idle-notify`: that there was some, and never what it was.
 
+use std::collections::VecDeque;
 use std::os::fd::{AsFd, OwnedFd};
 
 use anyhow::{Context, Result};
@@ -23,15 +24,23 @@ use super::Address;
 const PAUSE_MS: u32 = 150;
 
 pub(crate) struct Inputs {
-    queue: EventQueue<InputSeen>,
+    queue: EventQueue<Heard>,
     socket: AsyncFd<OwnedFd>,
+    heard: Heard,
     /// From version 2 on, the protocol can ignore what keeps the screen on.
     pub is_input_alone: bool,
 }
 
-struct InputSeen(bool);
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Notice {
+    Input,
+    Pause,
+}
 
-impl Dispatch<WlRegistry, GlobalListContents> for InputSeen {
+#[derive(Default)]
+struct Heard(VecDeque<Notice>);
+
+impl Dispatch<WlRegistry, GlobalListContents> for Heard {
     fn event(
         _: &mut Self,
         _: &WlRegistry,
@@ -43,7 +52,7 @@ impl Dispatch<WlRegistry, GlobalListContents> for InputSeen {
     }
 }
 
-impl Dispatch<ExtIdleNotificationV1, ()> for InputSeen {
+impl Dispatch<ExtIdleNotificationV1, ()> for Heard {
     fn event(
         heard: &mut Self,
         _: &ExtIdleNotificationV1,
@@ -52,15 +61,15 @@ impl Dispatch<ExtIdleNotificationV1, ()> for InputSeen {
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        heard.0 |= matches!(event, Event::Resumed);
+        heard.0.push_back(if matches!(event, Event::Resumed) { Notice::Input } else { Notice::Pause });
     }
 }
 
-delegate_noop!(InputSeen: ignore WlSeat);
-delegate_noop!(InputSeen: ignore ExtIdleNotifierV1);
+delegate_noop!(Heard: ignore WlSeat);
+delegate_noop!(Heard: ignore ExtIdleNotifierV1);
 
 /// It waits for the compositor.
-fn subscribe(address: &Address) -> Result<(EventQueue<InputSeen>, bool)> {
+fn subscribe(address: &Address) -> Result<(EventQueue<Heard>, bool)> {
     let (globals, queue) = registry_queue_init(&address.connect_to_display()?)?;
     let handle = queue.handle();
     let seat: WlSeat = globals.bind(&handle, 1..=1, ())?;
@@ -79,13 +88,15 @@ impl Inputs {
     pub async fn start(address: Address) -> Result<Self> {
         let (queue, is_input_alone) = workers::run(move || subscribe(&address)).await?;
         let socket = status_process::pollable(queue.as_fd().try_clone_to_owned()?, Interest::READABLE)?;
-        Ok(Self { queue, socket, is_input_alone })
+        Ok(Self { queue, socket, heard: Heard::default(), is_input_alone })
     }
 
     /// Safe to cancel.
-    pub async fn next(&mut self) -> Result<()> {
-        let mut heard = InputSeen(false);
-        while !heard.0 {
+    pub async fn next(&mut self) -> Result<Notice> {
+        loop {
+            if let Some(notice) = self.heard.0.pop_front() {
+                return Ok(notice);
+            }
             let mut ready = self.socket.readable().await?;
             match self.queue.prepare_read().map(|guard| guard.read()) {
                 Some(Err(WaylandError::Io(error))) if error.kind() == std::io::ErrorKind::WouldBlock => {
@@ -94,8 +105,7 @@ impl Inputs {
                 Some(read) => drop(read?),
                 None => {}
             }
-            self.queue.dispatch_pending(&mut heard)?;
+            self.queue.dispatch_pending(&mut self.heard)?;
         }
-        Ok(())
     }
 }

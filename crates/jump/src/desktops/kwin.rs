@@ -15,7 +15,7 @@ use status_store::NAME;
 use tokio::sync::mpsc;
 use zbus::Connection;
 
-use super::compositor::{Change, Compositor};
+use super::compositor::{Change, Compositor, Cover};
 
 const SCRIPT: &str = include_str!("../../kwin/script.js");
 /// These show the windows, and take the keyboard.
@@ -57,6 +57,16 @@ trait Effects {
 )]
 trait ScreenSaver {
     fn get_active(&self) -> zbus::Result<bool>;
+}
+
+#[zbus::proxy(
+    interface = "org.kde.osdService",
+    default_service = "org.kde.plasmashell",
+    default_path = "/org/kde/osdService"
+)]
+trait Display {
+    #[zbus(name = "showText", no_autostart)]
+    fn show_text(&self, icon: &str, text: &str) -> zbus::Result<()>;
 }
 
 #[derive(Deserialize)]
@@ -163,11 +173,20 @@ impl Compositor for KWin {
         Ok(stream::unfold(self.run(true, None).await?.0, next).boxed())
     }
 
-    async fn is_covered(&self) -> Result<bool> {
-        let effects = EffectsProxy::new(self.bus()?).await?.active_effects().await?;
+    async fn cover(&self) -> Result<Option<Cover>> {
         // A KWin that was started without its lock screen has no such object.
-        let is_locked = ScreenSaverProxy::new(self.bus()?).await?.get_active().await.unwrap_or(false);
-        Ok(is_locked || effects.iter().any(|effect| OVERVIEWS.contains(&effect.as_str())))
+        if ScreenSaverProxy::new(self.bus()?).await?.get_active().await.unwrap_or(false) {
+            return Ok(Some(Cover::Lock));
+        }
+        let effects = EffectsProxy::new(self.bus()?).await?.active_effects().await?;
+        Ok(effects.iter().any(|effect| OVERVIEWS.contains(&effect.as_str())).then_some(Cover::Overlay))
+    }
+
+    async fn show_message(&self, text: &str) -> Result<bool> {
+        // Qt takes a text with a tag in it for markup.
+        let text = text.replace('<', "＜");
+        DisplayProxy::new(self.bus()?).await?.show_text("utilities-terminal", &text).await?;
+        Ok(true)
     }
 
     fn usual_terminal(&self) -> &'static str {

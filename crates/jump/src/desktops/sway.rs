@@ -1,6 +1,6 @@
 //! sway, over its socket: a header of 14 bytes, and JSON.
 
-use crate::Window;
+use crate::{Scene, Window};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -14,12 +14,14 @@ use status_source::workers;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
-use super::compositor::{Change, Compositor};
+use super::compositor::{Change, Compositor, Cover};
 
 const MAGIC: &[u8] = b"i3-ipc";
 const MAX_BYTES: u32 = 64 * 1024 * 1024;
 
 const LOCKERS: [&str; 4] = ["swaylock", "gtklock", "waylock", "hyprlock"];
+
+const SCRATCHPAD: &str = "__i3_scratch";
 
 const RUN_COMMAND: u32 = 0;
 const SUBSCRIBE: u32 = 2;
@@ -37,6 +39,9 @@ struct Node {
     name: Option<String>,
     focused: bool,
     inhibit_idle: bool,
+    fullscreen_mode: u8,
+    #[serde(skip)]
+    is_in_scratchpad: bool,
     nodes: Vec<Node>,
     floating_nodes: Vec<Node>,
 }
@@ -69,10 +74,17 @@ impl Sway {
         Ok(socket)
     }
 
+    async fn run(&self, command: &str) -> Result<()> {
+        receive::<IgnoredAny>(&mut self.send(RUN_COMMAND, command).await?).await.map(drop)
+    }
+
     async fn all_nodes(&self) -> Result<Vec<Node>> {
         let mut left: Vec<Node> = vec![receive(&mut self.send(GET_TREE, "").await?).await?];
         let mut all = Vec::new();
         while let Some(mut node) = left.pop() {
+            if node.pid.is_none() && node.name.as_deref() == Some(SCRATCHPAD) {
+                node.floating_nodes.iter_mut().for_each(|hidden| hidden.is_in_scratchpad = true);
+            }
             left.append(&mut node.nodes);
             left.append(&mut node.floating_nodes);
             all.push(node);
@@ -91,8 +103,7 @@ impl Compositor for Sway {
     }
 
     async fn focus(&self, window: u64) -> Result<()> {
-        let mut socket = self.send(RUN_COMMAND, &format!("[con_id={window}] focus")).await?;
-        receive::<IgnoredAny>(&mut socket).await.map(drop)
+        self.run(&format!("[con_id={window}] focus")).await
     }
 
     async fn changes(&self) -> Result<BoxStream<'static, Change>> {
@@ -112,8 +123,44 @@ impl Compositor for Sway {
     }
 
     /// sway does not tell of a lock, and lets a command move the focus behind one.
-    async fn is_covered(&self) -> Result<bool> {
-        Ok(workers::run(|| Process::all().any(|process| LOCKERS.contains(&process.name.as_str()))).await)
+    async fn cover(&self) -> Result<Option<Cover>> {
+        let is_locked =
+            workers::run(|| Process::all().any(|process| LOCKERS.contains(&process.name.as_str())));
+        Ok(is_locked.await.then_some(Cover::Lock))
+    }
+
+    async fn scene(&self) -> Result<Scene> {
+        let nodes = self.all_nodes().await?;
+        let ids = |is_meant: fn(&&Node) -> bool| nodes.iter().filter(is_meant).map(|node| node.id).collect();
+        Ok(Scene {
+            // Among the nodes that are no windows, only workspaces have names.
+            empty_workspace: nodes
+                .iter()
+                .find(|node| node.focused && node.pid.is_none())
+                .and_then(|node| node.name.clone()),
+            fullscreen: ids(|node| node.pid.is_some() && node.fullscreen_mode != 0),
+            hidden_in_scratchpad: ids(|node| node.is_in_scratchpad),
+        })
+    }
+
+    async fn restore_scene(&self, scene: &Scene) -> Result<()> {
+        let now = self.scene().await?;
+        for id in scene.hidden_in_scratchpad.iter().filter(|id| !now.hidden_in_scratchpad.contains(id)) {
+            self.run(&format!("[con_id={id}] move scratchpad")).await?;
+        }
+        for id in scene.fullscreen.iter().filter(|id| !now.fullscreen.contains(id)) {
+            self.run(&format!("[con_id={id}] fullscreen enable")).await?;
+        }
+        let Some(name) = &scene.empty_workspace else { return Ok(()) };
+        ensure!(!name.contains(['"', '\\', '$']), "sway would not take the workspace's name as it is");
+        self.run(&format!("workspace --no-auto-back-and-forth \"{name}\"")).await
+    }
+
+    async fn float(&self, window: u64) -> Result<()> {
+        self.run(&format!(
+            "[con_id={window}] floating enable, resize set 80 ppt 70 ppt, move position center"
+        ))
+        .await
     }
 
     async fn feigns_input(&self) -> bool {

@@ -1,21 +1,19 @@
 //! Makes a [`Desktop`] of a compositor: time limits, proof that a window has the focus, and new terminals.
 
 mod hold;
+mod new_terminal;
 mod user;
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use status_process::Environment;
 use status_source::workers::lock;
-use tokio::process::Command;
 use tokio::time::{Instant, timeout};
 
 use super::compositor::{Change, Compositor};
@@ -23,11 +21,10 @@ use super::hyprland::Hyprland;
 use super::kwin::KWin;
 use super::sway::Sway;
 use super::{Address, Kind};
-use crate::{Desktop, NoDesktop, Watch, Window};
-use hold::{Hold, LONGEST_HOLD};
+use crate::{Desktop, NoDesktop, Scene, Watch, Window};
+use hold::Hold;
 
 const TIMEOUT: Duration = Duration::from_millis(1500);
-const WINDOW_PAUSE: Duration = Duration::from_millis(50);
 const FOCUS_PAUSE: Duration = Duration::from_millis(20);
 /// A jump asks several times, and must not wait for a silent compositor each time.
 const SILENCE_LASTS: Duration = Duration::from_secs(3);
@@ -84,21 +81,6 @@ impl Wayland {
             return Err(NoDesktop.into());
         };
         answer.context(NoDesktop)
-    }
-
-    /// A held keyboard stays held until the terminal's window is there to take it.
-    async fn hand_keyboard_to_new_window(&self, before: &[Window]) {
-        let deadline = Instant::now() + LONGEST_HOLD;
-        while Instant::now() < deadline
-            && let Ok(windows) = self.windows().await
-        {
-            if let Some(new) = windows.iter().find(|window| before.iter().all(|old| old.id != window.id)) {
-                // The caller finds out for itself whether the window has the focus.
-                let _ = self.activate(new.id).await;
-                return;
-            }
-            tokio::time::sleep(WINDOW_PAUSE).await;
-        }
     }
 }
 
@@ -157,24 +139,23 @@ impl Desktop for Wayland {
     }
 
     async fn open_terminal(&self, command: &[String]) -> Result<()> {
-        let chosen = self.caller.get("TERMINAL").unwrap_or_default();
-        let usual = OsStr::new(self.compositor().usual_terminal());
-        let starts = [(chosen, Some("-e")), (OsStr::new("xdg-terminal-exec"), None), (usual, Some("-e"))];
-        let before = self.windows().await.unwrap_or_default();
-        for (program, flag) in starts {
-            let mut terminal = Command::new(program);
-            terminal.args(flag).args(command).env_clear().envs(self.caller.variables());
-            terminal.current_dir(self.caller.path("HOME").unwrap_or_else(|| "/".into())).process_group(0);
-            terminal.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            let Ok(mut terminal) = terminal.spawn() else { continue };
-            // xdg-terminal-exec can choose one that does not start, such as footclient with no server.
-            let has_failed = async { terminal.wait().await.is_ok_and(|status| !status.success()) };
-            tokio::select! {
-                true = has_failed => {}
-                () = self.hand_keyboard_to_new_window(&before) => return Ok(()),
-            }
+        self.open(command, None).await
+    }
+
+    async fn scene(&self) -> Scene {
+        self.ask(self.compositor().scene()).await.unwrap_or_default()
+    }
+
+    async fn restore_scene(&self, scene: &Scene) -> Result<()> {
+        if *scene == Scene::default() {
+            Ok(())
+        } else {
+            self.ask(self.compositor().restore_scene(scene)).await
         }
-        bail!("no terminal starts: name yours in TERMINAL")
+    }
+
+    async fn show_message(&self, text: &str) -> bool {
+        self.ask(self.compositor().show_message(text)).await.unwrap_or(false)
     }
 
     fn hold_keyboard(&self, delay: Duration) -> Option<Box<dyn Send>> {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 use status_model::{Host, Settings, Shown};
 use status_process::Process;
 
@@ -20,6 +21,13 @@ pub use server::forget_listings;
 use server::{Client, Listed, Listing, Server};
 
 pub(super) struct Tmux;
+
+/// What a jump has changed. Each goes with the server's socket.
+#[derive(Serialize, Deserialize)]
+enum Undo {
+    Switch { client: String, target: String },
+    Unzoom { target: String },
+}
 
 #[async_trait(?Send)]
 impl Layer for Tmux {
@@ -92,8 +100,12 @@ impl Layer for Tmux {
 
         let goal = in_session_of(client).unwrap_or(first);
         let before = listing.in_front_of(client).and_then(|listed| Process::find(listed.pid));
-        let bookmark = (&server.socket, &client.name, &client.target);
-        trail.note(&pane.server, client.process.pid, bookmark, before.as_slice());
+        let switch = Undo::Switch { client: client.name.clone(), target: client.target.clone() };
+        trail.note(&pane.server, client.process.pid, (&server.socket, switch), before.as_slice());
+        if let Some(zoomed) = listing.zoomed_over(goal) {
+            let unzoom = Undo::Unzoom { target: zoomed.target.clone() };
+            trail.note(&pane.server, zoomed.pid, (&server.socket, unzoom), &[]);
+        }
         server.switch(&client.name, &goal.target).await?;
         Ok(Switched::Attached { clients: vec![client.process.clone()], missed: listing.cover(client, goal) })
     }
@@ -105,11 +117,19 @@ impl Layer for Tmux {
     }
 
     async fn restore(&self, server: &Process, bookmark: Bookmark) -> Result<()> {
-        let (socket, client, target): (PathBuf, String, String) = serde_json::from_value(bookmark)?;
+        let (socket, undo): (PathBuf, Undo) = serde_json::from_value(bookmark)?;
         let server = Server { process: server.clone(), socket };
         // This checks that no other server has taken the socket's path.
-        server.list().await?;
-        server.switch(&client, &target).await
+        let listing = server.list().await?;
+        match undo {
+            Undo::Switch { client, target } => server.switch(&client, &target).await,
+            Undo::Unzoom { target } => {
+                if listing.panes.iter().any(|listed| listed.target == target && !listed.is_zoomed) {
+                    server.call(&["resize-pane", "-Z", "-t", &target]).await?;
+                }
+                Ok(())
+            }
+        }
     }
 
     async fn screen(&self, pane: &Pane) -> Option<String> {
@@ -133,6 +153,10 @@ fn session_of(target: &str) -> Option<&str> {
     target.split(':').next()
 }
 
+fn window_of(target: &str) -> Option<&str> {
+    target.split('.').next()
+}
+
 impl Listing {
     fn entries_of(&self, pane: &Pane) -> impl Iterator<Item = &Listed> {
         let pid = pane.processes[0].pid;
@@ -141,6 +165,12 @@ impl Listing {
 
     fn typing_clients(&self) -> impl Iterator<Item = &Client> {
         self.clients.iter().filter(|client| !client.is_read_only)
+    }
+
+    /// Returns the other pane that fills this one's window.
+    fn zoomed_over(&self, pane: &Listed) -> Option<&Listed> {
+        let is_in_its_window = |other: &Listed| window_of(&other.target) == window_of(&pane.target);
+        self.panes.iter().find(|other| other.is_zoomed && other.pid != pane.pid && is_in_its_window(other))
     }
 
     fn in_front_of(&self, client: &Client) -> Option<&Listed> {
@@ -160,7 +190,7 @@ impl Listing {
 
     /// What would get the keys in place of the pane, while the client is on it.
     fn cover(&self, client: &Client, pane: &Listed) -> Option<Shortfall> {
-        if self.has_lasting_popup && !client.is_in_popup {
+        if self.has_lasting_popup && !client.is_in_popup || pane.is_behind_a_modal_pane {
             return Some(Shortfall::Covered);
         }
         pane.is_in_mode.then_some(Shortfall::CopyMode)
@@ -168,8 +198,14 @@ impl Listing {
 
     fn shows(&self, client: &Client, pane: &Pane) -> Shown {
         match self.in_front_of(client).filter(|listed| listed.pid == pane.processes[0].pid) {
-            Some(listed) if self.cover(client, listed).is_some() => Shown::Maybe,
-            found => found.is_some().into(),
+            None => Shown::No,
+            Some(_) if self.has_our_picker => Shown::Maybe,
+            Some(listed) => match self.cover(client, listed) {
+                None => Shown::Yes,
+                // Scrolling back through a reply that has ended is reading it.
+                Some(Shortfall::CopyMode) if listed.is_scrolled_through_all => Shown::Yes,
+                Some(_) => Shown::Maybe,
+            },
         }
     }
 }

@@ -11,10 +11,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use status_model::{Host, Settings, Shown};
-use status_process::{Process, UnixSockets};
+use status_process::{Process, UnixSockets, terminate};
 
 use crate::background::with_variables_of;
-use crate::command::{own_program, run};
+use crate::command::{own_program, poll, run};
 use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
@@ -23,6 +23,7 @@ use steer::Remote;
 
 /// With other values than the server's, a command looks for the session in the wrong folder.
 const SOCKET_VARIABLES: [&str; 4] = ["ZELLIJ_SOCKET_DIR", "XDG_RUNTIME_DIR", "TMPDIR", "HOME"];
+const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
 struct Server<'a> {
     process: &'a Process,
@@ -139,6 +140,16 @@ impl Layer for Zellij {
 
     async fn toggle_floating(&self, pane: &Pane) -> Result<()> {
         Server::of(&pane.server)?.act(&["toggle-floating-panes"]).await.map(drop)
+    }
+
+    async fn close(&self, pane: &Pane) -> Result<()> {
+        let (server, own) = (Server::of(&pane.server)?, target(pane)?);
+        terminate(pane.processes.last().context("the pane has no process")?.id()).await;
+        let has_closed = async || {
+            let focused = steer::focused_panes(&server).await.ok()?;
+            (!focused.is_empty() && !focused.contains(&own)).then_some(())
+        };
+        poll(CLOSE_PATIENCE, has_closed).await.context("zellij has not closed the pane")
     }
 
     async fn tabs(&self, panes: &[Pane]) -> Result<Tabs> {

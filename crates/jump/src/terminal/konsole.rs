@@ -46,16 +46,7 @@ pub(super) struct Konsole;
 impl Selector for Konsole {
     async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
         let desktop = tab.desktop;
-        let service = tab.trusted_variable("KONSOLE_DBUS_SERVICE")?;
-        let (session_path, window_path) =
-            (tab.variable("KONSOLE_DBUS_SESSION")?, tab.variable("KONSOLE_DBUS_WINDOW")?);
-        let wanted: i32 = session_path.strip_prefix("/Sessions/").context("not a session")?.parse()?;
-        let session: SessionProxy<'_> = proxy(desktop, &service, &session_path).await?;
-        ensure!(
-            i64::from(session.process_id().await?) == i64::from(tab.child.pid),
-            "the tab runs another process"
-        );
-
+        let (service, window_path, wanted) = address_of(tab).await?;
         let konsole: KonsoleWindowProxy<'_> = proxy(desktop, &service, &window_path).await?;
         let front = konsole.current_session().await?;
         let front_tab: SessionProxy<'_> = proxy(desktop, &service, &format!("/Sessions/{front}")).await?;
@@ -71,10 +62,29 @@ impl Selector for Konsole {
         bring_forward(&konsole, wanted).await
     }
 
+    async fn is_in_front(&self, tab: &Tab<'_>) -> Option<bool> {
+        let (service, window_path, session) = address_of(tab).await.ok()?;
+        let konsole: KonsoleWindowProxy<'_> = proxy(tab.desktop, &service, &window_path).await.ok()?;
+        Some(konsole.current_session().await.ok()? == session)
+    }
+
     async fn restore(&self, _: &Process, bookmark: Bookmark, desktop: &dyn Desktop) -> Result<()> {
         let (service, path, session): (String, String, i32) = serde_json::from_value(bookmark)?;
         bring_forward(&proxy(desktop, &service, &path).await?, session).await
     }
+}
+
+/// Returns Konsole's name on the bus, the path of the tab's window, and the number of the tab's session.
+async fn address_of(tab: &Tab<'_>) -> Result<(String, String, i32)> {
+    let service = tab.trusted_variable("KONSOLE_DBUS_SERVICE")?;
+    let session_path = tab.variable("KONSOLE_DBUS_SESSION")?;
+    let number = session_path.strip_prefix("/Sessions/").context("not a session")?.parse()?;
+    let session: SessionProxy<'_> = proxy(tab.desktop, &service, &session_path).await?;
+    ensure!(
+        i64::from(session.process_id().await?) == i64::from(tab.child.pid),
+        "the tab runs another process"
+    );
+    Ok((service, tab.variable("KONSOLE_DBUS_WINDOW")?, number))
 }
 
 /// Konsole brings a tab forward only in a window that has the focus, and learns of that later than we do.

@@ -24,6 +24,11 @@ pub(super) trait Selector: Sync {
         bail!("it does not tell which tab was in front")
     }
 
+    /// Whether the tab is the one in front in its window, where the terminal tells that.
+    async fn is_in_front(&self, _tab: &Tab<'_>) -> Option<bool> {
+        None
+    }
+
     /// The tab's title, where the terminal tells it.
     async fn title(&self, _tab: &Tab<'_>) -> Option<String> {
         None

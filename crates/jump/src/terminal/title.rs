@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use status_model::Shown;
 use status_process::Process;
 
+use super::tab::Tab;
 use crate::command::{nonce, poll};
 use crate::{Desktop, Watch, Window, tty};
 
@@ -57,6 +58,31 @@ pub(super) async fn window_showing(
     tty::await_gap(pty, JUMP_PATIENCE);
     let _saved = SavedTitle::replace(pty, &marker);
     titled_window(&*watch, terminal).await
+}
+
+/// Writes a title back, also when the jump is cancelled.
+struct OldTitle<'a>(&'a Path, String);
+
+impl Drop for OldTitle<'_> {
+    fn drop(&mut self) {
+        tty::await_gap(self.0, PATIENCE);
+        tty::write(self.0, &format!("\x1b]2;{}\x07", plain(&self.1)));
+    }
+}
+
+/// This is for a terminal that has no stack of titles. `old_title` tells what to write back, by the window found.
+pub(super) async fn window_showing_without_a_stack(
+    pty: &Path,
+    tab: &Tab<'_>,
+    old_title: impl Fn(Option<&Window>) -> String,
+) -> Result<Window> {
+    let marker = nonce();
+    let watch = tab.desktop.watch_title(&marker).await?;
+    tty::await_gap(pty, JUMP_PATIENCE);
+    let mut old = tty::write(pty, &format!("\x1b]2;{marker}\x07")).then(|| OldTitle(pty, old_title(None)));
+    let window = titled_window(&*watch, tab.terminal.pid).await?.context("no window shows its title")?;
+    old.iter_mut().for_each(|old| old.1 = old_title(Some(&window)));
+    Ok(window)
 }
 
 pub(super) async fn titled_window(watch: &dyn Watch<Window>, terminal: u32) -> Result<Option<Window>> {
@@ -113,6 +139,6 @@ fn invisible_marker() -> String {
 }
 
 /// A title comes from any program, and must not end our escape sequence or begin another.
-pub(super) fn plain(title: &str) -> String {
+fn plain(title: &str) -> String {
     title.chars().filter(|char| !char.is_control()).take(200).collect()
 }

@@ -1,7 +1,6 @@
 //! WezTerm selects a tab and a split by `wezterm cli`, which raises no window.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
@@ -9,10 +8,9 @@ use serde::Deserialize;
 use tokio::process::Command;
 
 use super::tab::{Selector, Tab, program_beside};
-use super::title::{plain, titled_window};
+use super::title::window_showing_without_a_stack;
 use crate::Trail;
-use crate::command::{nonce, run, stdout_of};
-use crate::tty;
+use crate::command::{run, stdout_of};
 
 #[derive(Deserialize)]
 struct Pane {
@@ -22,16 +20,6 @@ struct Pane {
 }
 
 pub(super) struct WezTerm;
-
-/// WezTerm has no stack of titles, so the old one is written back, also when the jump is cancelled.
-struct OldTitle<'a>(&'a PathBuf, &'a str);
-
-impl Drop for OldTitle<'_> {
-    fn drop(&mut self) {
-        tty::await_gap(self.0, Duration::from_millis(400));
-        tty::write(self.0, &format!("\x1b]2;{}\x07", plain(self.1)));
-    }
-}
 
 #[async_trait(?Send)]
 impl Selector for WezTerm {
@@ -53,10 +41,7 @@ impl Selector for WezTerm {
         cli(&["activate-pane", "--pane-id", &pane.pane_id.to_string()]).await?;
 
         // Even a lone window may show another workspace, which `activate-pane` does not change.
-        let marker = nonce();
-        let watch = tab.desktop.watch_title(&marker).await?;
-        let _old = tty::write(pty, &format!("\x1b]2;{marker}\x07")).then(|| OldTitle(pty, &pane.title));
-        let window = titled_window(&*watch, tab.terminal.pid).await?.context("no window shows its title")?;
+        let window = window_showing_without_a_stack(pty, tab, |_| pane.title.clone()).await?;
         tab.desktop.activate(window.id).await
     }
 }

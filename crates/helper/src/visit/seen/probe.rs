@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use status_jump::look;
 use status_jump::steady_title;
-use status_model::{Episode, Session, Shown};
+use status_model::{Confidence, Episode, Reason, Session, Shown};
 use status_process::terminal;
 
 use crate::visit::rule::Front;
@@ -28,12 +28,19 @@ impl Unseen {
     pub fn new(session: &Arc<Session>, now: Duration) -> Self {
         Self { session: session.clone(), noticed_at: now, is_held: session.marks.is_marked_unseen }
     }
+
+    /// Whether its turn was interrupted before any reply. The agent records nothing then.
+    pub fn was_cut_short(&self) -> bool {
+        self.session.reason == Some(Reason::Interrupted) && self.session.confidence == Confidence::Inferred
+    }
 }
 
 #[derive(Default)]
 pub(super) struct FocusProbe {
     /// The terminals in which keys for the unseen sessions would arrive.
     pub terminals: BTreeSet<PathBuf>,
+    /// The one of those that had the keyboard at the last look.
+    pub front_terminal: Option<PathBuf>,
     /// The terminal of the pane in front, if a multiplexer or a log-in is in between.
     pub switchable: Option<PathBuf>,
     /// The window and the title at which each terminal was last tried, so that its tab flickers only once.
@@ -64,6 +71,7 @@ impl FocusProbe {
         self.terminals = viewers.iter().filter_map(|viewer| viewer.pty()).collect();
 
         let mut in_front = None;
+        self.front_terminal = None;
         for viewer in viewers {
             let Some(pty) = viewer.pty() else { continue };
             let episode = sessions[viewer.index].current_episode();
@@ -86,6 +94,7 @@ impl FocusProbe {
                 }
             };
             if shown.is_ok_and(|shown| shown == Shown::Yes) {
+                self.front_terminal = Some(pty.clone());
                 self.switchable = (!viewer.is_direct).then_some(pty);
                 in_front = Some(episode);
                 break;

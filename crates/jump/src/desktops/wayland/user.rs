@@ -12,16 +12,21 @@ use status_source::workers::lock;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::Wayland;
-use crate::desktops::compositor::Change;
-use crate::desktops::idle::Inputs;
+use crate::desktops::compositor::{Change, Cover};
+use crate::desktops::idle::{Inputs, Notice};
 use crate::{Activity, Desktop, Presence, UserActivity, steady_title};
+
+/// The kernel dates a terminal's last input in steps, and we take off another second.
+const TERMINALS_DOUBT: Duration = Duration::from_millis(terminal::INPUT_TIME_STEP as u64 + 1000);
 
 #[derive(Default)]
 pub(super) struct Input {
     /// The time since boot of the last input. It is `None` until the user has first been watched.
     last: Option<Duration>,
     is_next_reported: bool,
-    /// The user is being watched, through a protocol that a playing video does not silence.
+    /// `last` was heard, and is no estimate.
+    is_exact: bool,
+    /// The next input will be heard. With version 1 of the protocol, none is while something keeps the screen on.
     is_all_heard: bool,
 }
 
@@ -38,9 +43,12 @@ impl Wayland {
             let change = tokio::select! {
                 // The key that leaves a window must be told before the change that it causes.
                 biased;
-                input = inputs.next() => {
-                    input?;
-                    self.hear_input(inputs.is_input_alone, sender).await?;
+                notice = inputs.next() => {
+                    let notice = notice?;
+                    lock(&self.shared.input).is_all_heard = inputs.is_input_alone || notice == Notice::Pause;
+                    if notice == Notice::Input {
+                        self.hear_input(inputs.is_input_alone, sender).await?;
+                    }
                     continue;
                 }
                 change = changes.next() => change.context("the compositor has ended its events")?,
@@ -72,7 +80,7 @@ impl Wayland {
             return Ok(());
         }
         let mut input = lock(&self.shared.input);
-        input.last = Some(at);
+        (input.last, input.is_exact) = (Some(at), true);
         if std::mem::take(&mut input.is_next_reported) {
             sender.send((Activity::Input, at))?;
         }
@@ -90,17 +98,18 @@ fn last_input_to_a_terminal() -> Duration {
 #[async_trait]
 impl UserActivity for Wayland {
     async fn presence(&self) -> Option<Presence> {
-        let is_covered = self.ask(self.compositor().is_covered()).await.unwrap_or(true);
+        let cover = self.ask(self.compositor().cover()).await.unwrap_or(Some(Cover::Lock));
         let mut input = lock(&self.shared.input);
         input.is_next_reported = true;
         let idle = clock::since_boot().saturating_sub(input.last.unwrap_or_else(last_input_to_a_terminal));
-        Some(Presence { idle, is_covered })
+        let doubt = if input.is_exact { Duration::ZERO } else { TERMINALS_DOUBT };
+        (cover != Some(Cover::Lock)).then_some(Presence { idle, doubt, is_covered: cover.is_some() })
     }
 
     fn watch(&self) -> UnboundedReceiver<(Activity, Duration)> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let desktop = self.clone();
-        lock(&self.shared.input).last = Some(last_input_to_a_terminal());
+        *lock(&self.shared.input) = Input { last: Some(last_input_to_a_terminal()), ..Input::default() };
         tokio::spawn(async move {
             tokio::select! {
                 Err(error) = desktop.report(&sender) => tracing::warn!("what you read is not noticed: {error:#}"),

@@ -15,7 +15,6 @@ use crate::layer::pane_around;
 const OPTION: &str = "@claude_code_status";
 /// The columns that `status-right` needs, with the headline in it.
 const ROOM: u32 = 100;
-const MESSAGE_MS: &str = "4000";
 /// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
 const HAND_OVER: Duration = Duration::from_secs(3);
 const CLAIM_INTERVAL: Duration = Duration::from_millis(50);
@@ -32,6 +31,7 @@ pub struct TmuxClient {
     pub tty: PathBuf,
     /// Its terminal has the focus. Without `focus-events`, none is known to.
     pub is_focused: bool,
+    pub has_lost_the_focus: bool,
     /// Light or dark, from tmux 3.6 on.
     pub theme: String,
     /// Its last input, to the second.
@@ -117,12 +117,15 @@ impl OwnTmux {
         self.server.call(&["display-popup", "-E", "-c", &tty, "-w", "14", "-h", "3", command]).await.map(drop)
     }
 
-    pub async fn show_message(&self, tty: &Path, text: &str) -> Result<()> {
-        let tty = tty.to_string_lossy();
-        self.server
-            .call(&["display-message", "-d", MESSAGE_MS, "-c", &tty, "--", &as_text(text)])
-            .await
-            .map(drop)
+    /// A key ends the message early, and goes on to the pane.
+    pub async fn show_message(&self, tty: &Path, text: &str, time: Duration) -> Result<()> {
+        let (tty, text, millis) = (tty.to_string_lossy(), as_text(text), time.as_millis().to_string());
+        let shown = self.server.call(&["display-message", "-d", &millis, "-c", &tty, "--", &text]).await;
+        if shown.is_err() {
+            // Before tmux 3.3, `-c` takes no client. The one that was last used then gets the message.
+            self.server.call(&["display-message", "-d", &millis, "--", &text]).await?;
+        }
+        Ok(())
     }
 
     pub async fn clients(&self) -> Result<Vec<TmuxClient>> {
@@ -134,6 +137,7 @@ impl OwnTmux {
             (!has("read-only") && !has("control-mode")).then_some(TmuxClient {
                 tty: tty.into(),
                 is_focused: has_events == "1" && has("focused"),
+                has_lost_the_focus: has_events == "1" && !has("focused"),
                 theme: theme.to_owned(),
                 active_at: Time(activity.parse::<i64>().ok()? * 1000),
             })

@@ -41,8 +41,9 @@ pub(super) struct Listing {
     pub clients: Vec<Client>,
     /// The pid of what each popup runs.
     pub popups: Vec<u32>,
-    /// Our own picker closes as it jumps, and so covers nothing.
+    /// Our own picker closes as it jumps, and so does not count here.
     pub has_lasting_popup: bool,
+    pub has_our_picker: bool,
 }
 
 /// A pane is listed once for each session of a group.
@@ -53,6 +54,11 @@ pub(super) struct Listed {
     pub target: String,
     /// Copy mode or a chooser covers it.
     pub is_in_mode: bool,
+    /// It is in copy mode, and its program has written nothing since. tmux tells that from version 3.4 on.
+    pub is_scrolled_through_all: bool,
+    /// Another pane of its window keeps the keyboard, as from tmux 3.8 on.
+    pub is_behind_a_modal_pane: bool,
+    pub is_zoomed: bool,
     pub window_name: String,
 }
 
@@ -109,7 +115,9 @@ impl Server {
     pub async fn list(&self) -> Result<Listing> {
         let mark = nonce();
         let target = "#{session_id}:#{window_id}.#{pane_id}";
-        let panes = format!("{mark}pane #{{pid}} #{{pane_pid}} {target} #{{pane_in_mode}} #{{window_name}}");
+        let state =
+            "#{pane_mode},#{pane_unseen_changes},#{window_modal_pane},#{window_zoomed_flag}#{pane_active}";
+        let panes = format!("{mark}pane #{{pid}} #{{pane_pid}} {target} {state} #{{window_name}}");
         let kind = "client#{client_control_mode}#{client_readonly}";
         let clients =
             format!("{mark}{kind} #{{pid}} #{{client_pid}} {target} #{{client_activity}} #{{client_name}}");
@@ -130,8 +138,10 @@ impl Server {
         let is_popup =
             |child: &&Process| child.has_terminal() && listing.panes.iter().all(|pane| pane.pid != child.pid);
         listing.popups = children.iter().filter(is_popup).map(|child| child.pid).collect();
-        listing.has_lasting_popup =
-            children.iter().any(|child| listing.popups.contains(&child.pid) && !self.runs_us(child));
+        let popups = children.iter().filter(|child| listing.popups.contains(&child.pid));
+        let (ours, others): (Vec<_>, Vec<_>) = popups.partition(|popup| self.runs_us(popup));
+        listing.has_lasting_popup = !others.is_empty();
+        listing.has_our_picker = ours.into_iter().any(runs_our_picker);
         for client in &mut listing.clients {
             client.is_in_popup =
                 client.process.clone().lineage().any(|each| listing.popups.contains(&each.pid));
@@ -151,12 +161,29 @@ impl Server {
     }
 }
 
+fn runs_our_picker(popup: &Process) -> bool {
+    let is_the_picker = |process: &Process| process.is_ours() && process.has_argument(&["pick"]);
+    is_the_picker(popup) || popup.children().iter().any(is_the_picker)
+}
+
 impl Listing {
     /// An odd record, such as that of a dead pane, is left out.
     fn add(&mut self, kind: &str, pid: &str, target: &str, number: &str, name: &str) -> Option<()> {
         let (pid, target, name) = (pid.parse().ok()?, target.to_owned(), name.to_owned());
         match kind {
-            "pane" => self.panes.push(Listed { pid, target, is_in_mode: number != "0", window_name: name }),
+            "pane" => {
+                let [mode, unseen_changes, modal_pane, zoom] =
+                    number.split(',').collect::<Vec<_>>().try_into().ok()?;
+                self.panes.push(Listed {
+                    pid,
+                    is_in_mode: !mode.is_empty(),
+                    is_scrolled_through_all: mode == "copy-mode" && unseen_changes == "0",
+                    is_behind_a_modal_pane: !target.ends_with(modal_pane),
+                    is_zoomed: zoom == "11",
+                    target,
+                    window_name: name,
+                });
+            }
             // Neither is in control mode.
             "client00" | "client01" => self.clients.push(Client {
                 process: Process::find(pid)?,
