@@ -35,6 +35,22 @@
  * @property {boolean} reachable
  */
 
+/**
+ * A session that ended with something open.
+ *
+ * @typedef {object} CutOff
+ * @property {string} key
+ * @property {string} name
+ * @property {string} discreet_name
+ * @property {string} ended_at
+ * @property {Session['state']} state
+ * @property {string} [reason]
+ * @property {boolean} was_open
+ * @property {Session['attention']} attention
+ * @property {string} [obstacle]
+ * @property {boolean} may_start_work
+ */
+
 export class Board {
     /** @type {Map<number, Session>} by revision */
     _known = new Map();
@@ -67,6 +83,11 @@ export class Board {
         this._known = new Map(revisions.map((revision, index) => [revision, sessions[index]]));
         this._sessions = sessions;
         return sessions;
+    }
+
+    /** @returns {CutOff[]} */
+    get cutOff() {
+        return /** @type {any} */ (this._property('CutOff')?.recursiveUnpack() ?? []);
     }
 
     /** @returns {{session: Session, others: number} | null} */

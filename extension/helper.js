@@ -104,7 +104,7 @@ export class Helper extends EventEmitter {
     /** Whether the panel has something for the user to act on. */
     get isCalling() {
         const attention = this.board.headline?.session.attention ?? 'none';
-        return attention !== 'none' || this.missed.some(({calls}) => calls) || Boolean(this.echo?.was_calling);
+        return attention !== 'none' || this.icon === 'cut-off' || this.missed.some(({calls}) => calls) || Boolean(this.echo?.was_calling);
     }
 
     /**
@@ -121,6 +121,27 @@ export class Helper extends EventEmitter {
                 if (!this._cancellable.is_cancelled()) resolve(error ? null : reply);
             };
             this._proxy?.[`${method}Remote`](...values, this._cancellable, done);
+        });
+    }
+
+    /**
+     * Resolves to why the session did not start, or to nothing. That can take longer than a usual call may.
+     *
+     * @param {string} key
+     * @returns {Promise<string>}
+     */
+    reopen(key) {
+        const proxy = /** @type {Gio.DBusProxy} */ (this._proxy);
+        const [values, flags] = [new GLib.Variant('(s)', [key]), Gio.DBusCallFlags.NONE];
+        return new Promise(resolve => {
+            proxy.call('Reopen', values, flags, GLib.MAXINT32, this._cancellable, (_proxy, result) => {
+                if (this._cancellable.is_cancelled()) return;
+                try {
+                    resolve(unpack(proxy.call_finish(result))[0]);
+                } catch (error) {
+                    resolve(String(error));
+                }
+            });
         });
     }
 

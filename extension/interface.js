@@ -18,6 +18,13 @@ export const XML = `<node>
       <arg type="s" direction="in"/>
       <arg type="b" direction="out"/>
     </method>
+    <method name="Reopen">
+      <arg type="s" direction="in"/>
+      <arg type="s" direction="out"/>
+    </method>
+    <method name="ShellAcknowledge">
+      <arg type="as" direction="in"/>
+    </method>
     <method name="Dismiss">
       <arg type="as" direction="in"/>
       <arg type="b" direction="in"/>
@@ -65,6 +72,7 @@ export const XML = `<node>
       <arg type="t"/>
       <arg type="as"/>
     </signal>
+    <property name="CutOff" type="aa{sv}" access="read"/>
     <property name="Headline" type="a{sv}" access="read"/>
     <property name="Others" type="u" access="read"/>
     <property name="OutOfReach" type="as" access="read"/>

@@ -9,6 +9,7 @@ from harness import mock_api  # noqa: E402
 from support import processes  # noqa: E402
 from support.bus import Bus  # noqa: E402
 from support.desktop import Desktop  # noqa: E402
+from support.multiplexers import Tmux  # noqa: E402
 from support.terminals import Terminals  # noqa: E402
 from support.user import User  # noqa: E402
 
@@ -58,3 +59,13 @@ def api():
     yield script
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture
+def tmux_with_our_lines(user):
+    """The user is on a server, with no bus, in a tmux that has only the lines of `init tmux`."""
+    user.run("install", "--no-desktop")
+    tmux = Tmux(user).attach()
+    tmux.configuration = user.script("tmux.conf", user.run("init", "tmux").stdout)
+    tmux("source-file", tmux.configuration)
+    return tmux

@@ -94,6 +94,14 @@ export class Jumps {
         if (isAnyMachineMissed) return '';
         if (this._helper.problems.some(({code}) => code === 'file-unreadable'))
             return _('Sessions may be missing, because a file cannot be read. The menu names it');
+        const cutOff = this._helper.board.cutOff.filter(entry => entry.was_open).length;
+        if (cutOff > 0 && wanting.length === 0) {
+            return ngettext(
+                '%d session was cut off. The menu can reopen it',
+                '%d sessions were cut off. The menu can reopen them',
+                cutOff,
+            ).format(cutOff);
+        }
         if (wanting.length > 0) return _('No other session needs you');
         const snoozed = this._helper.board.sessions.filter(session => session.snoozed_until).length;
         if (snoozed === 0) return _('All caught up. No session needs you');

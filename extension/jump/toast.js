@@ -1,4 +1,5 @@
 // One line on the screen for a moment, in the style of the volume display. Not a notification.
+import Pango from 'gi://Pango';
 import St from 'gi://St';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
@@ -16,6 +17,7 @@ export class Toast {
     show(text) {
         this.destroy();
         const label = new St.Label({style_class: 'osd-window claude-status-toast', text});
+        label.clutter_text.set({line_wrap: true, ellipsize: Pango.EllipsizeMode.NONE});
         Main.uiGroup.add_child(label);
         const {x, y, width, height} = global.display.get_monitor_geometry(global.display.get_current_monitor());
         // Tab labels are at the top of a terminal, and the newest lines of a reply at its bottom.

@@ -27,6 +27,10 @@ export class Headline {
         let shown = {name: '', others: 0, since: ''};
         if (helper.icon === 'lost' && lost.length > 0) {
             shown = {name: lost[0].machine, others: lost.length - 1, since: lost[0].since};
+        } else if (helper.icon === 'cut-off') {
+            const [first, ...rest] = helper.board.cutOff.filter(({attention}) => attention !== 'none');
+            const name = first ? words.name(first, settings.get_boolean('hide-details')) : '';
+            shown = {name, others: rest.length, since: first?.ended_at ?? ''};
         } else if (helper.echo) {
             shown.name = words.name(helper.echo, settings.get_boolean('hide-details'));
         } else if (session) {

@@ -117,6 +117,7 @@ export class Indicator {
     _spoken(isBroken) {
         const {headline, sessions} = this._parts.helper.board;
         if (isBroken) return _('Claude Code Status is not working');
+        if (this._parts.helper.icon === 'cut-off') return _('A session was cut off');
         if (!headline && this._parts.helper.missed.length > 0) return '';
         if (!headline) return sessions.length > 0 ? _('No Claude Code session needs you') : _('No Claude Code session');
         const {session, others} = headline;

@@ -3,6 +3,7 @@ import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/ext
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
 import {BulkItem} from './bulkItem.js';
+import {CutOffList} from './cutOffList.js';
 import {Notices} from './notices.js';
 import {RowList} from './rowList.js';
 import {hasFailed, hasFinished} from './words.js';
@@ -42,6 +43,7 @@ export class SessionMenu {
             this.sync();
         };
         popup.addMenuItem(this._more);
+        this._cutOff = new CutOffList(popup, parts);
         this._notices = new Notices(popup);
         popup.addMenuItem(this._separator);
 
@@ -73,7 +75,8 @@ export class SessionMenu {
         const left = sessions.length - shown.length;
         this._more.visible = left > 0;
         this._more.label.text = ngettext('%d More Session…', '%d More Sessions…', left).format(left);
-        this._notices.sync(this._parts, this._list.isEmpty);
+        this._cutOff.sync();
+        this._notices.sync(this._parts, this._list.isEmpty && this._parts.helper.board.cutOff.length === 0);
         // The menu hides a separator with nothing above it, and looks before the rows are there.
         this._separator.show();
         this._bulkItems.forEach(item => item.sync(sessions));

@@ -202,3 +202,18 @@ export function missed(outage) {
     // Translators: a machine's name, then such as "1 session at work".
     return _('%s is out of reach, and had %s').format(isolated(outage.machine), lastHeard(outage));
 }
+
+/**
+ * What was open when a session was cut off, and what the user must know before they reopen it.
+ *
+ * @param {import('../board.js').CutOff} entry
+ */
+export function cutOff({was_open: wasOpen, state, reason = '', ended_at: endedAt, obstacle, may_start_work: mayWork}) {
+    let had = _('Had an unread reply');
+    if (!wasOpen) had = _('Had nothing open');
+    else if (state === 'busy') had = _('Was at work');
+    else if (['rate_limit', 'auth', 'error'].includes(reason)) had = _('Had failed');
+    else if (state === 'blocked') had = _('Was waiting for your answer');
+    const caution = obstacle ?? (mayWork && _('it may start working by itself'));
+    return [had, _('ended %s').format(clockTime(endedAt)), caution].filter(Boolean).join(' · ');
+}

@@ -14,6 +14,7 @@ export function legendRow(folder) {
         busy: _('Busy: it is working'),
         stalled: _('Stalled: it is busy, but has been silent for a long time'),
         lost: _('Out of reach: a machine was lost with something going on'),
+        'cut-off': _('Cut off: a session ended with something open'),
         idle: _('Idle: nothing needs you'),
         broken: _('Broken: the menu says what to mend'),
     };

@@ -197,3 +197,17 @@ def test_a_mark_stays_as_long_as_its_session_does(user):
     user.session("new", "waiting")
     user.run("seen", "new")
     assert user.board()["wanting"] == 0
+
+
+def test_a_tick_clears_nothing_that_is_unread_and_raises_no_new_call(user):
+    session, again = user.session("api").hook("UserPromptSubmit", prompt="go"), [{"prompt": "poll"}]
+
+    def tick():
+        session.hook("UserPromptSubmit", prompt="poll").hook("Stop", session_crons=again)
+        [row] = user.rows()
+        return row["reason"], row["attention"]
+
+    session.hook("Stop", session_crons=again)
+    assert [tick(), tick()] == [("finished", "information")] * 2
+    user.run("seen", "api")
+    assert tick() == ("scheduled", "none")

@@ -13,6 +13,13 @@
       <arg name="key" type="s" direction="in"/>
       <arg type="b" direction="out"/>
     </method>
+    <method name="Reopen">
+      <arg name="key" type="s" direction="in"/>
+      <arg type="s" direction="out"/>
+    </method>
+    <method name="ShellAcknowledge">
+      <arg name="keys" type="as" direction="in"/>
+    </method>
     <method name="Dismiss">
       <arg name="keys" type="as" direction="in"/>
       <arg name="undo" type="b" direction="in"/>
@@ -61,6 +68,7 @@
       <arg name="window" type="t"/>
       <arg name="words" type="as"/>
     </signal>
+    <property name="CutOff" type="aa{sv}" access="read"/>
     <property name="Headline" type="a{sv}" access="read"/>
     <property name="Others" type="u" access="read"/>
     <property name="OutOfReach" type="as" access="read"/>

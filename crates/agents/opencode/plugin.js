@@ -21,6 +21,8 @@ const PROGRESS_MS = 20_000;
 const MAX_LISTED = 200;
 /** A bound on a walk up the parents. */
 const MAX_DEPTH = 32;
+/** opencode 2 has this in the place of a session's id. */
+const NO_SESSION = 'global';
 
 function newMemory() {
     return {
@@ -218,6 +220,19 @@ function hearVersion1({type, properties: fields}, cwd) {
 }
 
 /**
+ * An MCP server's question names no session. It holds up the one that was last at work in its folder.
+ * @param {any} form
+ * @param {string | undefined} folder
+ * @returns {boolean} whether it is worth a write
+ */
+function askForAServer(form, folder) {
+    const atWork = [...sessions].filter(([, session]) => isAtWork(session) && (!folder || session.cwd === folder));
+    const [latest] = atWork.sort(([, one], [, other]) => other.activeAt - one.activeAt);
+    if (latest) ask(form.id, latest[0], {reason: 'question', detail: form.metadata?.message});
+    return Boolean(latest);
+}
+
+/**
  * An event of opencode 2.
  * @param {{type: string, data: any, location?: {directory: string}}} event
  * @returns {boolean} whether it is worth a write
@@ -225,6 +240,7 @@ function hearVersion1({type, properties: fields}, cwd) {
 function hearVersion2({type, data: fields, location}) {
     const id = fields.sessionID ?? fields.form?.sessionID;
     if (typeof id !== 'string') return false;
+    if (id === NO_SESSION && type === 'form.created') return askForAServer(fields.form, location?.directory);
     const session = sessionOf(id);
     session.cwd = fields.location?.directory ?? session.cwd ?? location?.directory;
     switch (type) {
@@ -250,6 +266,8 @@ function hearVersion2({type, data: fields, location}) {
             end(id);
             break;
         case 'session.execution.interrupted':
+            // The turn that takes its place begins at once.
+            if (fields.reason === 'superseded') return false;
             session.wasStopped ||= fields.reason === 'user';
             if (!session.wasStopped) fail(session, {kind: 'error', message: 'The turn was cut off'});
             end(id);

@@ -4,7 +4,7 @@ mod instance;
 mod record;
 mod rows;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -57,6 +57,7 @@ struct Opencode {
     instances: BTreeMap<PathBuf, Instance>,
     /// When a process last went, and may have left a prompt without a terminal.
     last_exit: Time,
+    unfinished: BTreeSet<String>,
     due: Option<Time>,
 }
 
@@ -70,6 +71,7 @@ fn start(context: &Context, _: &Path) -> Box<dyn Agent> {
         changes,
         instances: BTreeMap::new(),
         last_exit: Time::default(),
+        unfinished: BTreeSet::new(),
         due: None,
     })
 }
@@ -88,7 +90,8 @@ impl Agent for Opencode {
             }
         }
         let sessions;
-        (sessions, self.due) = rows::of(&self.instances.values().collect::<Vec<_>>(), self.last_exit, now);
+        (sessions, self.due) =
+            rows::of(&self.instances.values().collect::<Vec<_>>(), &mut self.unfinished, self.last_exit, now);
         Some(sessions)
     }
 

@@ -66,7 +66,10 @@ fn kind(json: &Value) -> Option<EventKind> {
             Some("compact") => return None,
             source => EventKind::SessionStarted { replaced: matches!(source, Some("clear" | "resume")) },
         },
-        "SessionEnd" => EventKind::SessionEnded,
+        // A closed pane, a log-out and a shutdown all have the reason `other`.
+        "SessionEnd" => EventKind::SessionEnded {
+            is_by_the_user: json.text("reason").is_some_and(|reason| reason != "other"),
+        },
         "UserPromptSubmit" => {
             let prompt = json.text("prompt").unwrap_or_default();
             let text = digest_of_start(prompt);
@@ -91,6 +94,7 @@ fn kind(json: &Value) -> Option<EventKind> {
             "agent_needs_input" => {
                 EventKind::PromptReminder(Ask { detail: json.line("message"), ..Ask::bare(AskKind::Dialog) })
             }
+            "elicitation_url_dialog" => EventKind::PromptReminder(Ask::bare(AskKind::Question)),
             "elicitation_response" => EventKind::ElicitationAnswered,
             "worker_permission_prompt" => EventKind::TeammateAsked,
             "idle_prompt" => EventKind::IdleReminder,
@@ -138,7 +142,7 @@ fn tasks(list: &[Value]) -> Tasks {
     let monitor = running("monitor").next().is_some();
     Tasks {
         subagents: agents.map(|task| task.line("id").unwrap_or_default()).collect(),
-        shell: monitor || running("shell").next().is_some(),
+        shell: monitor || running("shell").chain(running("MCP task")).next().is_some(),
         monitor,
         teammates: running("teammate").count(),
     }

@@ -201,6 +201,10 @@ impl Source for ClaudeCode {
         self.tracker.check_processes(|session| session.process == Some(process));
     }
 
+    fn take_quits(&mut self) -> Vec<status_model::Quit> {
+        self.tracker.take_quits()
+    }
+
     fn tick(&mut self) {
         self.look_at_silent_sessions(true, clock::now());
     }

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use status_model::{Line, News, ProcessId, SessionId, Settings, Time, Update};
+use status_model::{Line, News, ProcessId, Quit, SessionId, Settings, Time, Update};
 
 use crate::state::{Life, Record, Registration, Role, Sighting, Status, Team, Transcript, pair};
 use crate::system::{Origin, System};
@@ -36,6 +36,7 @@ pub struct Tracker<S> {
     to_tidy: BTreeSet<Group>,
     /// The slots whose sessions have come, gone or changed their files.
     touched: BTreeSet<String>,
+    quits: Vec<Quit>,
 }
 
 impl<S: System> Tracker<S> {
@@ -52,6 +53,7 @@ impl<S: System> Tracker<S> {
             to_judge: BTreeSet::new(),
             to_tidy: BTreeSet::new(),
             touched: BTreeSet::new(),
+            quits: Vec::new(),
         }
     }
 
@@ -79,6 +81,11 @@ impl<S: System> Tracker<S> {
     /// `None` for a record that is gone.
     pub fn set_record(&mut self, path: &Path, record: Option<Record>) {
         let id = record.as_ref().map(|record| record.id.clone());
+        for record in record.iter() {
+            let owners =
+                record.entries.iter().filter(|entry| entry.hooks.was_quit).flat_map(|entry| &entry.owner);
+            self.quits.extend(owners.map(|owner| Quit { id: record.id.clone(), start: owner.start }));
+        }
         let groups = self.files.set_record(path, record);
         // An entry without a process joins the registry entry that has its id.
         match id {
@@ -163,6 +170,10 @@ impl<S: System> Tracker<S> {
     /// The slots whose sessions have come, gone or changed their files since this was last called.
     pub fn take_touched(&mut self) -> BTreeSet<String> {
         std::mem::take(&mut self.touched)
+    }
+
+    pub fn take_quits(&mut self) -> Vec<Quit> {
+        std::mem::take(&mut self.quits)
     }
 
     pub fn updates(&mut self, now: Time) -> Vec<Update> {

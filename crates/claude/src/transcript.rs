@@ -39,6 +39,12 @@ pub fn usual_path(account: &Path, cwd: &str, id: &SessionId) -> PathBuf {
     projects_folder(account).join(cwd.encode_utf16().map(plain).collect::<String>()).join(file_name(id))
 }
 
+/// Whether any project of the account has it. Claude Code deletes a transcript after 30 days.
+pub fn exists(account: &Path, id: &SessionId) -> bool {
+    let mut projects = std::fs::read_dir(projects_folder(account)).into_iter().flatten().flatten();
+    projects.any(|project| project.path().join(file_name(id)).exists())
+}
+
 pub fn subagents_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("").join("subagents")
 }
@@ -103,7 +109,7 @@ fn time_of(record: &Value, written_at: Time) -> Option<Time> {
     time.filter(|time| *time <= written_at + MINUTE)
 }
 
-/// Reads back to the start of the last turn. Also returns the end of the last whole line.
+/// Reads back to the start of the last turn that the user began. Also returns the end of the last whole line.
 fn read_backwards(
     mut file: impl Read + Seek,
     length: u64,
@@ -131,7 +137,10 @@ fn read_backwards(
             has_message = true;
             floor = floor.max(line.start.saturating_sub(CONTEXT_BYTES));
         }
-        has_start = notes.iter().any(|note| matches!(note, Note::Submitted { .. }));
+        if notes.contains(&Note::Submitted { scheduled: true }) {
+            floor = length.saturating_sub(MAX_BYTES).max(line.start.saturating_sub(CONTEXT_BYTES));
+        }
+        has_start = notes.contains(&Note::Submitted { scheduled: false });
         unread = line.start;
         records.push((notes, time_of(&record, written_at)));
     }

@@ -429,11 +429,18 @@ fn a_resumed_session_is_idle_whatever_its_transcript_ends_in() {
 }
 
 #[test]
-fn a_scheduled_turn_is_idle_only_while_another_wake_up_is_pending() {
+fn a_scheduled_turn_clears_nothing_and_is_idle_only_with_nothing_unread_and_a_wake_up_pending() {
     let again = json!({"session_crons": [{"prompt": "poll"}]});
     let mut session = Session::working();
     session.hook("Stop", again.clone()).is("waiting/finished");
-    session.hook("UserPromptSubmit", json!({"prompt": "poll"})).hook("Stop", again).is("idle/scheduled");
+    let unread = session.row().episode;
+    let tick = |session: &mut Session| {
+        session.hook("UserPromptSubmit", json!({"prompt": "poll"})).hook("Stop", again.clone());
+    };
+    for _ in 0..2 {
+        tick(&mut session);
+        assert_eq!(session.is("waiting/finished").row().episode, unread);
+    }
     session.hook("UserPromptSubmit", json!({"prompt": "poll"})).stop().is("waiting/finished");
 
     let mut session = Session::new();
@@ -449,8 +456,9 @@ fn a_long_scheduled_prompt_is_known_by_its_start() {
     let prompt = "poll ".repeat(300);
     let again = json!({"session_crons": [{"prompt": format!("{}… [+500 chars]", &prompt[..1000])}]});
     let mut session = Session::working();
-    session.hook("Stop", again.clone());
-    session.hook("UserPromptSubmit", json!({"prompt": prompt})).hook("Stop", again).is("idle/scheduled");
+    let unread = session.hook("Stop", again.clone()).row().episode;
+    session.hook("UserPromptSubmit", json!({"prompt": prompt})).hook("Stop", again).is("waiting/finished");
+    assert_eq!(session.row().episode, unread);
 }
 
 #[test]

@@ -85,6 +85,11 @@ pub enum Command {
     },
     /// Make a blocked or waiting session idle until it next needs you
     Dismiss(Dismiss),
+    /// Open a session again that a crash or a reboot has cut off. With no argument, list them
+    Reopen(Reopen),
+    /// Run the agent of a cut-off session in this terminal, and then a shell
+    #[command(hide = true)]
+    Resume { key: String },
     /// Show the evidence behind a state. The output holds no prompt or reply
     Explain {
         /// The session [default: all, with those that have no row]
@@ -153,6 +158,7 @@ impl Command {
     pub fn origin(&self) -> Option<&Origin> {
         match self {
             Self::Focus { jump, .. } | Self::Next(jump) | Self::Back(jump) => Some(&jump.origin),
+            Self::Reopen(reopen) => Some(&reopen.origin),
             Self::Snooze(snooze) => Some(&snooze.origin),
             _ => None,
         }
@@ -295,6 +301,20 @@ pub struct Snooze {
 }
 
 #[derive(Args)]
+pub struct Reopen {
+    /// The session, as the list names it
+    pub session: Option<String>,
+    /// Every one that needs no word from you, one at a time
+    #[arg(long, conflicts_with = "session")]
+    pub all: bool,
+    /// Print the commands, and start nothing
+    #[arg(long)]
+    pub print: bool,
+    #[command(flatten)]
+    pub origin: Origin,
+}
+
+#[derive(Args)]
 pub struct Wait {
     /// The session [default: any]
     pub session: Option<String>,
@@ -321,7 +341,7 @@ pub struct Wait {
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Dismiss {
-    /// The session, or the name of a machine that is out of reach
+    /// The session, live or cut off, or the name of a machine that is out of reach
     #[arg(group = "which")]
     pub session: Option<String>,
     /// Every session whose turn is over

@@ -8,12 +8,14 @@ mod init;
 mod machine;
 mod marks;
 mod pick;
+mod reopen;
 mod select;
 mod serve;
 mod tray;
 mod wait;
 mod watch;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -64,6 +66,8 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         Command::Snooze(arguments) => voice.say(&marks::snooze(reader, arguments).await?).await?,
         Command::Seen { sessions, undo } => marks::seen(reader, &sessions, undo).await?,
         Command::Dismiss(arguments) => marks::dismiss(reader, arguments).await?,
+        Command::Reopen(arguments) => reopen::run(front_end, arguments, voice).await?,
+        Command::Resume { key } => reopen::resume(reader, &key).await?,
         Command::Explain { session } => explain::run(reader, session.as_deref()).await?,
         Command::Machine(command) => return machine::run(paths, reader, command).await,
         Command::Serve { attach: Some(key), .. } => serve::attach(reader, &key).await?,
@@ -95,5 +99,7 @@ async fn status(client: &Client, json: bool, scope: Scope) -> Result<()> {
     }
     // Scripts read this table, so it names only the faults that leave rows out.
     board.faults = board.gaps().cloned().collect();
-    Ok(say(table::board(&board, table::Look::of_stdout()))?)
+    say(table::board(&board, table::Look::of_stdout()))?;
+    // A script that reads the list has shown it to nobody.
+    if std::io::stdout().is_terminal() { client.acknowledge(&board.cut_off).await } else { Ok(()) }
 }

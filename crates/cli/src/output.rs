@@ -4,13 +4,14 @@ pub mod picker;
 pub mod table;
 pub mod tray;
 pub mod waybar;
+pub mod words;
 
 use std::io;
 use std::path::PathBuf;
 
 use status_helper::time_on_screen;
 use status_jump::OwnTmux;
-use status_model::{Board, Finding, HOUR, Icon, MINUTE, Outage, Reason, Row, Settings, Time};
+use status_model::{Board, CutOff, Finding, HOUR, Icon, MINUTE, Outage, Reason, Row, Settings, Time};
 pub use status_setup::{complain, say};
 use status_source::clock;
 use tokio::signal::unix::{SignalKind, signal};
@@ -63,6 +64,10 @@ pub fn headline(board: &Board, settings: &Settings) -> String {
     let mut parts = Vec::new();
     if let Some(echo) = board.echo() {
         parts.push(format!("({} {})", echo.icon.glyph(), echo.shown_name(settings)));
+    } else if let Some(first) = board.cut_off.first().filter(|_| board.icon() == Icon::CutOff) {
+        let others = board.cut_off.iter().filter(|each| each.calls()).count() - 1;
+        parts.push(format!("{} {}", Icon::CutOff.glyph(), first.shown_name(settings)));
+        parts.extend((others > 0).then(|| format!("+{others}")));
     } else if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
         parts.push(format!("{} {}", row.icon.glyph(), row.shown_name(settings)));
         parts.extend((headline.others > 0).then(|| format!("+{}", headline.others)));
@@ -80,6 +85,15 @@ fn line_of(row: &Row, settings: &Settings) -> String {
         rest if rest.is_empty() => head,
         rest => format!("{head} · {rest}"),
     }
+}
+
+fn cut_off_line(entry: &CutOff, settings: &Settings) -> String {
+    format!("{} {}: {}", Icon::CutOff.glyph(), entry.shown_name(settings), cut_off_description(entry))
+}
+
+fn cut_off_description(entry: &CutOff) -> String {
+    let caution = words::caution(entry).map_or(String::new(), |caution| format!(" · {caution}"));
+    format!("{} · ended {}{caution}", words::what_it_had(entry), clock_time(entry.ended_at.0))
 }
 
 /// The title and the particulars, as far as the settings allow.

@@ -10,14 +10,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
-use status_model::{Episode, Marking};
+use status_model::{CutOff, Episode, Launch, Marking};
 use status_process::{Environment, Process, terminate};
 use status_store::{FailedTry, Machine, Paths, VERSION};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
 use crate::engine::SetUpCheck;
-use crate::protocol::{Evidence, Freshness, Goal, Hello, Request, Scope, StartingPoint, Trip};
+use crate::protocol::{Evidence, Freshness, Goal, Hello, Reopened, Request, Scope, StartingPoint, Trip};
 use crate::socket::{self, Absence, Connection, Greeted};
 use crate::{Core, Lifetime, View, server};
 pub use feed::Feed;
@@ -86,6 +86,29 @@ impl Client {
     ) -> Result<Option<FailedTry>> {
         self.ask_within(REPLY_PATIENCE + own_try, &Request::AddMachine { name: name.to_owned(), machine })
             .await
+    }
+
+    /// Stops the call of cut-off sessions that the user has had in front of them.
+    pub async fn acknowledge(&self, shown: &[CutOff]) -> Result<()> {
+        let keys: Vec<_> = shown.iter().filter(|each| each.calls()).map(|each| each.key.clone()).collect();
+        if keys.is_empty() { Ok(()) } else { self.ask(&Request::Acknowledge(keys)).await }
+    }
+
+    pub async fn forget(&self, key: &str) -> Result<()> {
+        self.ask(&Request::Forget(vec![key.to_owned()])).await
+    }
+
+    pub async fn reopen(&self, key: &str, from: StartingPoint) -> Result<Reopened> {
+        self.ask_within(3 * REPLY_PATIENCE, &Request::Reopen { key: key.to_owned(), from }).await
+    }
+
+    /// With `is_to_run`, this fails unless we may run the result.
+    pub async fn launch(&self, key: &str, is_to_run: bool) -> Result<Launch> {
+        self.ask(&Request::Launch { key: key.to_owned(), is_to_run }).await
+    }
+
+    pub async fn report_failed_start(&self, key: &str, why: String) -> Result<()> {
+        self.ask(&Request::FailedStart { key: key.to_owned(), why }).await
     }
 
     pub async fn explain(&self) -> Result<Evidence> {

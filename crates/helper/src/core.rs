@@ -1,6 +1,7 @@
 //! What the helper can be asked. The socket and D-Bus both call this, and so does a command that has no helper.
 
 mod answers;
+mod cut_off;
 mod driver;
 mod jumps;
 mod locate;
@@ -19,7 +20,7 @@ use status_process::{Environment, Process};
 use status_source::workers::{self, Task, lock};
 use status_source::{Fact, clock};
 use status_store::{FailedTry, Heard, Machine, Machines, Paths, Stored};
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use tokio::time::timeout;
 
 use crate::View;
@@ -80,6 +81,9 @@ pub struct Core {
     press_order: tokio::sync::Mutex<()>,
     /// So do changes to the kept files.
     write_order: tokio::sync::Mutex<()>,
+    reopen_order: tokio::sync::Mutex<()>,
+    /// Each is the key of a session that was reopened, and why its agent did not start.
+    failed_starts: broadcast::Sender<(String, String)>,
     /// The desktop of the bus that this core serves, if it serves one.
     gnome: OnceLock<(Arc<dyn Desktop>, Arc<dyn UserActivity>)>,
     /// The other desktops that callers have been on, with the latest last.
@@ -111,6 +115,8 @@ impl Core {
             navigator: Navigator::default(),
             press_order: Default::default(),
             write_order: Default::default(),
+            reopen_order: Default::default(),
+            failed_starts: broadcast::Sender::new(1),
             gnome: OnceLock::new(),
             desktops: Default::default(),
             seen_tasks: Mutex::default(),

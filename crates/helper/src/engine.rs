@@ -2,9 +2,11 @@
 //!
 //! It runs on one thread and never touches a disk there. Readers on other threads do, and wake it.
 
+mod launch;
 mod lives;
 mod locations;
 mod project;
+mod roll_call;
 mod stored;
 
 use std::sync::Arc;
@@ -15,7 +17,9 @@ use status_agents::AGENTS;
 use status_claude::ClaudeCode;
 use status_jump::Desktop;
 use status_machine::{Links, MachineSource};
-use status_model::{Ages, Board, Composer, Finding, News, SETTLE_MS, Settings, State, Target};
+use status_model::{
+    Ages, Board, Composer, Finding, News, Roster, RosterEntries, SETTLE_MS, Settings, State, Target,
+};
 use status_process::Environment;
 use status_source::clock::{self, Alarm, Ring};
 use status_source::{Context, Explanation, Optional, Reader, Source, Watcher};
@@ -25,6 +29,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use crate::View;
 use lives::Lives;
 use locations::Locations;
+use roll_call::RollCall;
 use stored::StoredFiles;
 
 /// How long the first board waits to learn where its sessions are.
@@ -78,6 +83,7 @@ pub struct Engine {
     sources: Vec<Box<dyn Source>>,
     lives: Lives,
     locations: Locations,
+    roll_call: RollCall,
     composer: Composer,
     alarm: Alarm,
     started: Instant,
@@ -93,6 +99,7 @@ impl Engine {
             sources: Vec::new(),
             lives: Lives::new(&context),
             locations: Locations::new(&context),
+            roll_call: RollCall::default(),
             composer: Composer::default(),
             alarm: Alarm::new()?,
             started: Instant::now(),
@@ -146,6 +153,20 @@ impl Engine {
 
     pub fn ages_to_store(&self) -> Ages {
         self.composer.ages_to_store()
+    }
+
+    /// Returns this machine's part of the roster, once the file has been read.
+    pub(crate) fn roster_to_store(&self) -> Roster {
+        let own = self.roll_call.entries().map(|entries| (self.stored.machine, entries.clone()));
+        Roster { machines: own.into_iter().collect() }
+    }
+
+    pub(crate) fn roster(&self) -> Option<&RosterEntries> {
+        self.roll_call.entries()
+    }
+
+    pub(crate) fn edit_roster(&mut self, edit: impl FnOnce(&mut RosterEntries)) {
+        self.roll_call.edit(edit);
     }
 
     pub fn context(&self) -> &Context {
@@ -221,7 +242,13 @@ impl Engine {
         faults.extend(self.context.watcher.workload().is_polling().then(polling_fault));
         self.composer.set_faults(faults);
         let ticks = self.started.elapsed().as_millis() as u64;
-        self.composer.compose(clock::now(), ticks, at_once);
+        let now = clock::now();
+        let has_changed = self.composer.compose(now, ticks, at_once);
+        let has_news = std::mem::take(&mut self.roll_call.has_news);
+        if has_changed || has_news || self.roll_call.due.is_some_and(|due| due <= now) {
+            self.roll_call.follow(self.composer.board(), now);
+            self.composer.set_cut_off(self.roster().map(RosterEntries::cut_off).unwrap_or_default());
+        }
     }
 
     /// Sleeps until something has happened. It is safe to cancel.
@@ -235,7 +262,11 @@ impl Engine {
         };
         let is_any_busy =
             self.board().sessions.iter().any(|row| row.state == State::Busy && row.machine.is_none());
-        let own = [self.composer.changes_at(), self.lives.plan_check(is_any_busy, clock::now())];
+        let own = [
+            self.composer.changes_at(),
+            self.roll_call.due,
+            self.lives.plan_check(is_any_busy, clock::now()),
+        ];
         let due = self.sources.iter().map(|source| source.due()).chain(own).flatten().min();
         let watcher = &self.context.watcher;
         let dispatch = async {
@@ -267,7 +298,7 @@ impl Engine {
     }
 
     fn take_news(&mut self) {
-        let have_settings_changed = self.stored.deliver(&mut self.composer);
+        let have_settings_changed = self.stored.deliver(&mut self.composer, &mut self.roll_call);
         if have_settings_changed {
             self.configure_sources();
             self.locations.outdate_all();
@@ -280,7 +311,8 @@ impl Engine {
         for process in self.lives.take_exited() {
             self.sources.iter_mut().for_each(|source| source.process_exited(process));
         }
-        for update in self.sources.iter_mut().flat_map(|source| source.updates(now)) {
+        for mut update in self.sources.iter_mut().flat_map(|source| source.updates(now)) {
+            self.roll_call.hear(&mut update);
             // A busy session has news at every step, and the regular check is enough for it.
             if let News::Report(report) = &update.news
                 && let Some(Target { process, .. }) = report.target
@@ -291,6 +323,7 @@ impl Engine {
             self.locations.follow(&update);
             self.composer.apply(update);
         }
+        self.roll_call.note_quits(self.sources.iter_mut().flat_map(|source| source.take_quits()).collect());
         self.lives.follow(self.sources.iter().flat_map(|source| source.processes()).collect());
         self.composer.set_stopped(&self.lives.stopped);
         self.locations.deliver(&mut self.composer);

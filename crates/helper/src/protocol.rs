@@ -55,6 +55,23 @@ pub enum Request {
         name: String,
         machine: Machine,
     },
+    /// This and the next four name cut-off sessions by their keys.
+    Acknowledge(Vec<String>),
+    Forget(Vec<String>),
+    /// The answer is a [`Reopened`].
+    Reopen {
+        key: String,
+        from: StartingPoint,
+    },
+    /// The answer is a `Launch`. With `is_to_run`, it is an error unless we may run that.
+    Launch {
+        key: String,
+        is_to_run: bool,
+    },
+    FailedStart {
+        key: String,
+        why: String,
+    },
     /// The answer is the [`Evidence`].
     Explain,
 }
@@ -172,6 +189,13 @@ pub struct JumpResult {
     pub key: Option<String>,
     pub position: Option<u32>,
     pub count: Option<u32>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub enum Reopened {
+    Alive,
+    /// The user is in no multiplexer and on no desktop, so nothing was started.
+    NoWindow,
 }
 
 /// What `explain` prints, as labels with their texts. It holds no session text.

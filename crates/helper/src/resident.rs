@@ -31,7 +31,7 @@ pub async fn run(paths: &Paths, check: SetUpCheck) -> Result<()> {
     let core = Core::start(paths, check, Lifetime::Resident, Environment::own());
     tokio::select! {
         () = server::serve(listener, core.clone()) => Ok(()),
-        () = core.unused_for(IDLE_LIFE) => Ok(()),
+        () = core.unused_for(IDLE_LIFE) => core.forget_the_living().await,
         error = core.failure() => Err(error),
     }
 }

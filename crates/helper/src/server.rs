@@ -68,6 +68,15 @@ pub(crate) async fn serve_client(
         Request::AddMachine { name, machine } => {
             reply(connection, core.add_machine(&caller, name, machine).await).await
         }
+        Request::Acknowledge(keys) => reply(connection, core.acknowledge(keys).await).await,
+        Request::Forget(keys) => reply(connection, core.forget(keys).await).await,
+        Request::Reopen { key, from } => reply(connection, core.reopen(&caller, key, from).await).await,
+        Request::Launch { key, is_to_run: true } => reply(connection, core.checked_launch(key).await).await,
+        Request::Launch { key, is_to_run: false } => reply(connection, core.launch_of(key).await).await,
+        Request::FailedStart { key, why } => {
+            core.report_failed_start(key, why);
+            reply(connection, Ok(())).await
+        }
         Request::Explain => reply(connection, core.explain().await).await,
     }
 }

@@ -14,6 +14,7 @@ mod layer;
 pub mod login;
 pub mod look;
 mod nesting;
+mod new_tab;
 mod outcome;
 mod own_pane;
 mod pane;
@@ -31,6 +32,7 @@ pub use desktop::{
     Activity, Desktop, GnomeShell, NoDesktop, Presence, Scene, TYPING_DELAY, UserActivity, Watch, Window,
 };
 pub use layer::{OwnTmux, TmuxClient, forget_listings};
+pub use new_tab::open_tab;
 pub use outcome::{Outcome, Reached, Shortfall};
 pub use own_pane::{close_pane_of, is_in_one_multiplexer, toggle_pane_of};
 pub use route::{NEW_TERMINAL_PATIENCE, jump, jump_to_new_terminal};

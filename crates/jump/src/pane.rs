@@ -63,6 +63,11 @@ pub(crate) trait Layer: Sync {
         anyhow::bail!("this is no pane of zellij")
     }
 
+    /// Runs a command in a new window or tab of the user's client. Says whether this layer has such things.
+    async fn open_tab(&self, _pane: &Pane, _command: &[String]) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Ends the pane's process, and waits until the pane has gone.
     async fn close(&self, _pane: &Pane) -> Result<()> {
         anyhow::bail!("this is no pane of zellij")

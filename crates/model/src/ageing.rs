@@ -24,6 +24,10 @@ pub(crate) fn age(report: &Report, marks: &EpisodeMarks, settings: &Settings, no
         verdict.since = dismissed_at;
     }
 
+    if verdict.is_carried_over && assess(&verdict, marks, settings, now).seen {
+        verdict = verdict.into_idle(Some(Reason::Scheduled), "its reply was read, and a wake-up is pending");
+    }
+
     if report.remote.is_some() {
         return Aged { verdict: Some(verdict), changes_at: None };
     }

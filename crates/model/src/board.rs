@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Echo, EpisodeMarks, Finding, Headline, Icon, Line, Marking, Need, Outage, Project, Reason,
-    Remote, Row, State, Target, Time, wire,
+    Action, CutOff, Echo, EpisodeMarks, Finding, Headline, Icon, Line, Marking, Need, Outage, Project,
+    Reason, Remote, Row, State, Target, Time, wire,
 };
 
 /// A row, and what it takes to act on it.
@@ -94,6 +94,7 @@ impl Deref for Session {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
     pub sessions: Vec<Arc<Session>>,
+    pub cut_off: Vec<CutOff>,
     pub outages: Vec<Outage>,
     /// The machines that have more sessions than a link carries.
     pub crowded: Vec<Line>,
@@ -139,10 +140,10 @@ impl Board {
         }
         let echo =
             self.missed().filter_map(|outage| outage.echo.as_ref()).max_by_key(|echo| echo.was_calling)?;
-        (echo.was_calling || self.headline_session().is_none() && !self.is_broken()).then_some(echo)
+        (echo.was_calling || self.headline_session().is_none() && !self.has_other_news()).then_some(echo)
     }
 
-    /// A session that wants attention comes first. A lost machine or a fault takes the place of any calmer one.
+    /// A session that wants attention comes first. A lost machine, a cut-off session or a fault takes the place of any calmer one.
     pub fn icon(&self) -> Icon {
         if let Some(echo) = self.echo() {
             return echo.icon;
@@ -150,9 +151,14 @@ impl Board {
         match self.headline_session() {
             Some(session) if session.wants_attention() => session.icon,
             _ if self.outages.iter().any(Outage::calls) => Icon::Lost,
+            _ if self.cut_off.iter().any(CutOff::calls) => Icon::CutOff,
             _ if self.is_broken() => Icon::Broken,
             session => session.map_or(Icon::Idle, |session| session.icon),
         }
+    }
+
+    fn has_other_news(&self) -> bool {
+        self.is_broken() || self.cut_off.iter().any(CutOff::calls)
     }
 
     /// A machine that is merely out of reach is no fault. One that waits since an upgrade needs the user's word.
@@ -200,7 +206,21 @@ impl Board {
             faults: self.faults.clone(),
             headline: self.headline(),
             sessions: self.sessions.iter().map(|session| session.row.clone()).collect(),
+            cut_off: self.cut_off.clone(),
         }
+    }
+
+    /// Returns the cut-off sessions that a user's word can mean. The first rule that matches any decides.
+    pub fn cut_off_named(&self, word: &str, folder: Option<&Path>) -> Vec<&CutOff> {
+        let rules: [&dyn Fn(&CutOff) -> bool; 4] = [
+            &|each| each.key == word || *each.name == *word,
+            &|each| *each.discreet_name == *word,
+            &|each| !word.is_empty() && each.key.starts_with(word),
+            &|each| folder == Some(Path::new(&each.cwd)),
+        ];
+        let matching =
+            |rule: &dyn Fn(&CutOff) -> bool| self.cut_off.iter().filter(|each| rule(each)).collect();
+        rules.into_iter().map(matching).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
 
     /// As [`candidates`](Self::candidates), but a folder counts only where the word means nothing else.

@@ -8,8 +8,9 @@ use crate::routes::Routes;
 use crate::settle::{Candidate, Settler};
 use crate::wire::Timestamp;
 use crate::{
-    Ages, AllMarks, Board, EpisodeMarks, Finding, Host, Icon, Line, News, Outage, Place, ProcessId, Project,
-    Reason, Report, Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names, runs,
+    Ages, AllMarks, Board, CutOff, EpisodeMarks, Finding, Host, Icon, Line, News, Outage, Place, ProcessId,
+    Project, Reason, Report, Row, Session, Settings, State, Stop, Time, Update, ageing, attention, names,
+    runs,
 };
 
 #[derive(Default)]
@@ -116,6 +117,10 @@ impl Composer {
     pub fn set_machines(&mut self, outages: Vec<Outage>, crowded: Vec<Line>) {
         self.board.outages = outages;
         self.board.crowded = crowded;
+    }
+
+    pub fn set_cut_off(&mut self, cut_off: Vec<CutOff>) {
+        self.board.cut_off = cut_off;
     }
 
     pub fn set_faults(&mut self, faults: Vec<Finding>) {
@@ -228,7 +233,10 @@ impl Composer {
         slot.changes_at = slot.changes_at.into_iter().chain(assessment.changes_at).min();
         // A conversation behind another has a row only while it has something for the user.
         let is_done = assessment.seen || shown.verdict.state == State::Idle;
-        if shown.report.is_behind() && is_done && !shown.report.verdict.is_in_turn() {
+        if (shown.report.is_behind() || shown.report.goes_when_seen)
+            && is_done
+            && !shown.report.verdict.is_in_turn()
+        {
             return None;
         }
         let session = session(shown, slot, marks, &assessment);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Recognises a text again without storing it: 32 bits of FNV-1a.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest(u32);
 
 impl Digest {

@@ -18,6 +18,10 @@ pub enum Icon {
     Idle,
     /// A machine went out of reach with something going on. No session has this icon.
     Lost,
+    /// A session ended with something open. No live session has this icon.
+    #[serde(rename = "cut-off")]
+    #[strum(serialize = "cut-off")]
+    CutOff,
     /// Something of ours does not work, so the board may be wrong. No session has this icon.
     Broken,
 }
@@ -33,6 +37,7 @@ impl Icon {
             Self::Stalled => '⊖',
             Self::Idle => '◌',
             Self::Lost => '⊘',
+            Self::CutOff => '↻',
             Self::Broken => '⚠',
         }
     }

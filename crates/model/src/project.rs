@@ -25,6 +25,12 @@ impl Project {
         }
     }
 
+    /// Returns the name with the worktree's, if it is in one.
+    pub fn full_name(&self) -> Line {
+        self.short_worktree()
+            .map_or(self.name.clone(), |worktree| Line::new(&format!("{} ({worktree})", self.name)))
+    }
+
     /// `refunds`, for the worktree `billing-api-refunds` of `billing-api`.
     pub(crate) fn short_worktree(&self) -> Option<Line> {
         let worktree = self.worktree.as_ref()?;

@@ -46,6 +46,43 @@ pub struct Report {
     /// Set where another session's tool may have started it.
     pub starter: Option<Starter>,
     pub remote: Option<Remote>,
+    /// This is set for a session that a person has sent a message to, and that can be opened again.
+    pub resume: Option<Resume>,
+    /// Nothing else would end its row, so that goes once it has nothing for the user.
+    pub goes_when_seen: bool,
+}
+
+/// How a session can be opened again after its process has ended.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Resume {
+    /// The first word is a program on `PATH`. All are plain words.
+    pub words: Vec<String>,
+    /// With `None`, it is the folder of the session's process.
+    pub folder: Option<String>,
+    /// The variables that choose its account.
+    pub variables: &'static [&'static str],
+    /// The flags and variables that limit it, and that resuming loses.
+    pub limits: &'static [&'static str],
+    /// It is known from more than a file that a sandbox can write.
+    pub is_vouched_for: bool,
+    pub may_start_work: bool,
+    /// Its source tells when the user quits it.
+    pub tells_of_quitting: bool,
+    /// Its turn goes on without its terminal, and has a row again after at most this many milliseconds.
+    pub returns_within: i64,
+}
+
+impl Resume {
+    pub fn by(program: &str, option: &str, id: &SessionId) -> Self {
+        Self { words: [program, option, id.as_str()].map(str::to_owned).into(), ..Self::default() }
+    }
+}
+
+/// A session that the user has quit, with the start time of the process that had it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quit {
+    pub id: SessionId,
+    pub start: u64,
 }
 
 /// A session on another machine. That machine has aged its verdict, held back blips and found its place.
@@ -86,6 +123,8 @@ impl Report {
             former_key: None,
             starter: None,
             remote: None,
+            resume: None,
+            goes_when_seen: false,
         }
     }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EpisodeMarks, ProcessId, Report, Time, Unsent};
+use crate::{EpisodeMarks, ProcessId, Report, SECOND, Time, Unsent, Verdict};
 
 /// The oldest marks make way, first those whose sessions have ended.
 const MAX_MARKS: usize = 512;
+const CARRY_SKEW: i64 = SECOND;
 
 /// One kind of mark on one episode, as it is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +52,11 @@ impl Marks {
     fn covering(&self, report: &Report) -> Option<Mark> {
         let keys = [Some(&report.key), report.former_key.as_ref()];
         let mut marks = keys.into_iter().filter_map(|key| self.sessions.get(key?));
-        marks.find(|mark| mark.episode == report.verdict.episode).copied()
+        let Verdict { episode, is_carried_over, .. } = report.verdict;
+        // Once later turns have run, the witnesses date a reply's end a little differently.
+        marks
+            .find(|mark| mark.episode == episode || is_carried_over && mark.episode + CARRY_SKEW >= episode)
+            .copied()
     }
 }
 

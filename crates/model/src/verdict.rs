@@ -24,6 +24,8 @@ pub struct Verdict {
     pub episode: Time,
     /// The user ended the turn, or stopped the process, and so has nothing to read.
     pub is_users_doing: bool,
+    /// Turns that a schedule or a monitor began have run since this reply, and another is pending.
+    pub is_carried_over: bool,
     /// The rule that decided, for `explain`.
     pub why: &'static str,
 }
@@ -59,6 +61,7 @@ impl Verdict {
             confidence: Confidence::Explicit,
             episode: since,
             is_users_doing: false,
+            is_carried_over: false,
             why,
         }
     }

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::row::Timestamp;
-use crate::{Finding, Icon, Line, Row};
+use crate::{CutOff, Finding, Icon, Line, Row};
 
 /// Adding a field does not change it.
 pub const VERSION: u32 = 1;
@@ -19,6 +19,7 @@ pub struct Board {
     pub faults: Vec<Finding>,
     pub headline: Option<Headline>,
     pub sessions: Vec<Row>,
+    pub cut_off: Vec<CutOff>,
 }
 
 /// What the panel shows: one session, and the N of `+N`.

@@ -21,6 +21,19 @@ pub fn last_input(terminal: &Path) -> Option<Time> {
     Some(Time(terminal.metadata().ok()?.atime() * SECOND))
 }
 
+/// Keeps a terminal's times readable after it has been closed. This does not keep the terminal open.
+pub struct InputClock(fs::File);
+
+impl InputClock {
+    pub fn of(terminal: &Path) -> Option<Self> {
+        Some(Self(rustix::fs::open(terminal, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?.into()))
+    }
+
+    pub fn last_input(&self) -> Option<Time> {
+        Some(Time(self.0.metadata().ok()?.atime() * SECOND))
+    }
+}
+
 pub fn last_input_to_any() -> Option<Time> {
     fs::read_dir("/dev/pts").ok()?.flatten().filter_map(|terminal| last_input(&terminal.path())).max()
 }

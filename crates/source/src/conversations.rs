@@ -1,12 +1,17 @@
 //! Which of the conversations in one terminal get a row, and which of them is in front.
 
-use status_model::{ProcessId, SECOND, Shown, Time};
+use status_model::{ProcessId, SECOND, Shown, Time, Verdict};
 use status_process::Process;
 
 use crate::{AgentSession, clock};
 
-/// A prompt whose terminal has gone gets a row of its own after this long, unless a new terminal takes it over.
+/// A turn whose terminal has gone gets a row of its own after this long, unless a new terminal takes it over.
 pub const TAKE_OVER_MS: i64 = 20 * SECOND;
+
+/// Returns how long a session with this verdict can be without a row, where a shared process runs its turns.
+pub fn returns_within(verdict: &Verdict) -> i64 {
+    if verdict.is_in_turn() { TAKE_OVER_MS + 2 * SECOND } else { 0 }
+}
 
 /// The process through which the user deals with a conversation.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +68,7 @@ pub fn rows_of_one_terminal(mut all: Vec<Conversation>, switches: Switches) -> V
 
 #[cfg(test)]
 mod tests {
-    use status_model::{Reason, Report, State, Verdict, Witness};
+    use status_model::{Reason, Report, State, Witness};
 
     use super::*;
 

@@ -24,7 +24,7 @@ pub use log::warn_once;
 pub use mailbox::{Mailbox, Sender};
 pub use optional::{Agent, AgentSession, AgentSpec, Optional, Plugin};
 pub use starter::starter_of;
-use status_model::{Line, Outage, ProcessId, Settings, Time, Update};
+use status_model::{Line, Outage, ProcessId, Quit, Settings, Time, Update};
 use status_process::Environment;
 use status_store::{Paths, Stored};
 use tokio::sync::Notify;
@@ -45,6 +45,11 @@ pub trait Source: Send {
     }
 
     fn process_exited(&mut self, _process: ProcessId) {}
+
+    /// Returns the sessions that it has learned the user to have quit, since the last call.
+    fn take_quits(&mut self) -> Vec<Quit> {
+        Vec::new()
+    }
 
     /// Called every 20 s while any session is busy.
     fn tick(&mut self) {}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use status_model::{Ages, Finding, Settings};
+use status_model::{Ages, Finding, Roster, Settings};
 
 use crate::file::{self, Format};
 use crate::{Agents, Dismissals, Heard, Machines, Outbox, Paths, Receipt, Seen, Snoozes, Stored};
@@ -58,6 +58,7 @@ stored! {
     Outbox: "outbox.json", version 1;
     Heard: "heard.json", version 1;
     Ages: "ages.json", version 1;
+    Roster: "roster.json", version 1;
     Agents: "agents.json", version 1;
     Machines: "machines.json", version 1;
     Receipt: "install.json", version 1;

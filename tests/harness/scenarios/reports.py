@@ -73,7 +73,7 @@ def probe_report_monitor(s):
     )
     s.holds("waiting/finished", seconds=1, timeout=10)
     s.see("Noted")
-    s.holds("idle/scheduled")
+    s.holds("waiting/finished")
 
 
 def workflow(s, *replies):

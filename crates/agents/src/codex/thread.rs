@@ -109,7 +109,13 @@ impl Thread {
 
     /// The daemon unloads a thread a minute after its terminal has left it, whether it was read or not.
     pub fn is_worth_keeping(&self) -> bool {
-        self.is_locked || self.is_loaded || self.terminal().is_some()
+        let is_unread = self.rollout.turn.as_ref().is_some_and(|turn| self.was_left_before(turn.at));
+        self.is_locked || self.is_loaded || self.terminal().is_some() || is_unread
+    }
+
+    /// Whether we saw its terminal go before this time. One that had none when we first saw it may have been read.
+    pub fn was_left_before(&self, time: Time) -> bool {
+        self.orphaned_at.is_some_and(|at| Time::default() < at && at < time)
     }
 
     pub fn parent(&self) -> Option<&SessionId> {

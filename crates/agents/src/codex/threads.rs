@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use status_model::{Attach, ProcessId, Reason, SECOND, SessionId, State, Target, Time};
+use status_model::{Attach, ProcessId, Reason, Report, Resume, SECOND, SessionId, State, Target, Time};
 use status_source::AgentSession;
-use status_source::conversations::{Conversation, Switches, TAKE_OVER_MS, Terminal, rows_of_one_terminal};
+use status_source::conversations::{
+    Conversation, Switches, TAKE_OVER_MS, Terminal, returns_within, rows_of_one_terminal,
+};
 
 use crate::codex::rollout::{Rollout, made_at};
 use crate::codex::thread::{ASKS_AFTER_MS, Activity, Holder, Live, Role, Thread, Whereabouts};
@@ -117,7 +119,9 @@ impl Threads {
             let most_urgent = self.family(id).min_by_key(|member| member.activity(now)).unwrap_or(thread);
             let mut verdict = thread.verdict(id, most_urgent, terminal, now);
             verdict.detail.take_if(|_| verdict.reason == Some(Reason::Finished) && !shows_last_line);
-            let is_asking = matches!(verdict.reason, Some(Reason::Permission | Reason::Question));
+            let is_unread = verdict.need().is_some_and(|need| thread.was_left_before(need.episode));
+            let has_news =
+                is_unread || verdict.is_prompt() || verdict.is_in_turn() && thread.was_left_before(now);
             let is_idle = verdict.state == State::Idle;
             let mut session =
                 thread.session(id, holder, verdict, terminal.map(|terminal| terminal.process.into()));
@@ -126,14 +130,15 @@ impl Threads {
 
             match (terminal, thread.orphaned_at) {
                 (Some(terminal), _) => {
+                    session.report.resume = resume_of(&session.report, thread, holder);
                     let in_front_at = in_front_at(id, thread, holder);
                     terminals
                         .entry(terminal.process)
                         .or_default()
                         .push(Conversation { session, in_front_at });
                 }
-                (None, Some(at)) if is_asking && now < at + TAKE_OVER_MS => due.push(at + TAKE_OVER_MS),
-                (None, Some(_)) if is_asking => {
+                (None, Some(at)) if has_news && now < at + TAKE_OVER_MS => due.push(at + TAKE_OVER_MS),
+                (None, Some(_)) if has_news => {
                     let arguments = vec!["resume".to_owned(), id.to_string()];
                     let attach = Some(Attach {
                         open_in: None,
@@ -142,6 +147,7 @@ impl Threads {
                         variables: vec!["CODEX_HOME".into()],
                     });
                     session.report.target = Some(Target { attach, ..holder.terminal.process.into() });
+                    session.report.goes_when_seen = true;
                     rows.push(session);
                 }
                 // The daemon has yet to name its terminal.
@@ -185,6 +191,19 @@ impl Threads {
         }
         matches!(orphans[..], [only] if std::ptr::eq(only, thread)).then_some(*taker)
     }
+}
+
+fn resume_of(report: &Report, thread: &Thread, holder: &Holder) -> Option<Resume> {
+    (thread.rollout.turn.is_some() && !thread.rollout.is_scripted).then(|| Resume {
+        folder: Some(report.cwd.clone()),
+        variables: &["CODEX_HOME"],
+        limits: &["-c", "--config", "--disable", "-p", "--profile"],
+        is_vouched_for: true,
+        // An active goal goes on by itself, and keeps a thread at work unless that fails.
+        may_start_work: report.verdict.is_in_turn() || report.verdict.is_failure(),
+        returns_within: if holder.role == Role::Daemon { returns_within(&report.verdict) } else { 0 },
+        ..Resume::by("codex", "resume", &report.id)
+    })
 }
 
 /// An editor can show several chats at once, so writing in one does not mean that another was read.

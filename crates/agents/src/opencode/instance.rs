@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use status_model::{ProcessId, Starter, Time};
+use status_model::{ProcessId, SessionId, Starter, Time};
 use status_process::{Process, TcpSockets};
 use status_source::conversations::Terminal;
 use status_source::{clock, starter_of, warn_once};
@@ -16,6 +16,11 @@ pub(crate) struct Instance {
     pub terminal: Terminal,
     pub role: Role,
     pub starter: Starter,
+    pub is_scripted: bool,
+    /// Its process is opencode. A sandbox can write a record about any other.
+    pub is_genuine: bool,
+    /// The conversation that it was started on.
+    pub opened: Option<SessionId>,
     /// Of a server or the service.
     pub clients: Vec<Client>,
 }
@@ -68,6 +73,12 @@ impl Instance {
             terminal: Terminal::of(process),
             role,
             starter: starter_of(process, process.has_argument(&["run"])),
+            is_scripted: process.has_argument(&["run"]),
+            is_genuine: process
+                .binary_path()
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().contains("opencode")),
+            opened: opened_by(process),
             clients: if role == Role::Terminal { Vec::new() } else { clients_of(process) },
         }
     }
@@ -75,6 +86,12 @@ impl Instance {
     pub fn processes(&self) -> impl Iterator<Item = ProcessId> {
         self.clients.iter().map(|client| client.terminal.process).chain([self.terminal.process])
     }
+}
+
+fn opened_by(process: &Process) -> Option<SessionId> {
+    let named =
+        process.arguments().into_iter().skip_while(|word| word != "--session" && word != "-s").nth(1)?;
+    named.into_string().ok()?.try_into().ok()
 }
 
 fn clients_of(server: &Process) -> Vec<Client> {

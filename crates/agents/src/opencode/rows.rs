@@ -1,20 +1,28 @@
 //! From all records to a row for each conversation, with its terminal. Nothing here does I/O or reads a clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use status_model::{
-    Attach, Line, ProcessId, Report, SessionId, Shown, State, Target, Time, Verdict, Witness,
+    Attach, Line, ProcessId, Report, Resume, SessionId, Shown, State, Target, Time, Verdict, Witness,
 };
 use status_source::AgentSession;
-use status_source::conversations::{Conversation, Switches, TAKE_OVER_MS, Terminal, rows_of_one_terminal};
+use status_source::conversations::{
+    Conversation, Switches, TAKE_OVER_MS, Terminal, returns_within, rows_of_one_terminal,
+};
 
 use crate::opencode::SPEC;
 use crate::opencode::instance::{Instance, Role};
 use crate::opencode::record::Noted;
 
-/// Also says when time alone will change them.
-pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSession>, Option<Time>) {
+/// Also says when time alone will change them. `unfinished` is kept from call to call. It has the conversations whose
+/// turn was under way when a terminal last held them.
+pub(crate) fn of(
+    all: &[&Instance],
+    unfinished: &mut BTreeSet<String>,
+    last_exit: Time,
+    now: Time,
+) -> (Vec<AgentSession>, Option<Time>) {
     let mut rows = Vec::new();
     let mut due = None;
     let mut terminals = BTreeMap::<ProcessId, Vec<Conversation>>::new();
@@ -23,8 +31,15 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
             let Some(mut session) = session_of(noted, server) else { continue };
             match terminal_of(noted, server, all) {
                 Some((terminal, viewer)) => {
-                    // A turn from before this terminal started is history.
                     let verdict = &session.report.verdict;
+                    if verdict.is_in_turn() && !viewer.is_scripted {
+                        unfinished.insert(noted.session.clone());
+                    } else {
+                        unfinished.remove(&noted.session);
+                    }
+                    session.report.resume =
+                        resume_of(&session.report, viewer).filter(|_| viewer.role == Role::Terminal);
+                    // A turn from before this terminal started is history.
                     if verdict.is_in_turn() || verdict.since >= terminal.started_at {
                         session.report.target = Some(terminal.process.into());
                         let in_front_at = in_front_at(&noted.session, viewer);
@@ -35,7 +50,7 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
                     }
                 }
                 None if server.role == Role::Server => rows.push(session.shown(Shown::No)),
-                None if !session.report.verdict.is_prompt() => {}
+                None if !session.report.verdict.is_prompt() && !unfinished.contains(&noted.session) => {}
                 None if now < last_exit + TAKE_OVER_MS => due = Some(last_exit + TAKE_OVER_MS),
                 None => {
                     let arguments = vec!["--session".to_owned(), session.report.id.to_string()];
@@ -46,6 +61,7 @@ pub(crate) fn of(all: &[&Instance], last_exit: Time, now: Time) -> (Vec<AgentSes
                         variables: vec!["XDG_CONFIG_HOME".into()],
                     });
                     session.report.target = Some(Target { attach, ..server.terminal.process.into() });
+                    session.report.goes_when_seen = true;
                     rows.push(session);
                 }
             }
@@ -111,20 +127,39 @@ fn rows_of(instance: &Instance, mut held: Vec<Conversation>) -> Vec<AgentSession
     rows
 }
 
+fn resume_of(report: &Report, terminal: &Instance) -> Option<Resume> {
+    let has_a_service = terminal.record.tells_each_view;
+    (!terminal.is_scripted).then(|| Resume {
+        variables: &["XDG_CONFIG_HOME", "XDG_DATA_HOME"],
+        limits: &["OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"],
+        is_vouched_for: terminal.is_genuine,
+        // The service of opencode 2 continues every turn that was cut off, in every folder.
+        may_start_work: has_a_service,
+        returns_within: if has_a_service { returns_within(&report.verdict) } else { 0 },
+        ..Resume::by(SPEC.name, "--session", &report.id)
+    })
+}
+
 fn key_of(process: ProcessId) -> String {
     format!("opencode:{}:{}", process.pid, process.start)
 }
 
 fn idle(instance: &Instance, since: Time) -> Option<AgentSession> {
     let process = instance.terminal.process;
-    let id = format!("opencode-{}", process.pid).try_into().ok()?;
+    // A conversation that was opened again has had no event yet.
+    let shown = match instance.record.views.last() {
+        Some(view) => SessionId::try_from(view.session.clone()).ok(),
+        None => instance.opened.clone(),
+    };
+    let id = shown.clone().or_else(|| format!("opencode-{}", process.pid).try_into().ok())?;
     let verdict =
         Verdict::new(State::Idle, None, Time::plausible(since.0)?, Witness::Hook, "the plugin says so");
-    let report = Report {
+    let mut report = Report {
         cwd: instance.record.cwd.clone(),
         target: Some(process.into()),
         ..Report::new(key_of(process), id, SPEC.name, verdict)
     };
+    report.resume = resume_of(&report, instance).filter(|_| shown.is_some());
     Some(AgentSession { report, facts: vec![("plugin", "no conversation".to_owned())] })
 }
 

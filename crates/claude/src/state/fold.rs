@@ -295,8 +295,18 @@ fn over(evidence: &Evidence<'_>, ending: &Ending, turn: &Turn) -> Verdict {
             resets_at: failure.resets_at,
             ..verdict(State::Blocked, "the turn ended in an error")
         },
-        Ending::Finished if will_wake_itself(evidence) => verdict(State::Waiting, "")
-            .into_idle(Some(Reason::Scheduled), "a schedule began the turn, and another wake-up is pending"),
+        Ending::Finished if will_wake_itself(evidence) => match earlier_reply(evidence) {
+            Some(at) => Verdict {
+                since: at,
+                episode: at,
+                is_carried_over: true,
+                ..verdict(State::Waiting, "only a schedule has begun a turn since the reply to the user")
+            },
+            None => verdict(State::Waiting, "").into_idle(
+                Some(Reason::Scheduled),
+                "a schedule began the turn, and another wake-up is pending",
+            ),
+        },
         Ending::Finished => verdict(State::Waiting, "the turn is over"),
         // Only the transcript says that the user did it. From hooks we merely conclude that the turn is over.
         Ending::Interrupted => Verdict {
@@ -306,6 +316,16 @@ fn over(evidence: &Evidence<'_>, ending: &Ending, turn: &Turn) -> Verdict {
         Ending::Rejected => verdict(State::Waiting, "a hook rejected the message"),
     };
     unless_scripted(verdict, evidence)
+}
+
+/// Returns the end of the last turn that the user began, if this process ran it.
+fn earlier_reply(evidence: &Evidence<'_>) -> Option<Time> {
+    let started_at = evidence.registry.and_then(|registry| registry.started_at);
+    let started_at = started_at.or(evidence.hooks.and_then(|hooks| hooks.started_at));
+    let by_transcript = evidence.transcript.and_then(|transcript| transcript.earlier_reply);
+    by_transcript
+        .filter(|at| Some(*at) >= started_at)
+        .or(evidence.hooks.and_then(|hooks| hooks.earlier_reply))
 }
 
 fn will_wake_itself(evidence: &Evidence<'_>) -> bool {

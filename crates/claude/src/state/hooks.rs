@@ -24,7 +24,10 @@ pub enum EventKind {
     SessionStarted {
         replaced: bool,
     },
-    SessionEnded,
+    /// `is_by_the_user`: they have quit, or have gone on to another conversation.
+    SessionEnded {
+        is_by_the_user: bool,
+    },
     /// `turn` tells a new message from a replayed event; `text` is compared with the pending wake-ups.
     Submitted {
         turn: Digest,
@@ -144,6 +147,11 @@ pub struct Hooks {
     pub compacting: Option<Time>,
     /// A schedule began the turn.
     pub scheduled: bool,
+    /// In such a turn, this is when the last turn that the user began had its reply.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_reply: Option<Time>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub was_quit: bool,
     pub wakeups: Vec<Digest>,
     pub tasks: Tasks,
     /// `tasks` comes from Claude Code's list, and not from sub-agents' own events.
@@ -226,11 +234,10 @@ impl Hooks {
                 self.forget(subagent, at)
             }
             _ if subagent.is_some() => {}
-            EventKind::SessionEnded => *self = Self { phase: Phase::Closed, ..Self::new(at) },
-            EventKind::Submitted { turn, text, by_monitor } => {
-                self.submit(*turn, *text, at);
-                self.scheduled |= by_monitor;
+            EventKind::SessionEnded { is_by_the_user } => {
+                *self = Self { phase: Phase::Closed, was_quit: *is_by_the_user, ..Self::new(at) };
             }
+            EventKind::Submitted { turn, text, by_monitor } => self.submit(*turn, *text, *by_monitor, at),
             EventKind::TeammateAsked => {
                 // Within a second, this is the same event again.
                 self.team.asked_at =
@@ -275,15 +282,18 @@ impl Hooks {
         }
     }
 
-    fn submit(&mut self, turn: Digest, text: Digest, at: Time) {
+    fn submit(&mut self, turn: Digest, text: Digest, by_monitor: bool, at: Time) {
         let asking = self.prompts.iter().any(|prompt| prompt.subagent.is_none());
         if self.phase == Phase::Working && self.turn == Some(turn) && !asking && self.compacting.is_none() {
             return;
         }
+        let own_reply = (self.phase == Phase::Ended(Ending::Finished)).then_some(self.since);
+        let earlier_reply = if self.scheduled { self.earlier_reply } else { own_reply };
         self.forget(&None, at);
         self.begin_turn(at);
         self.turn = Some(turn);
-        self.scheduled = self.wakeups.contains(&text);
+        self.scheduled = by_monitor || self.wakeups.contains(&text);
+        self.earlier_reply = earlier_reply.filter(|_| self.scheduled);
         if !self.tasks_listed {
             self.tasks = Tasks::default();
         }

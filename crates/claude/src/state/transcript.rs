@@ -83,6 +83,8 @@ pub struct Transcript {
     /// This version notes each request, and so can be relied on to note that the Stop hooks ran.
     pub logs_requests: bool,
     pub scheduled: bool,
+    /// In a scheduled turn, this is when the last turn that the user began had its reply.
+    pub earlier_reply: Option<Time>,
     pub wakeup: bool,
     pub subagents: bool,
     pub has_started_teammate: bool,
@@ -113,9 +115,14 @@ impl Transcript {
             Note::GeneratedTitle(title) => return self.generated_title = Some(title),
             Note::CommandOver => return self.command_over_at = at,
             Note::Submitted { scheduled } => {
-                // Nothing but the titles carries over, so reading from here gives what reading it all does.
+                // Nothing but the titles carries over into the user's turn, so reading can begin there.
+                let has_replied =
+                    matches!(self.progress, Progress::Replied | Progress::Ended(Ending::Finished));
+                let earlier_reply =
+                    if self.scheduled { self.earlier_reply } else { has_replied.then_some(self.at) };
+                let earlier_reply = earlier_reply.filter(|_| scheduled);
                 let (custom_title, generated_title) = (self.custom_title.take(), self.generated_title.take());
-                *self = Self { scheduled, custom_title, generated_title, ..Self::default() };
+                *self = Self { scheduled, earlier_reply, custom_title, generated_title, ..Self::default() };
                 self.turn_began = Some(at);
                 self.unblock(Progress::Working, at);
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use status_model::{Attach, News, ProcessId, Reason, Report, SessionId, Settings, Target, Time};
+use status_model::{Attach, News, ProcessId, Reason, Report, Resume, SessionId, Settings, Target, Time};
 
 use crate::AGENT;
 use crate::state::{
@@ -13,6 +13,15 @@ use crate::system::Origin;
 
 /// A move to the background takes under a second.
 const MOVE_MS: i64 = 5000;
+const LIMITS_THAT_RESUMING_LOSES: &[&str] = &[
+    "--disable-slash-commands",
+    "--disallowed-tools",
+    "--disallowedTools",
+    "--setting-sources",
+    "--settings",
+    "--strict-mcp-config",
+    "--tools",
+];
 
 pub struct TrackedProcess {
     pub slot: String,
@@ -206,10 +215,26 @@ impl TrackedProcess {
                 ..process.into()
             }),
             is_in_container: self.is_in_container,
+            resume: self.resume(role),
             former_key: parked.map(|parked| parked.key()),
             ..Report::new(self.key(), sighting.id.clone(), AGENT, verdict)
         };
         (News::Report(Box::new(report)), moving_until.or_else(|| changes_at(&evidence, now)))
+    }
+
+    fn resume(&self, role: Role) -> Option<Resume> {
+        let sighting = &self.sighting;
+        let is_interactive = role == Role::Attended && sighting.job().is_none();
+        (is_interactive && self.has_had_a_turn()).then(|| Resume {
+            // A hook's folder follows the shell's `cd`, and is a stranger's word.
+            folder: sighting.registry.as_ref().and_then(|registry| registry.cwd.clone()),
+            variables: &["CLAUDE_CONFIG_DIR"],
+            limits: LIMITS_THAT_RESUMING_LOSES,
+            is_vouched_for: sighting.registry.is_some(),
+            may_start_work: sighting.hooks().is_some_and(|hooks| !hooks.wakeups.is_empty()),
+            tells_of_quitting: sighting.entry.is_some(),
+            ..Resume::by("claude", "--resume", &sighting.id)
+        })
     }
 
     fn chat(&self) -> Option<String> {

@@ -40,6 +40,11 @@ pub async fn dismiss(client: &Client, arguments: Dismiss) -> Result<()> {
             let done = if arguments.undo { "Brought back" } else { "Dismissed" };
             return Ok(say(format_args!("{done} {word}, which is out of reach"))?);
         }
+        Some(word) if !arguments.undo && select::means_cut_off(board, word) => {
+            let entry = select::cut_off(board, word)?;
+            client.forget(&entry.key).await?;
+            return Ok(say(format_args!("Dismissed {}, which was cut off", entry.name))?);
+        }
         Some(word) => vec![select::one(board, word)?],
         None if arguments.failed => board.sessions.iter().filter(|row| row.is_failure()).collect(),
         None => board.sessions.iter().filter(|row| row.is_ending()).collect(),

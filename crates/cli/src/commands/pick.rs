@@ -10,18 +10,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use status_helper::protocol::{Follower, Goal, OpenedFrom, OwnPane, Scope, StartingPoint};
+use status_helper::protocol::{Follower, Goal, OpenedFrom, OwnPane, Reopened, Scope, StartingPoint};
 use status_helper::{Client, Feed, View};
 use status_jump::look;
-use status_model::{Action, Line, Marking, Session, Target};
+use status_model::{Action, CutOff, Line, Marking, Session, Target};
 use status_process::Process;
 use status_source::clock;
 use status_source::workers::{self, Task};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-use super::focus;
 use super::watch::TICK;
+use super::{focus, reopen};
 use crate::arguments::{Origin, USUAL_SNOOZE, snooze_time};
 use crate::output::asked_to_end;
 use crate::output::picker::{self, Screen};
@@ -96,9 +96,9 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
     let mut peeking: Option<(Arc<Session>, Task)> = None;
     let mut peek = (String::new(), String::new());
     loop {
-        let rows = picker.rows();
-        let selected = picker.select_among(&rows);
-        let session = selected.map(|index| &rows[index]);
+        let (rows, cut_off) = (picker.rows(), picker.cut_off());
+        let selected = picker.select_among(&rows, &cut_off);
+        let session = selected.and_then(|index| rows.get(index));
         if peeking.as_ref().map(|(session, _)| session) != session {
             peeking =
                 session.map(|session| (session.clone(), picker.start_peek(session, peek_sender.clone())));
@@ -108,14 +108,16 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
             settings: &picker.view.settings,
             filter: &picker.filter,
             rows: &rows,
+            cut_off: &cut_off,
             selected,
             peek: if session.is_some_and(|session| session.key == peek.0) { &peek.1 } else { "" },
             notice: picker.notice.as_deref(),
         };
         console.draw(screen.lines(Look::of_stdout()))?;
+        client.acknowledge(&cut_off).await?;
         tokio::select! {
             event = console.next_event() => match event {
-                Some(Event::Key(key)) => if let Some(exit) = picker.press(key, &rows, selected).await? {
+                Some(Event::Key(key)) => if let Some(exit) = picker.press(key, &rows, &cut_off, selected).await? {
                     return Ok(exit);
                 },
                 Some(_) => {}
@@ -138,11 +140,18 @@ impl Picker<'_> {
         rows
     }
 
-    fn select_among(&mut self, rows: &[Arc<Session>]) -> Option<usize> {
+    fn cut_off(&self) -> Vec<CutOff> {
+        let name_of = |entry: &CutOff| entry.shown_name(&self.view.settings).to_string();
+        let entries = self.view.board.cut_off.iter();
+        entries.filter(|entry| picker::has_each_word(&name_of(entry), &self.filter)).cloned().collect()
+    }
+
+    fn select_among(&mut self, rows: &[Arc<Session>], cut_off: &[CutOff]) -> Option<usize> {
         let is_selected = |row: &Arc<Session>| self.selected.as_ref().is_some_and(|key| row.has_had_key(key));
-        let index = rows.iter().position(is_selected).unwrap_or(0);
-        self.selected = Some(rows.get(index)?.key.clone());
-        Some(index)
+        let among_cut_off = cut_off.iter().position(|entry| Some(&entry.key) == self.selected.as_ref());
+        let index = rows.iter().position(is_selected).or(among_cut_off.map(|index| rows.len() + index));
+        self.select(rows, cut_off, index.unwrap_or(0));
+        self.selected.as_ref().map(|_| index.unwrap_or(0))
     }
 
     /// Sends the session's key and what its pane shows.
@@ -160,24 +169,34 @@ impl Picker<'_> {
         &mut self,
         key: KeyEvent,
         rows: &[Arc<Session>],
+        cut_off: &[CutOff],
         selected: Option<usize>,
     ) -> Result<Option<Exit>> {
-        let (index, last) = (selected.unwrap_or(0), rows.len().saturating_sub(1));
+        let (index, last) = (selected.unwrap_or(0), (rows.len() + cut_off.len()).saturating_sub(1));
+        let entry = selected.and_then(|index| cut_off.get(index.checked_sub(rows.len())?));
         let with_control = key.modifiers.contains(KeyModifiers::CONTROL);
         let offered = self.offered.take();
         self.notice = None;
+        match (key.code, with_control, entry) {
+            (KeyCode::Enter, _, Some(entry)) => return Ok(self.reopen(entry).await),
+            (KeyCode::Char('x'), true, Some(entry)) => {
+                return self.client.forget(&entry.key).await.map(|()| None);
+            }
+            (KeyCode::Char('r' | 'z'), true, Some(_)) => return Ok(None),
+            _ => {}
+        }
         match (key.code, with_control) {
             (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd' | 'g'), true) => return Ok(Some(Exit::Leave)),
             (KeyCode::Enter, _) if offered.is_some() => return Ok(offered.map(Exit::Attach)),
             (KeyCode::Enter, _) if selected.is_some() => return self.go(&rows[index]).await,
             (KeyCode::Down | KeyCode::Tab, _) | (KeyCode::Char('n' | 'j'), true) => {
-                self.select(rows, last.min(index + 1))
+                self.select(rows, cut_off, last.min(index + 1))
             }
             (KeyCode::Up | KeyCode::BackTab, _) | (KeyCode::Char('p' | 'k'), true) => {
-                self.select(rows, index.saturating_sub(1))
+                self.select(rows, cut_off, index.saturating_sub(1))
             }
-            (KeyCode::Home | KeyCode::PageUp, _) => self.select(rows, 0),
-            (KeyCode::End | KeyCode::PageDown, _) => self.select(rows, last),
+            (KeyCode::Home | KeyCode::PageUp, _) => self.select(rows, cut_off, 0),
+            (KeyCode::End | KeyCode::PageDown, _) => self.select(rows, cut_off, last),
             (KeyCode::Char(letter @ ('r' | 'z' | 'x')), true) if selected.is_some() => {
                 let marked = self.mark(&rows[index].key, letter).await;
                 self.notice = marked.err().map(|error| Line::new(&format!("{error:#}")).to_string());
@@ -193,8 +212,21 @@ impl Picker<'_> {
         Ok(None)
     }
 
-    fn select(&mut self, rows: &[Arc<Session>], index: usize) {
-        self.selected = rows.get(index).map(|row| row.key.clone());
+    fn select(&mut self, rows: &[Arc<Session>], cut_off: &[CutOff], index: usize) {
+        let mut keys = rows.iter().map(|row| &row.key).chain(cut_off.iter().map(|entry| &entry.key));
+        self.selected = keys.nth(index).cloned();
+    }
+
+    async fn reopen(&mut self, entry: &CutOff) -> Option<Exit> {
+        let notice = match reopen::one(self.client, entry, &self.view.settings, self.from.clone()).await {
+            Ok(Reopened::NoWindow) => {
+                "There is no window to open it in. Run `reopen` with its name".to_owned()
+            }
+            Ok(_) => return Some(Exit::Jumped),
+            Err(error) => Line::new(&format!("{error:#}")).to_string(),
+        };
+        self.notice = Some(notice);
+        None
     }
 
     /// Each key also undoes what it has done.

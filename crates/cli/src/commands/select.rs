@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use status_model::{Board, Session};
+use status_model::{Board, CutOff, Session};
 
 use crate::output::summary;
 
@@ -20,6 +20,26 @@ pub fn one<'a>(board: &'a Board, word: &str) -> Result<&'a Arc<Session>> {
             bail!("no session matches {word:?}. These are running:{}{outages}", list(&board.sessions))
         }
     }
+}
+
+pub fn cut_off<'a>(board: &'a Board, word: &str) -> Result<&'a CutOff> {
+    let found = board.cut_off_named(word, folder_named(word).as_deref().map(Path::new));
+    match found[..] {
+        [only] => Ok(only),
+        [] if !board.named(word, None).is_empty() => bail!("{word:?} is open already"),
+        [] => bail!("no cut-off session matches {word:?}. `reopen` lists them"),
+        _ => {
+            let lines: String = found.iter().map(|each| format!("\n  {}  {}", each.id, each.name)).collect();
+            bail!("{word:?} could mean any of these sessions:{lines}")
+        }
+    }
+}
+
+/// A live session of that name comes first.
+pub fn means_cut_off(board: &Board, word: &str) -> bool {
+    let folder = folder_named(word);
+    let folder = folder.as_deref().map(Path::new);
+    board.named(word, folder).is_empty() && !board.cut_off_named(word, folder).is_empty()
 }
 
 /// A session of that name comes first.

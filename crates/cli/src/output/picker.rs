@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use status_model::{Board, Row, Session, Settings};
+use status_model::{Board, CutOff, Icon, Row, Session, Settings};
 use status_source::clock;
 use unicode_width::UnicodeWidthStr;
 
 use super::table::{Look, colour_of, cut, pad};
-use super::{age, description, missed_lines, summary};
+use super::{age, description, missed_lines, summary, words};
 
 const KEYS: &str = "Enter go  ^R seen  ^Z snooze  ^X dismiss  Esc leave";
 const WIDEST_NAME: usize = 32;
@@ -21,6 +21,8 @@ pub struct Screen<'a> {
     pub filter: &'a str,
     /// Those that the filter lets through.
     pub rows: &'a [Arc<Session>],
+    /// They follow the rows, and `selected` counts on through them.
+    pub cut_off: &'a [CutOff],
     pub selected: Option<usize>,
     pub peek: &'a str,
     /// It takes the place of the keys.
@@ -30,6 +32,10 @@ pub struct Screen<'a> {
 /// Whether each word of the filter is in what is shown of the row.
 pub fn matches(row: &Row, settings: &Settings, filter: &str) -> bool {
     let text = format!("{} {} {}", row.shown_name(settings), summary(row), description(row, settings, None));
+    has_each_word(&text, filter)
+}
+
+pub fn has_each_word(text: &str, filter: &str) -> bool {
     filter.to_lowercase().split_whitespace().all(|word| text.to_lowercase().contains(word))
 }
 
@@ -49,7 +55,7 @@ impl Screen<'_> {
         let room = height.saturating_sub(lines.len() + 1);
         let has_peek = height >= LINES_FOR_A_PEEK && !self.settings.hide_details;
         lines.extend(self.list(if has_peek { room * 2 / 3 } else { room }.max(1), width));
-        if let Some(row) = self.selected.filter(|_| has_peek).map(|index| &self.rows[index]) {
+        if let Some(row) = self.selected.filter(|_| has_peek).and_then(|index| self.rows.get(index)) {
             lines.push((DIM, "─".repeat(width)));
             let asked = row.detail.iter().flat_map(|detail| wrapped(detail, width));
             lines.extend(asked.map(|line| ("1", line)));
@@ -67,7 +73,7 @@ impl Screen<'_> {
     }
 
     fn list(&self, room: usize, width: usize) -> Vec<(&'static str, String)> {
-        if self.rows.is_empty() {
+        if self.rows.is_empty() && self.cut_off.is_empty() {
             let why =
                 if self.board.sessions.is_empty() { "No session is running." } else { "No session matches." };
             return vec![(DIM, format!("  {why}"))];
@@ -87,7 +93,18 @@ impl Screen<'_> {
             (style, format!("{pointer} {} {}  {rest}", row.icon.glyph(), padded.join("  ")))
         };
         let hidden_above = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
-        self.rows.iter().enumerate().skip(hidden_above).take(room).map(line).collect()
+        let cut_off =
+            (self.rows.len()..).zip(self.cut_off).map(|(index, entry)| self.cut_off_line(index, entry));
+        self.rows.iter().enumerate().map(line).chain(cut_off).skip(hidden_above).take(room).collect()
+    }
+
+    fn cut_off_line(&self, index: usize, entry: &CutOff) -> (&'static str, String) {
+        let (pointer, style) = if Some(index) == self.selected { ('>', "7") } else { (' ', DIM) };
+        let name = cut(&entry.shown_name(self.settings).to_string(), WIDEST_NAME);
+        let (had, ago) = (words::what_it_had(entry), age(entry.ended_at.0, clock::now()));
+        let caution = words::caution(entry).map(|caution| format!(", but {caution}")).unwrap_or_default();
+        let glyph = Icon::CutOff.glyph();
+        (style, format!("{pointer} {glyph} {name}  {had}, cut off {ago} ago. Enter reopens it{caution}"))
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
-use status_model::{Board, Row, State};
+use status_model::{Board, CutOff, Icon, Row, State};
 use unicode_width::UnicodeWidthStr;
 
-use super::{age, missed_lines, particulars, summary};
+use super::{age, cut_off_description, missed_lines, particulars, summary};
 use status_source::clock;
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
@@ -69,7 +69,25 @@ pub fn top_of(whole: &Board, look: Look) -> String {
     rows.chain(lost).take(room).collect::<Vec<_>>().join("\n")
 }
 
+pub fn cut_off(entries: &[CutOff], look: Look) -> Vec<String> {
+    let width = entries.iter().map(|entry| entry.name.width()).max().unwrap_or(0);
+    let line = |entry: &CutOff| {
+        let (glyph, name, id) = (Icon::CutOff.glyph(), pad(&entry.name, width), entry.id.as_str());
+        let line = format!("{glyph} {name}{GAP}{id:.8}{GAP}{}", cut_off_description(entry));
+        cut(&line, look.columns.unwrap_or(usize::MAX))
+    };
+    entries.iter().map(line).collect()
+}
+
 pub fn board(board: &Board, look: Look) -> String {
+    let live = live_sessions(board, look);
+    if board.cut_off.is_empty() {
+        return live;
+    }
+    format!("{live}\n\nCut off, for `reopen` or `dismiss`:\n{}", cut_off(&board.cut_off, look).join("\n"))
+}
+
+fn live_sessions(board: &Board, look: Look) -> String {
     if board.sessions.is_empty() {
         let whereabouts = if board.outages.is_empty() { "" } else { " within reach" };
         let empty = format!("No Claude Code session is running{whereabouts}.");

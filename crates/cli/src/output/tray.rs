@@ -3,12 +3,13 @@
 use status_helper::View;
 use status_model::Line;
 
-use super::{headline, line_of, missed_lines};
+use super::{cut_off_line, headline, line_of, missed_lines};
 use crate::tray::{Content, Entry};
 
 pub const NEXT: &str = "next";
 pub const BACK: &str = "back";
 pub const PICK: &str = "pick";
+pub const REOPEN_ALL: &str = "reopen-all";
 pub const DISMISS: &str = "dismiss";
 const WIDEST_LABEL: usize = 90;
 
@@ -22,6 +23,10 @@ pub fn content(View { board, settings, .. }: &View, notice: Option<&str>) -> Con
     entries.extend(board.sessions.iter().map(|row| action(&line_of(row, settings), &row.key)));
     let is_empty = board.sessions.is_empty() && board.gaps().next().is_none();
     entries.extend(is_empty.then(|| Entry::Text("No session is running".to_owned())));
+    entries.extend((!board.cut_off.is_empty()).then_some(Entry::Separator));
+    entries.extend(board.cut_off.iter().map(|entry| action(&cut_off_line(entry, settings), &entry.key)));
+    let reopenable = board.cut_off.iter().filter(|entry| entry.needs_no_word()).count();
+    entries.extend((reopenable > 1).then(|| action("Reopen All", REOPEN_ALL)));
     entries.extend([Entry::Separator, action("Next Session That Needs You", NEXT), action("Back", BACK)]);
     entries.push(action("Search, Mark or Snooze…", PICK));
     entries.extend(

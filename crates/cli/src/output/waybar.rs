@@ -4,13 +4,13 @@ use serde::Serialize;
 use status_helper::View;
 use status_model::{Icon, State};
 
-use super::{headline, line_of, missed_lines};
+use super::{cut_off_line, headline, line_of, missed_lines};
 
 #[derive(Serialize)]
 pub struct Module {
     text: String,
     tooltip: String,
-    /// The state, `fading`, `lost` or `broken`, for `format-icons`.
+    /// The state, `fading`, `cut-off`, `lost` or `broken`, for `format-icons`.
     alt: String,
     /// The same, for the style sheet.
     class: String,
@@ -19,11 +19,12 @@ pub struct Module {
 pub fn module(View { board, settings, answer, .. }: &View) -> Module {
     let class = match board.icon() {
         _ if board.echo().is_some() => "fading".to_owned(),
-        icon @ (Icon::Lost | Icon::Broken) => icon.to_string(),
+        icon @ (Icon::Lost | Icon::CutOff | Icon::Broken) => icon.to_string(),
         _ => board.headline_session().map_or(State::Idle, |row| row.state).to_string(),
     };
     let rows = board.sessions.iter().map(|row| line_of(row, settings));
-    let tooltip = rows.chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
+    let cut_off = board.cut_off.iter().map(|entry| cut_off_line(entry, settings));
+    let tooltip = rows.chain(cut_off).chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
     let text = answer.as_ref().map_or_else(|| headline(board, settings), ToString::to_string);
     Module { text: escape(&text), tooltip: escape(&tooltip), alt: class.clone(), class }
 }

@@ -12,7 +12,7 @@ const SAMPLES: i32 = 4;
 fn colour(icon: Icon) -> [u8; 3] {
     match icon {
         Icon::Blocked => [0xff, 0x78, 0x00],
-        Icon::Failed | Icon::Lost | Icon::Broken => [0xed, 0x33, 0x3b],
+        Icon::Failed | Icon::CutOff | Icon::Lost | Icon::Broken => [0xed, 0x33, 0x3b],
         Icon::Waiting => [0x35, 0x84, 0xe4],
         Icon::Busy | Icon::Stalled | Icon::Idle => [0x88, 0x88, 0x88],
     }
@@ -29,6 +29,10 @@ fn covers(icon: Icon, x: f32, y: f32) -> bool {
         Icon::Busy => is_ring,
         Icon::Stalled => is_ring || (0.1..0.3).contains(&x.abs()) && y.abs() < 0.38,
         Icon::Idle => is_ring && (y.atan2(x) * 8.0).cos() > -0.2,
+        Icon::CutOff => {
+            let is_arrow = y > -0.85 && y < -0.1 && x < 0.92 && x + y > 0.05;
+            is_ring && !(x > 0.0 && (-0.2..0.2).contains(&y)) || is_arrow
+        }
         Icon::Broken => is_ring || radius < 0.8 && (x + y).abs() < 0.14,
         Icon::Lost => is_ring && y.abs() > 0.15 || radius < 0.52 && (x.abs() - y.abs()).abs() < 0.14,
     }

@@ -57,13 +57,22 @@ pub(super) fn stay(view: View, silent: Vec<String>) -> Stay {
     obstacles.extend(board.missed().map(ToString::to_string));
     obstacles.extend(silent.iter().map(|machine| format!("{machine} does not answer")));
     obstacles.extend(board.gaps().next().map(|fault| format!("Sessions may be missing: {}", fault.message)));
+    let calling: Vec<_> = board.cut_off.iter().filter(|each| each.calls()).collect();
+    let names: Vec<_> = calling.iter().map(|each| &**each.shown_name(settings)).collect();
+    obstacles.extend(
+        (!names.is_empty()).then(|| format!("Cut off: {}. The list can reopen them", names.join(", "))),
+    );
+    let cut_off = board.cut_off.iter().filter(|each| each.was_open).count();
     let snoozed = board.sessions.iter().filter(|session| session.snoozed_until.is_some()).count();
-    let message = match (board.wanting().next(), snoozed) {
+    let counts = [(snoozed, "snoozed"), (cut_off, "cut-off")].into_iter().filter(|(count, _)| *count > 0);
+    let plural = |count| if count == 1 { "" } else { "s" };
+    let aside: Vec<_> =
+        counts.map(|(count, kind)| format!("{count} {kind} session{}", plural(count))).collect();
+    let message = match board.wanting().next() {
         _ if !obstacles.is_empty() => obstacles.join("\n"),
-        (Some(_), _) => "No other session needs you".to_owned(),
-        (None, 0) => "All caught up. No session needs you".to_owned(),
-        (None, 1) => "All caught up, apart from 1 snoozed session".to_owned(),
-        (None, count) => format!("All caught up, apart from {count} snoozed sessions"),
+        Some(_) => "No other session needs you".to_owned(),
+        None if aside.is_empty() => "All caught up. No session needs you".to_owned(),
+        None => format!("All caught up, apart from {}", aside.join(" and ")),
     };
     Stay { view, silent, message, is_calm: obstacles.is_empty() }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use status_jump::Desktop;
 use status_machine::Links;
-use status_model::Ages;
+use status_model::{Ages, Roster};
 use status_process::Environment;
 use status_source::Watcher;
 use status_source::workers::{self, Task};
@@ -136,7 +136,11 @@ async fn drive(
     let mut engine = Engine::start(&paths, options).await?;
     let workload = engine.context().watcher.workload().clone();
     let ages = watch::Sender::new(engine.ages_to_store());
-    let _ages = lifetime.is_resident().then(|| Task::spawn(store_ages(paths, ages.subscribe())));
+    let roster = watch::Sender::new(engine.roster_to_store());
+    let _writers = lifetime.is_resident().then(|| {
+        let ages = keep_stored(paths.clone(), ages.subscribe(), Ages::clone_from);
+        [Task::spawn(ages), Task::spawn(keep_stored(paths, roster.subscribe(), Roster::take_over))]
+    });
     let mut unpublished = None;
     loop {
         let are_links_wanted = usage.are_links_wanted();
@@ -145,6 +149,7 @@ async fn drive(
         publish(&channels.views, engine.view());
         publish(&channels.progress, progress);
         publish(&ages, engine.ages_to_store());
+        publish(&roster, engine.roster_to_store());
         drop(unpublished.take());
         tokio::select! {
             woken = engine.wake_up() => woken?,
@@ -164,13 +169,16 @@ fn publish<T: PartialEq>(channel: &watch::Sender<T>, value: T) {
     channel.send_if_modified(|old| std::mem::replace(old, value) != *old);
 }
 
-async fn store_ages(paths: Paths, mut ages: watch::Receiver<Ages>) {
-    ages.mark_changed();
-    while ages.changed().await.is_ok() {
-        let (paths, next) = (paths.clone(), ages.borrow().clone());
-        // On a full disk the ages still hold for as long as this helper runs.
-        if let Err(error) = workers::run(move || Ages::edit(&paths, |stored| stored.clone_from(&next))).await
-        {
+async fn keep_stored<T: Stored + Send + Sync + 'static>(
+    paths: Paths,
+    mut values: watch::Receiver<T>,
+    merge: fn(&mut T, &T),
+) {
+    values.mark_changed();
+    while values.changed().await.is_ok() {
+        let (paths, next) = (paths.clone(), values.borrow().clone());
+        // On a full disk the value still holds for as long as this helper runs.
+        if let Err(error) = workers::run(move || T::edit(&paths, |stored| merge(stored, &next))).await {
             tracing::debug!("{error:#}");
         }
     }

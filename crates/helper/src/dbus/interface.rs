@@ -13,7 +13,7 @@ use status_store::{Paths, Stored, settings};
 use zbus::object_server::SignalEmitter;
 use zbus::{OwnedVariant, Variant, fdo};
 
-use super::published::{Published, out_of_reach, problems};
+use super::published::{Published, cut_off, out_of_reach, problems};
 use super::shell::{Reply, Shell};
 use crate::bus::{Fields, fields_of};
 use crate::protocol::{Goal, StartingPoint, Trip};
@@ -120,6 +120,11 @@ impl Interface {
     }
 
     #[zbus(property)]
+    fn cut_off(&self) -> Vec<Fields> {
+        cut_off(&self.board())
+    }
+
+    #[zbus(property)]
     fn watching(&self) -> u32 {
         u32::from(*self.shell.watching().borrow())
     }
@@ -146,10 +151,23 @@ impl Interface {
         self.core.is_in_front_on_gnome(key).await
     }
 
-    /// A key can also be the name of a machine that is out of reach.
+    /// Answers with why the session did not start, or with nothing.
+    async fn reopen(&self, key: String) -> String {
+        let reopened = self.core.reopen(&Caller::default(), key, StartingPoint::default()).await;
+        reopened.err().map(|error| format!("{error:#}")).unwrap_or_default()
+    }
+
+    async fn shell_acknowledge(&self, keys: Vec<String>) -> fdo::Result<()> {
+        self.core.acknowledge(keys).await.map_err(failed)
+    }
+
+    /// A key can also be that of a cut-off session, or the name of a machine that is out of reach.
     async fn dismiss(&self, keys: Vec<String>, undo: bool) -> fdo::Result<()> {
         for machine in out_of_reach(&self.board()).into_iter().filter(|machine| keys.contains(machine)) {
             self.core.dismiss_machine(machine, undo).await.map_err(failed)?;
+        }
+        if !undo {
+            self.core.forget(keys.clone()).await.map_err(failed)?;
         }
         let marking = if undo { Marking::BroughtBack } else { Marking::Dismissed };
         self.mark(|session| keys.contains(&session.key), marking).await

@@ -29,6 +29,9 @@ impl Published {
         if before.board.icon() != view.board.icon() {
             changed.insert("ShellIcon", view.board.icon().to_string().into());
         }
+        if before.board.cut_off != view.board.cut_off {
+            changed.insert("CutOff", cut_off(&view.board).into());
+        }
         if before.board.echo() != view.board.echo() {
             changed.insert("ShellEcho", fields_of(&view.board.echo()).into());
         }
@@ -75,6 +78,10 @@ pub(crate) fn problems(board: &Board) -> Vec<Fields> {
     let outages = board.outages.iter().cloned().map(Finding::from);
     let all = board.faults.iter().cloned().chain(outages).chain(board.crowded.iter().map(Finding::crowded));
     all.map(|finding| fields_of(&finding)).collect()
+}
+
+pub(crate) fn cut_off(board: &Board) -> Vec<Fields> {
+    board.cut_off.iter().map(fields_of).collect()
 }
 
 pub(crate) fn out_of_reach(board: &Board) -> Vec<String> {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use status_model::{Ages, Composer, Finding, Settings};
+use status_model::{Ages, Composer, Digest, Finding, Roster, Settings};
 use status_source::{Changes, Context, Following, Mailbox, Reader, Reading};
 use status_store::{Dismissals, Outbox, Paths, Seen, Snoozes, Stored};
 
 use super::SetUpCheck;
+use super::roll_call::RollCall;
 
 enum Contents {
     Settings(Settings),
@@ -15,12 +16,14 @@ enum Contents {
     Snoozes(Snoozes),
     Outbox(Outbox),
     Ages(Ages),
+    Roster(Roster),
     Unreadable(Vec<Finding>),
     SetUp(Vec<Finding>),
 }
 
 pub(crate) struct StoredFiles {
     pub ignores_settings: bool,
+    pub machine: Digest,
     set_up: Vec<Finding>,
     unreadable: Vec<Finding>,
     mailbox: Mailbox<Contents>,
@@ -37,6 +40,7 @@ impl StoredFiles {
             context.follow_stored(&mailbox, Contents::Snoozes),
             context.follow_stored(&mailbox, Contents::Outbox),
             context.follow_stored(&mailbox, Contents::Ages),
+            context.follow_stored(&mailbox, Contents::Roster),
             context.follow(UnreadableFiles(context.paths.clone()), &mailbox, Contents::Unreadable),
         ];
         readers.extend(check.map(|check| context.follow(check(&context.paths), &mailbox, Contents::SetUp)));
@@ -44,7 +48,8 @@ impl StoredFiles {
         let message = format!("{} does not answer", context.paths.kept().display());
         let unreadable =
             vec![Finding::fault("files", "file-unreadable", message, "Check the disk that it is on")];
-        Self { ignores_settings: false, set_up: Vec::new(), unreadable, mailbox, _readers: readers }
+        let machine = Digest::of(status_process::machine_name());
+        Self { ignores_settings: false, machine, set_up: Vec::new(), unreadable, mailbox, _readers: readers }
     }
 
     /// Until the settings have been read, they are those for a file that cannot be.
@@ -59,7 +64,7 @@ impl StoredFiles {
     }
 
     /// Says whether the settings have changed.
-    pub fn deliver(&mut self, composer: &mut Composer) -> bool {
+    pub fn deliver(&mut self, composer: &mut Composer, roll_call: &mut RollCall) -> bool {
         let before = composer.settings().clone();
         for contents in self.mailbox.take() {
             match contents {
@@ -70,6 +75,9 @@ impl StoredFiles {
                 Contents::Snoozes(file) => composer.change_marks(|marks| marks.snoozes = file.0),
                 Contents::Outbox(file) => composer.change_marks(|marks| marks.unsent = file.sessions),
                 Contents::Ages(ages) => composer.set_ages(ages),
+                Contents::Roster(mut file) => {
+                    roll_call.load_once(file.machines.remove(&self.machine).unwrap_or_default())
+                }
                 Contents::Unreadable(faults) => self.unreadable = faults,
                 Contents::SetUp(faults) => self.set_up = faults,
             }

@@ -142,6 +142,7 @@ impl SeenTracker {
         for session in view.board.wanting().filter(|each| each.is_unseen() && view.settings.track_seen) {
             let unseen = before.remove(&session.current_episode()).unwrap_or_else(|| {
                 self.probe.forget_tries();
+                self.fruitless_looks = 0;
                 self.check_focus_on_next_input = true;
                 self.plan_look(now);
                 Unseen::new(session, now)

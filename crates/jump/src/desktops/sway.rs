@@ -24,6 +24,7 @@ const LOCKERS: [&str; 4] = ["swaylock", "gtklock", "waylock", "hyprlock"];
 const SCRATCHPAD: &str = "__i3_scratch";
 
 const RUN_COMMAND: u32 = 0;
+const GET_WORKSPACES: u32 = 1;
 const SUBSCRIBE: u32 = 2;
 const GET_TREE: u32 = 4;
 
@@ -38,6 +39,8 @@ struct Node {
     pid: Option<u32>,
     name: Option<String>,
     focused: bool,
+    /// The ids of its children.
+    focus: Vec<u64>,
     inhibit_idle: bool,
     fullscreen_mode: u8,
     #[serde(skip)]
@@ -131,13 +134,14 @@ impl Compositor for Sway {
 
     async fn scene(&self) -> Result<Scene> {
         let nodes = self.all_nodes().await?;
+        // The tree has no focus while we hold the keyboard, and this list does.
+        let workspaces: Vec<Node> = receive(&mut self.send(GET_WORKSPACES, "").await?).await?;
+        let own_workspace = workspaces.into_iter().find(|workspace| workspace.focused);
         let ids = |is_meant: fn(&&Node) -> bool| nodes.iter().filter(is_meant).map(|node| node.id).collect();
         Ok(Scene {
-            // Among the nodes that are no windows, only workspaces have names.
-            empty_workspace: nodes
-                .iter()
-                .find(|node| node.focused && node.pid.is_none())
-                .and_then(|node| node.name.clone()),
+            empty_workspace: own_workspace
+                .filter(|workspace| workspace.focus.is_empty())
+                .and_then(|own| own.name),
             fullscreen: ids(|node| node.pid.is_some() && node.fullscreen_mode != 0),
             hidden_in_scratchpad: ids(|node| node.is_in_scratchpad),
         })

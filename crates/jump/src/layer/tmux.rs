@@ -132,6 +132,19 @@ impl Layer for Tmux {
         }
     }
 
+    async fn open_tab(&self, pane: &Pane, command: &[String]) -> Result<bool> {
+        let server = Server::of(pane)?;
+        let listing = server.list().await?;
+        let rank = |client: &&Client| (pane.users_client == Some(client.process.pid), client.activity);
+        let client = listing.typing_clients().max_by_key(rank).map(|client| &client.target);
+        let target = client.or_else(|| Some(&listing.entries_of(pane).next()?.target));
+        let session =
+            format!("{}:", target.and_then(|target| session_of(target)).context("tmux has no client")?);
+        let mut arguments = vec!["new-window", "-t", &session, "--"];
+        arguments.extend(command.iter().map(String::as_str));
+        server.call(&arguments).await.map(|_| true)
+    }
+
     async fn screen(&self, pane: &Pane) -> Option<String> {
         let server = Server::of(pane).ok()?;
         let listing = server.list_unless_just_listed().await.ok()?;

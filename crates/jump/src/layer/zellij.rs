@@ -14,7 +14,7 @@ use status_model::{Host, Settings, Shown};
 use status_process::{Process, UnixSockets, terminate};
 
 use crate::background::with_variables_of;
-use crate::command::{own_program, poll, run};
+use crate::command::{own_program, poll, run, stdout_of};
 use crate::pane::{Layer, Pane, Switched, Tabs};
 use crate::trail::Bookmark;
 use crate::{Shortfall, Trail};
@@ -140,6 +140,14 @@ impl Layer for Zellij {
 
     async fn toggle_floating(&self, pane: &Pane) -> Result<()> {
         Server::of(&pane.server)?.act(&["toggle-floating-panes"]).await.map(drop)
+    }
+
+    async fn open_tab(&self, pane: &Pane, command: &[String]) -> Result<bool> {
+        let server = Server::of(&pane.server)?;
+        stdout_of(server.act(&["new-tab"]).await?)?;
+        let mut arguments = vec!["new-pane", "--in-place", "--close-on-exit", "--"];
+        arguments.extend(command.iter().map(String::as_str));
+        stdout_of(server.act(&arguments).await?).map(|_| true)
     }
 
     async fn close(&self, pane: &Pane) -> Result<()> {

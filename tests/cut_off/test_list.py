@@ -1,0 +1,89 @@
+"""The list of cut-off sessions, with stand-ins for the agent."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from support.multiplexers import Terminal, Zellij
+from support.processes import until
+from support.screen import text_of
+
+AGENT = '#!/bin/sh\nprintf "%s\\0" "$PWD" "${CLAUDE_CONFIG_DIR-unset}" "$@" >~/started\n'
+
+
+def cut_off(user, project="api", **variables):
+    terminal = Terminal(user, "sleep", "infinity", env=variables)
+    session = user.session(project, pid=terminal.process.pid).write("user", "go on").hook("UserPromptSubmit")
+    session.show("busy")
+    user.watch()
+    until(lambda: (user.kept / "roster.json").exists() and session.id in (user.kept / "roster.json").read_text())
+    os.kill(terminal.process.pid, signal.SIGKILL)
+    until(lambda: session.id in str(user.board()["cut_off"]))
+    return session
+
+
+@pytest.mark.parametrize("folder", ["it's \"here\" $(x)", "two\nlines\x1b[31m", "-rf"])
+def test_a_folder_stays_text_in_what_is_printed(user, folder):
+    session = cut_off(user, folder)
+    user.script("bin/claude", AGENT)
+    printed = user.run("reopen", "--print").stdout
+    assert len(printed.splitlines()) == 1 and "\x1b" not in printed
+    user.call("/bin/bash", "-c", printed, env={"PATH": f"{user.home}/bin"})
+    assert (user.home / "started").read_text().split("\0") == [str(session.cwd), "unset", "--resume", session.id, ""]
+
+
+def test_it_says_why_when_the_agent_the_transcript_or_the_folder_is_gone_and_keeps_the_entry(user, tmux):
+    session = cut_off(user)
+    said = user.home / "said"
+
+    def refusal():
+        said.unlink(missing_ok=True)
+        tmux("new-window", "-d", f"{user.binary} reopen api 2>~/draft; mv ~/draft {said}")
+        until(said.exists, seconds=40)
+        return said.read_text()
+
+    user.script(".bashrc", "PATH=/usr/bin\n")
+    assert "`claude` is not on your PATH" in refusal()
+    session.transcript.unlink()
+    assert "its transcript is gone" in refusal()
+    shutil.rmtree(session.cwd)
+    assert "its folder is gone" in refusal()
+    assert user.run("dismiss", "api").stdout == "Dismissed api, which was cut off\n"
+    assert user.board()["cut_off"] == []
+
+
+def test_the_picker_lists_it_and_opens_it_in_a_tab_of_zellij(user):
+    user.run("install", "--no-desktop")
+    session = cut_off(user)
+    user.script("bin/claude", AGENT)
+    user.script(".bashrc", "PATH=~/bin:$PATH\n")
+    bar = user.watch(flag="--waybar")
+    assert (bar.boards[-1]["text"], bar.boards[-1]["class"]) == ("↻ api", "cut-off")
+    terminal = Zellij(user, config=user.run("init", "zellij").stdout).attach().terminal
+    terminal.send("\x1ba")
+    until(lambda: "Was at work" in text_of(terminal))
+    until(lambda: bar.boards[-1]["class"], "idle")
+    terminal.send("\r")
+    until(lambda: (user.home / "started").exists() and session.id in (user.home / "started").read_text())
+
+
+def test_hide_details_covers_it_a_damaged_list_shows_and_uninstall_removes_it(user):
+    user.run("install", "--no-desktop")
+    terminal = Terminal(user, "sleep", "infinity")
+    session = user.session("api", pid=terminal.process.pid).register(name="secret", nameSource="user")
+    session.hook("UserPromptSubmit").show("blocked", detail="cargo publish")
+    bar = user.watch(flag="--waybar")
+    until((user.kept / "roster.json").exists)
+    terminal.process.kill()
+    until(lambda: bar.boards[-1]["text"], "↻ secret")
+    assert "cargo" not in (user.kept / "roster.json").read_text()
+    user.run("config", "hide-details", "on")
+    until(lambda: "secret" not in str(bar.boards[-1]))
+    user.end_helper()
+    until(user.helpers)
+    (user.kept / "roster.json").write_text("{")
+    until(lambda: "roster.json" in bar.boards[-1]["tooltip"])
+    user.run("uninstall")
+    assert not user.kept.exists()
