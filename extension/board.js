@@ -20,6 +20,9 @@
  * @property {string} episode
  * @property {string} age_from
  * @property {string} name
+ * @property {string} label
+ * @property {string} project
+ * @property {boolean} place_helps
  * @property {string} discreet_name
  * @property {string} cwd
  * @property {string} [title]
@@ -90,11 +93,11 @@ export class Board {
         return /** @type {any} */ (this._property('CutOff')?.recursiveUnpack() ?? []);
     }
 
-    /** @returns {{session: Session, others: number} | null} */
+    /** @returns {{session: Session, others: number, unread: number} | null} */
     get headline() {
-        const {key, others} = /** @type {any} */ (this._property('Headline')?.recursiveUnpack() ?? {});
+        const {key, others, unread} = /** @type {any} */ (this._property('Headline')?.recursiveUnpack() ?? {});
         const session = key && this.sessions.find(each => each.key === key);
-        return session ? {session, others} : null;
+        return session ? {session, others, unread} : null;
     }
 }
 

@@ -1,6 +1,6 @@
 // Wires the parts together. The helper decides the states and the route of a jump. The extension draws
 // them, raises windows, and says when the user is there.
-import {Extension} from 'resource:///org/gnome/shell/extensions/extension.js';
+import {Extension, gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Helper} from './helper.js';
@@ -8,8 +8,10 @@ import {Jumps} from './jump/jumps.js';
 import {KeyboardHold} from './jump/keyboardHold.js';
 import {Icons} from './panel/icons.js';
 import {Indicator} from './panel/indicator.js';
+import * as words from './panel/words.js';
 import {Presence} from './presence.js';
 import {Shortcuts} from './shortcuts.js';
+import {USUAL_SECONDS} from './snoozes.js';
 import {Sound} from './sound.js';
 
 export default class ClaudeCodeStatus extends Extension {
@@ -28,6 +30,7 @@ export default class ClaudeCodeStatus extends Extension {
                 'menu-shortcut': () => this._indicator?.toggleMenu(),
                 'jump-shortcut': () => this._jumps?.toNext(),
                 'back-shortcut': () => this._jumps?.back(),
+                'snooze-shortcut': () => this._snoozeHere(),
             },
             this._helper,
         );
@@ -65,6 +68,18 @@ export default class ClaudeCodeStatus extends Extension {
         });
         const position = this._settings.get_string('panel-position') ?? 'right';
         Main.panel.addToStatusArea(this.uuid, this._indicator.button, position === 'right' ? 0 : -1, position);
+    }
+
+    async _snoozeHere() {
+        const [key] = (await this._helper?.call('ShellHere')) ?? [];
+        const session = this._helper?.board.sessions.find(each => each.key === key);
+        if (!session?.can.includes('snooze')) {
+            this._jumps?.toast.show(session ? _('This session has nothing to snooze') : _('You are in no session'));
+            return;
+        }
+        const reply = await this._helper?.call('Snooze', [[key, session.episode]], USUAL_SECONDS);
+        const name = words.name(session, this._settings?.get_boolean('hide-details') ?? true);
+        this._jumps?.toast.show(reply ? _('Snoozed %s').format(name) : _('That could not be saved. Is the disk full?'));
     }
 
     _openSettings() {

@@ -104,7 +104,12 @@ export class Helper extends EventEmitter {
     /** Whether the panel has something for the user to act on. */
     get isCalling() {
         const attention = this.board.headline?.session.attention ?? 'none';
-        return attention !== 'none' || this.icon === 'cut-off' || this.missed.some(({calls}) => calls) || Boolean(this.echo?.was_calling);
+        return (
+            attention !== 'none' ||
+            this.icon === 'cut-off' ||
+            this.missed.some(({calls}) => calls) ||
+            Boolean(this.echo?.was_calling)
+        );
     }
 
     /**

@@ -18,6 +18,9 @@ export const XML = `<node>
       <arg type="s" direction="in"/>
       <arg type="b" direction="out"/>
     </method>
+    <method name="ShellHere">
+      <arg type="s" direction="out"/>
+    </method>
     <method name="Reopen">
       <arg type="s" direction="in"/>
       <arg type="s" direction="out"/>

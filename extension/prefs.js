@@ -88,7 +88,13 @@ export default class ClaudeCodeStatusPreferences extends ExtensionPreferences {
                         settings,
                         'menu-shortcut',
                         _('Open the Menu'),
-                        _('There, a digit jumps, S marks as seen and Delete dismisses'),
+                        _('There, a digit jumps, S marks as seen and Z snoozes'),
+                    ),
+                    shortcutRow(
+                        settings,
+                        'snooze-shortcut',
+                        _('Snooze'),
+                        _('The session that you are in, for 15 minutes'),
                     ),
                 ),
                 group(

@@ -13,6 +13,7 @@ const KEYS = [
     'track-seen',
     'show-last-line',
     'hide-details',
+    'play-sound',
 ];
 
 export class SharedSettings {

@@ -60,6 +60,10 @@
       <default><![CDATA[['<Super><Alt>j']]]></default>
       <summary>Go back to where the jumps began</summary>
     </key>
+    <key name="snooze-shortcut" type="as">
+      <default>[]</default>
+      <summary>Snooze the session that you are in</summary>
+    </key>
     <key name="track-seen" type="b">
       <default>true</default>
       <summary>Mark a session as seen once you have been to its pane</summary>

@@ -1,55 +1,83 @@
-"""Draws the README's pictures of tmux and of Plasma's tray. Run: tests/rig/enter desktops python3 pictures.py"""
+"""Draws the sessions of sample.py on each front end that is named: gnome, sway or plasma. tests/screenshots runs it."""
 
+import sys
 import time
 from pathlib import Path
 
+import sample
+
 from support import processes
+from support.desktop import BUTTON, Desktop
 from support.multiplexers import Tmux
 from support.other_desktops import Plasma, Sway
 from support.user import User
 
-STATES = {"billing_api": "blocked", "docs": "waiting", "<b>&": "waiting", "web": "busy", "infra": "failed"}
-ICON = 1100, 772
-SCREEN = "Bash command\\n\\n  cargo publish --dry-run\\n\\nDo you want to proceed?\\n> 1. Yes\\n  2. No\\n"
+TRAY_ICON = 1100, 772
 
 
-def fill(user, tmux):
-    for index, (name, state) in enumerate(STATES.items()):
-        command = f"printf '{SCREEN}'; exec sleep infinity"
-        pid = tmux("new-window", "-d", "-n", f"w{index + 1}", "-P", "-F", "#{pane_pid}", command)
-        session = user.session(f"p{index}", pid=int(pid)).register(name=name, nameSource="user")
-        session.show(state, minutes_ago=9 - 2 * index, detail="cargo publish --dry-run")
+def on_gnome(user):
+    desktop = Desktop(user, "pictures")
+    user.run("install")
+    desktop.log_in("1600x1000")
+    sample.fill(user, Tmux(user).attach())
+    for name, scheme, scale in [
+        ("dark", "prefer-dark", "1.0"),
+        ("light", "prefer-light", "1.0"),
+        ("large-text", "prefer-dark", "1.25"),
+    ]:
+        user.call("gsettings", "set", "org.gnome.desktop.interface", "color-scheme", scheme)
+        user.call("gsettings", "set", "org.gnome.desktop.interface", "text-scaling-factor", scale)
+        time.sleep(1)
+        desktop.open_menu_by_key()
+        left, bottom = desktop.js(f"""
+            await rig.sleep(600);
+            const box = {BUTTON}.menu.box.get_transformed_extents();
+            return [Math.round(box.get_x()) - 24, Math.round(box.get_y() + box.get_height()) + 24]""")
+        desktop.shot(f"gnome-{name}.png", [left, 0, 1600 - left, min(1000, bottom)])
+        desktop.keys("Escape")
+    desktop.check_log()
 
 
-def in_tmux(user):
+def on_sway(user):
+    """Waybar, and in a terminal of 80 columns `status`, tmux's line and the picker."""
     desktop, tmux = Sway(user, "pictures"), Tmux(user)
-    fill(user, tmux)
-    tmux("set", "-g", "status-right", "")
-    tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
-    user.call("swaymsg", "default_border none; output * mode 1000x440")
-    desktop.spawn("foot", "--font=monospace:size=11", *tmux.command, "attach")
+    sample.fill(user, tmux)
+    user.call("swaymsg", "default_border none; output * mode 1000x300")
+    panel = desktop.start_panel()
     time.sleep(3)
+    desktop.xdotool("mousemove", 600, 200, "sleep", 0.5, "mousemove", 40, 15, "sleep", 0.3, "mousemove", 42, 16)
+    time.sleep(2)
+    desktop.shot("waybar.png")
+    panel.terminate()
+
+    tmux("set", "-g", "status-right", "")
+    tmux("set", "-g", "window-status-format", "#I#{@claude_code_icon}")
+    tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
+    tmux("new-window", "-n", "shell", f"sleep 2; {user.binary} status; exec sleep infinity")
+    user.call("swaymsg", "output * mode 724x580")
+    desktop.spawn("foot", "--font=monospace:size=11", *tmux.command, "attach")
+    time.sleep(4)
+    desktop.shot("status.png")
+    tmux("new-window", "-n", "shell", "exec sleep infinity")
     desktop.keys("ctrl+b", "G")
     time.sleep(2)
     desktop.shot("tmux.png")
 
 
-def on_plasma(user, style):
-    colours = {"light": "BreezeLight", "dark": "BreezeDark"}[style]
-    user.script(".config/kdeglobals", Path(f"/usr/share/color-schemes/{colours}.colors").read_text())
+def on_plasma(user):
+    user.script(".config/kdeglobals", Path("/usr/share/color-schemes/BreezeLight.colors").read_text())
     desktop = Plasma(user, "pictures")
-    fill(user, Tmux(user))
     desktop.start_tray_watcher()
     desktop.start_panel()
     desktop.spawn("plasmashell")
-    time.sleep(25)
-    desktop.click(*ICON, 3)
+    sample.fill(user, Tmux(user))
+    desktop.click(*TRAY_ICON, 3)
     time.sleep(3)
-    desktop.shot(f"plasma-{style}.png")
+    desktop.shot("plasma.png")
 
 
 processes.adopt_orphans()
-for draw, *arguments in [(in_tmux,), (on_plasma, "light"), (on_plasma, "dark")]:
+for name in sys.argv[1:]:
     user = User()
-    draw(user, *arguments)
+    {"gnome": on_gnome, "sway": on_sway, "plasma": on_plasma}[name](user)
     user.leave()

@@ -118,7 +118,7 @@ def set_aside(desktop):
 def icons(desktop):
     desktop.js(f"""
         const {{dir}} = Main.extensionManager.lookup('{UUID}');
-        for (const name of ['blocked', 'failed', 'waiting', 'busy', 'stalled', 'idle', 'lost', 'broken']) {{
+        for (const name of ['blocked', 'failed', 'waiting', 'busy', 'stalled', 'idle', 'cut-off', 'lost', 'broken']) {{
             const gicon = new Gio.FileIcon({{file: dir.resolve_relative_path(`icons/${{name}}-symbolic.svg`)}});
             const child = new St.Icon({{gicon, style_class: 'system-status-icon'}});
             Main.panel._leftBox.add_child(new St.Bin({{style_class: 'panel-button', child}}));
@@ -127,7 +127,7 @@ def icons(desktop):
     for theme, scheme in THEMES.items():
         set_look(desktop, "interface", "color-scheme", scheme)
         height = desktop.js("Main.panel.height")
-        desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, height * 15, height])
+        desktop.shot(f"icons-{scale}x-{theme}.png", [0, 0, height * 17, height])
 
 
 def settings(desktop):

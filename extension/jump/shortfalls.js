@@ -55,7 +55,7 @@ export function explain(shortfall, partly) {
         case 'no-log-in':
             return _('No terminal here is logged in to that session');
         case 'no-way-back':
-            return _('There is no jump to return from');
+            return _('Nowhere to go back to');
         case 'superseded':
             return '';
         default:

@@ -1,57 +1,49 @@
-// Dismisses every session of one kind, and then offers to undo that.
+// Marks every unread session as seen, and then offers to undo that.
 import GObject from 'gi://GObject';
 
-import {ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
+import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
-/** @typedef {import('../board.js').Session} Session */
+/** @typedef {[key: string, episode: string]} Episode */
 
 export class BulkItem extends PopupMenu.PopupMenuItem {
     static {
         GObject.registerClass(this);
     }
 
-    /**
-     * @param {(session: Session) => boolean} matches
-     * @param {(count: number) => string} wording
-     * @param {(keys: string[], undo: boolean) => void} dismiss
-     */
-    constructor(matches, wording, dismiss) {
+    /** @param {(episodes: Episode[], undo: boolean) => void} mark */
+    constructor(mark) {
         super('');
-        this._matches = matches;
-        this._wording = wording;
-        this._dismiss = dismiss;
-        /** @type {string[]} */
-        this._matching = [];
-        /** @type {string[]} */
-        this._dismissed = [];
+        this._mark = mark;
+        /** @type {Episode[]} */
+        this._unseen = [];
+        /** @type {Episode[]} */
+        this._marked = [];
         this.hide();
     }
 
     clear() {
-        this._dismissed = [];
+        this._marked = [];
         this.hide();
     }
 
     /** Leaves the menu open, for the undo. */
     activate() {
-        const undo = this._dismissed.length > 0;
-        this._dismiss(undo ? this._dismissed : this._matching, undo);
-        this._dismissed = undo ? [] : this._matching;
+        const undo = this._marked.length > 0;
+        this._mark(undo ? this._marked : this._unseen, undo);
+        this._marked = undo ? [] : this._unseen;
     }
 
     /**
      * Once shown it stays until the menu opens again, so that nothing moves up under the pointer.
      *
-     * @param {Session[]} sessions
+     * @param {import('../board.js').Session[]} sessions
      */
     sync(sessions) {
-        this._matching = sessions.filter(this._matches).map(({key}) => key);
-        const [count, undoable] = [this._matching.length, this._dismissed.length];
-        this.visible ||= count > 0;
-        this.label.text =
-            undoable > 0
-                ? ngettext('Undo Dismissing %d Session', 'Undo Dismissing %d Sessions', undoable).format(undoable)
-                : this._wording(count).format(count);
+        this._unseen = sessions.filter(({can}) => can?.includes('mark_seen')).map(({key, episode}) => [key, episode]);
+        this.visible ||= this._unseen.length > 0;
+        const marked = this._marked.length;
+        const undo = ngettext('Undo Marking %d as Seen', 'Undo Marking %d as Seen', marked).format(marked);
+        this.label.text = marked > 0 ? undo : _('Mark All as Seen');
     }
 }

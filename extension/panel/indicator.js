@@ -64,6 +64,7 @@ export class Indicator {
         if (!this._popup.isOpen) return;
         ignoreRestingPointer(this._popup);
         this._popup.actor.navigate_focus(null, St.DirectionType.TAB_FORWARD, false);
+        this._menu.selectHeadline();
     }
 
     /** Also runs when the Shell destroys the button itself, at logout. */

@@ -6,9 +6,6 @@ import {BulkItem} from './bulkItem.js';
 import {CutOffList} from './cutOffList.js';
 import {Notices} from './notices.js';
 import {RowList} from './rowList.js';
-import {hasFailed, hasFinished} from './words.js';
-
-const SNOOZE_SECONDS = 15 * 60;
 
 export class SessionMenu {
     _more = new PopupMenu.PopupMenuItem('');
@@ -20,14 +17,11 @@ export class SessionMenu {
      */
     constructor(popup, parts) {
         this._parts = parts;
-        const dismiss = (/** @type {string[]} */ keys, /** @type {boolean} */ undo) =>
-            this._save('Dismiss', keys, undo);
         this._list = new RowList(parts, {
             jump: ({key}) => parts.jumps.to(key),
-            toggleDismissed: ({key, reason}) => dismiss([key], reason === 'dismissed'),
+            toggleDismissed: ({key, reason}) => this._save('Dismiss', [key], reason === 'dismissed'),
             toggleSeen: ({key, episode, seen}) => this._save('Seen', [[key, episode]], seen),
-            toggleSnoozed: ({key, episode, snoozed_until: until}) =>
-                this._save('Snooze', [[key, episode]], until ? 0 : SNOOZE_SECONDS),
+            snooze: ({key, episode}, seconds) => this._save('Snooze', [[key, episode]], seconds),
         });
         popup.box.add_style_class_name('claude-status-menu');
         popup.actor.connectObject(
@@ -47,25 +41,18 @@ export class SessionMenu {
         this._notices = new Notices(popup);
         popup.addMenuItem(this._separator);
 
-        this._bulkItems = [
-            new BulkItem(
-                hasFinished,
-                n => ngettext('Dismiss %d Finished Session', 'Dismiss %d Finished Sessions', n),
-                dismiss,
-            ),
-            new BulkItem(
-                hasFailed,
-                n => ngettext('Dismiss %d Failed Session', 'Dismiss %d Failed Sessions', n),
-                dismiss,
-            ),
-        ];
-        this._bulkItems.forEach(item => popup.addMenuItem(item));
+        this._allSeen = new BulkItem((episodes, undo) => this._save('Seen', episodes, undo));
+        popup.addMenuItem(this._allSeen);
         popup.addAction(_('Settings'), () => parts.openSettings());
     }
 
     clear() {
         this._list.clear();
-        this._bulkItems.forEach(item => item.clear());
+        this._allSeen.clear();
+    }
+
+    selectHeadline() {
+        this._list.select(this._parts.helper.board.headline?.session.key);
     }
 
     /** @returns {import('../board.js').Session[]} those on show */
@@ -79,7 +66,7 @@ export class SessionMenu {
         this._notices.sync(this._parts, this._list.isEmpty && this._parts.helper.board.cutOff.length === 0);
         // The menu hides a separator with nothing above it, and looks before the rows are there.
         this._separator.show();
-        this._bulkItems.forEach(item => item.sync(sessions));
+        this._allSeen.sync(sessions);
         return shown;
     }
 

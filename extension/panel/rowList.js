@@ -45,6 +45,11 @@ export class RowList {
         this._scroll.vadjustment.value = 0;
     }
 
+    /** @param {string} [key] */
+    select(key = '') {
+        this._rows[this._keys.indexOf(key)]?.grab_key_focus();
+    }
+
     showMore() {
         const first = this._keys.length;
         this._limit = first + PAGE;
@@ -95,7 +100,7 @@ export class RowList {
     }
 
     _addRow() {
-        const row = new Row(this._parts.icons, this._actions);
+        const row = new Row(this._parts.icons, this._actions, this._rows.length + 1);
         row.connectObject('key-focus-in', () => this._selected(row), row);
         this.section.addMenuItem(row);
         this._rows.push(row);

@@ -1,5 +1,6 @@
 // A session in the user's language.
 import Clutter from 'gi://Clutter';
+import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
@@ -8,16 +9,22 @@ import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/ext
 
 export const MINUTE_MS = 60 * 1000;
 
-/** @param {Session} session */
-export const hasFailed = ({icon}) => icon === 'failed';
-/** @param {Session} session */
-export const hasFinished = ({reason = ''}) => ['finished', 'interrupted'].includes(reason);
-
 /**
- * @param {{name: string, discreet_name: string}} session
+ * @param {{name: string, label?: string, discreet_name: string}} session
  * @param {boolean} hideDetails
  */
-export const name = (session, hideDetails) => (hideDetails ? session.discreet_name : session.name);
+export const name = (session, hideDetails) => (hideDetails ? session.discreet_name : (session.label ?? session.name));
+
+/**
+ * Returns what follows a session's name: its project and its title, unless the name shows them.
+ *
+ * @param {Session} session
+ */
+export function context(session) {
+    const shown = name(session, false);
+    const parts = [shown !== session.name && session.project, session.title];
+    return parts.filter(part => part && !shown.includes(part)).join(' · ');
+}
 
 /**
  * Keeps a session's text from reordering the words around it, where their directions differ.
@@ -43,7 +50,7 @@ export function age(since) {
 
 /** @param {Session} session */
 function stateName(session) {
-    if (hasFailed(session)) return _('Failed');
+    if (session.icon === 'failed') return _('Failed');
     if (session.reason === 'stalled') return _('Stalled');
     return {blocked: _('Blocked'), waiting: _('Waiting'), busy: _('Busy'), idle: _('Idle')}[session.state];
 }
@@ -144,9 +151,10 @@ function permission({tool = '', tool_kind: kind, detail: subject}, detail) {
 export function clockTime(timestamp) {
     const time = Date.parse(timestamp);
     const isNear = Math.abs(time - Date.now()) < 20 * 60 * MINUTE_MS;
+    const clock = new Gio.Settings({schema_id: 'org.gnome.desktop.interface'}).get_string('clock-format');
     // Translators: these are strftime formats, for a time within a day and for one further off.
-    const format = isNear ? _('%H:%M') : _('%a %H:%M');
-    return GLib.DateTime.new_from_unix_local(Math.floor(time / 1000)).format(format);
+    const [near, far] = clock === '12h' ? [_('%-l:%M %p'), _('%a %-l:%M %p')] : [_('%H:%M'), _('%a %H:%M')];
+    return GLib.DateTime.new_from_unix_local(Math.floor(time / 1000)).format(isNear ? near : far);
 }
 
 /** @param {string} resetsAt */
@@ -160,7 +168,8 @@ function usageLimit(resetsAt) {
  * @param {Session} session
  * @param {boolean} hideDetails
  */
-export function place({host = '', tab, detached, machine}, hideDetails) {
+export function place({host = '', tab, detached, machine, place_helps: helps}, hideDetails) {
+    if (helps === false) return '';
     let text = {background: _('background session'), container: _('container'), ssh: _('SSH')}[host] ?? host;
     if (tab && !hideDetails)
         text = (host === 'tmux' ? _('%s window “%s”') : _('%s tab “%s”')).format(host, isolated(tab));

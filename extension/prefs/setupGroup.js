@@ -23,7 +23,8 @@ export function setupGroup() {
     const check = async () => {
         group.title = _('Checking…');
         button.sensitive = false;
-        const findings = await examine();
+        // What a jump would reach is said of each session, and the menu shows that.
+        const findings = (await examine()).filter(({check: kind, level}) => kind !== 'jump' || level === 'fault');
         const faults = findings.filter(({level}) => level === 'fault');
         rows.forEach(row => group.remove(row));
         rows = [...faults, ...findings.filter(finding => !faults.includes(finding))].map(rowFor);

@@ -94,7 +94,7 @@ def test_every_command_names_a_lost_machine_until_it_is_dismissed(user, dev):
     user.run("dismiss", "dev")
     dev.come_back()
     until(lambda: len(user.rows()), 3)
-    dev.go_down()
+    dev.go_down(has_link=True)
     until(lambda: said in user.run("status").stdout)
 
 

@@ -20,13 +20,17 @@ def attention(user):
 
 
 def test_seen_changes_the_headline_and_never_the_state(user):
+    user.run("install", "--no-desktop")
     old, new = user.session("old", "waiting"), user.session("new", "waiting")
     busy = user.session("busy", "busy")
     bar = user.watch(flag="--waybar")
-    assert user.board()["headline"] == {"key": old.key, "others": 1, "icon": "waiting"}
+    assert user.board()["headline"] == {"key": old.key, "others": 1, "icon": "waiting", "unread": 0}
     assert user.run("seen", "old").stdout == "Marked old as seen\n"
     assert attention(user) == [("new", "information", False), ("old", "none", True), ("busy", "none", False)]
-    assert (user.board()["headline"], user.board()["others"]) == ({"key": new.key, "others": 0, "icon": "waiting"}, 1)
+    assert (user.board()["headline"], user.board()["others"]) == (
+        {"key": new.key, "others": 0, "icon": "waiting", "unread": 0},
+        1,
+    )
     assert "waiting (finished)" in user.run("wait", "old").stdout
     user.run("seen", "new")
     until(lambda: bar.boards[-1]["text"], "○ busy")
@@ -47,7 +51,7 @@ def test_seen_covers_one_episode_and_no_prompt(user, bus):
     assert bus.get("Sessions")[0]["seen"]
 
     session.show("waiting")
-    until(lambda: bus.get("Headline"), {"key": session.key, "others": 0, "icon": "waiting"})
+    until(lambda: bus.get("Headline"), {"key": session.key, "others": 0, "icon": "waiting", "unread": 0})
     bus.helper("Seen", "a(ss)b", [(session.key, first["episode"])], False)
     assert attention(user) == [("api", "information", False)]
     session.show("blocked")

@@ -55,8 +55,9 @@ def test_a_hostile_title_is_harmless_text(user, title, shown):
     _heading, line = user.run("status").stdout.splitlines()
     assert shown in line and not re.search(r"[\x00-\x1f\x7f-\x9f]", line)
     module = user.watch(flag="--waybar").boards[0]
-    assert without_markup(module["text"]) == f"◉ {shown}"
-    assert shown in without_markup(module["tooltip"])
+    text = without_markup(module["text"])
+    assert text == f"◉ {shown}" or (width(shown) > 24 and f"◉ {shown}".startswith(text.removesuffix("…")))
+    assert width(text) <= 26 and without_markup(module["tooltip"]).startswith(text.removesuffix("…"))
 
 
 def test_waybar_gets_the_panels_words_and_the_state_as_its_class(user):
@@ -68,6 +69,37 @@ def test_waybar_gets_the_panels_words_and_the_state_as_its_class(user):
     until(lambda: (watch.boards[-1]["text"], watch.boards[-1]["class"]), ("● a +1", "waiting"))
 
 
+def test_a_bar_counts_the_replies_behind_a_failure_and_an_idle_one_jumps_nowhere(user):
+    user.run("install", "--no-desktop")
+    user.session("rested", "idle")
+    assert user.run("focus", "--unless-idle").stdout == ""
+    watch = user.watch(flag="--waybar")
+    user.session("api", "failed"), user.session("web", "waiting")
+    until(lambda: (watch.boards[-1]["text"], watch.boards[-1]["class"]), ("! api ● 1", ["blocked", "failed"]))
+    assert re.fullmatch(r"● web: Finished · since \d\d:\d\d", watch.boards[-1]["tooltip"].splitlines()[1])
+
+
+def test_on_a_terminal_a_session_has_one_line_in_words_and_by_the_users_clock(user):
+    user.session("api").register(name="Fix it", nameSource="auto").show("blocked", 3)
+    user.session("web").show("waiting", 12)
+    user.run("snooze", "web")
+    first, second = on_a_terminal(user, "status", env={"NO_COLOR": "1", "LC_TIME": "en_US.UTF-8"}).splitlines()
+    assert first == "◉ api   3 min  Wants to run: cargo test · Fix it"
+    assert re.fullmatch(r"● web  12 min  Snoozed until .*\d:\d\d [AP]M · Finished", second)
+
+
+def test_the_help_fits_and_the_man_page_has_every_flag_without_a_desktop_too(user):
+    user.run("install", "--no-desktop")
+    page = (user.home / ".local/share/man/man1/claude-code-status.1").read_text().replace("\\-", "-")
+    overview = user.run("--help").stdout
+    listed = re.findall(r"^  ([a-z]+)  +[A-Z]", overview, re.MULTILINE)
+    assert set(re.findall(r"^\.SS (\w+)$", page, re.MULTILINE)) - set(listed) == {"serve", "hook", "daemon"}
+    for text in [overview, *(user.run(*words.split(), "--help").stdout for words in [*listed, "machine add"])]:
+        assert max(map(len, text.splitlines())) <= 80
+        assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in page and flag != "--version"] == []
+    assert "tmux" in overview
+
+
 def test_watch_redraws_on_a_terminal_and_prints_lines_into_a_pipe(user):
     session = user.session(state="busy")
     terminal, piped = (
@@ -75,10 +107,10 @@ def test_watch_redraws_on_a_terminal_and_prints_lines_into_a_pipe(user):
         user.spawn(user.binary, "watch", stdout=subprocess.PIPE, text=True),
     )
     assert piped.stdout.readline() == "project: busy\n"
-    until(lambda: b"busy" in terminal.output)
+    until(lambda: b"Working" in terminal.output)
     session.show("waiting")
     assert piped.stdout.readline() == "project: waiting (finished)\n"
-    until(lambda: b"finished" in terminal.output.rsplit(b"\033[H\033[J", 1)[1])
+    until(lambda: b"Finished" in terminal.output.rsplit(b"\033[H\033[J", 1)[1])
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,7 @@ def test_a_stray_in_place_of_the_record_or_its_lock_is_replaced(user, stray, suf
     assert user.states() == [("project", "waiting", "finished")]
 
 
+@pytest.mark.long
 def test_64_hooks_at_once_some_killed_tear_no_record_and_the_newest_wins(user):
     session, watch, done, torn = user.session().hook("SessionStart"), user.watch(), threading.Event(), []
 

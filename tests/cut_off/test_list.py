@@ -24,7 +24,7 @@ def cut_off(user, project="api", **variables):
     return session
 
 
-@pytest.mark.parametrize("folder", ["it's \"here\" $(x)", "two\nlines\x1b[31m", "-rf"])
+@pytest.mark.parametrize("folder", ['it\'s "here" $(x)', "two\nlines\x1b[31m", "-rf"])
 def test_a_folder_stays_text_in_what_is_printed(user, folder):
     session = cut_off(user, folder)
     user.script("bin/claude", AGENT)

@@ -90,7 +90,11 @@ def test_each_ending_of_claude_code_gives_the_right_list(user, api):
         else:
             os.kill(rows[name]["pid"], ending)
         until(lambda: roster(user).get(name, {}).get("id") != rows[name]["id"] or roster(user)[name]["has_ended"])  # noqa: B023
-    assert listed(user) == [("closed", "blocked", "recovery"), ("kill", "busy", "recovery"), ("term", "waiting", "recovery")]
+    assert listed(user) == [
+        ("closed", "blocked", "recovery"),
+        ("kill", "busy", "recovery"),
+        ("term", "waiting", "recovery"),
+    ]
     result = user.run("next", check=False)
     assert result.returncode == 1 and result.stdout.startswith("Cut off: ")
     assert "Was waiting for your answer" in user.run("reopen").stdout
@@ -171,7 +175,9 @@ def test_eight_sessions_are_brought_back_in_tmux(user, tmux, requests):
     # The window keeps a shell in the session's folder.
     [row] = [row for row in user.rows() if row["name"] == "project1"]
     os.kill(row["pid"], signal.SIGTERM)
-    until(lambda: f"bash {row['cwd']}" in tmux("list-panes", "-a", "-F", "#{pane_current_command} #{pane_current_path}"))
+    until(
+        lambda: f"bash {row['cwd']}" in tmux("list-panes", "-a", "-F", "#{pane_current_command} #{pane_current_path}")
+    )
 
 
 @pytest.mark.long
@@ -216,19 +222,35 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
     tmux = Tmux(user)
 
     def start(name):
-        command = agents.codex(user.home, user.home / name) if agent == "codex" else agents.opencode(user.home, user.home / name)
+        command = (
+            agents.codex(user.home, user.home / name)
+            if agent == "codex"
+            else agents.opencode(user.home, user.home / name)
+        )
         if agent == "opencode2":
             command[-1] = "/mnt/agents/@opencode/cli-linux-x64/bin/opencode"
         user.run("install", "--no-desktop", "--agent", agent.rstrip("2"))
         pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sh", "-c", '"$@"; exec sh', "-", *command)
 
         def enter(text, state):
-            until(lambda: tmux("send-keys", "-t", pane, "C-u", text) or time.sleep(1) or text in tmux("capture-pane", "-p", "-t", pane), seconds=120)
-            until(lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or state in str(user.states()), seconds=60)
+            until(
+                lambda: (
+                    tmux("send-keys", "-t", pane, "C-u", text)
+                    or time.sleep(1)
+                    or text in tmux("capture-pane", "-p", "-t", pane)
+                ),
+                seconds=120,
+            )
+            until(
+                lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or state in str(user.states()),
+                seconds=60,
+            )
 
         until(lambda: len(tmux("capture-pane", "-p", "-t", pane).split()) > 10, seconds=120)
         enter("do the task", f"'{name}', 'blocked'")
-        until(lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or (user.home / name / "approved").exists())
+        until(
+            lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or (user.home / name / "approved").exists()
+        )
         until(lambda: roster(user).get(name, {}).get("had", {}).get("state"), "waiting", seconds=60)
         return pane, roster(user)[name]["process"]["pid"]
 

@@ -67,6 +67,18 @@ def test_the_tray_waits_for_its_host_comes_back_and_leads_to_each_session(plasma
     plasma.bus.call(TRAY, "/StatusNotifierItem", "org.kde.StatusNotifierItem", "Activate", "ii", 0, 0)
     until(plasma.who_gets_keys, "billing_api")
 
+    def click(label):
+        """As libdbusmenu does."""
+        properties = lambda: menu("GetGroupProperties", "aias", [], [])[0]  # noqa: E731
+        [number] = until(lambda: [number for number, each in properties() if each.get("label", "").startswith(label)])
+        menu("EventGroup", "a(isvu)", [(number, "clicked", ("i", 0), 0)])
+
+    user.session("unread", "waiting")
+    until(lambda: "unread" in str(menu("GetGroupProperties", "aias", [], [])))
+    for label, is_seen in [("Mark All as Seen", True), ("Undo Marking", False)]:
+        click(label)
+        until(lambda: [row["seen"] for row in user.rows() if row["name"] == "unread"], [is_seen])
+
     assert faults(user) == {}
     user.run("uninstall")
     until(lambda: plasma.bus.has(TRAY), False)

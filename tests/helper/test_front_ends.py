@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 
+import pytest
 from jeepney import DBusErrorResponse
 
 from support.multiplexers import Terminal, Tmux
@@ -63,6 +64,7 @@ def outdated(user):
     return [pid for pid, program in programs.items() if program.endswith("(deleted)")]
 
 
+@pytest.mark.long
 def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_with_an_old_board(user, panel):
     Server(user, "dev").added_by(user)
     session = user.session("api")

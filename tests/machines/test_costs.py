@@ -135,6 +135,7 @@ def test_a_link_never_becomes_the_connection_that_the_user_shares(user, bus, dev
     assert own.communicate(b"still here")[0] == b"still here"
 
 
+@pytest.mark.long
 def test_an_install_that_cannot_write_there_touches_nothing(user):
     (user.home / "read-only").mkdir(mode=0o555)
     own = user.script("work/claude-code-status", "the user's own")

@@ -70,6 +70,7 @@ def test_without_a_helper_a_command_makes_its_own_links_and_two_routes_give_one_
     until(lambda: serving(user), [])
 
 
+@pytest.mark.long
 def test_a_silent_link_and_a_killed_serve_claim_no_state_and_come_back(user, bus, dev):
     session = dev.session("api", "busy")
     user.run("machine", "add", "dev")

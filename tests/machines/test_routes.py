@@ -92,6 +92,7 @@ def test_an_address_to_visit_is_shown_and_not_asked_for_again(user, bus, dev):
     until(lambda: codes(bus), ["machine-visit"])
 
 
+@pytest.mark.long
 def test_a_stall_after_the_key_was_accepted_is_tried_again(user, bus, dev):
     user.run("machine", "add", "dev")
     (dev.home / ".bashrc").write_text("rm ~/.bashrc; sleep 600\n")

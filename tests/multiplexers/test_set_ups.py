@@ -49,8 +49,8 @@ def test_tmux_with_a_popup(user, tmux, inside):
     user.spawn(*tmux.command, "display-popup", "-c", client, "-E", shlex.join(command))
     await_occupant(user, "popped")
     until(tmux.terminal.who_gets_keys, "popped")
-    said = focus(user)
-    assert (said, tmux.terminal.who_gets_keys()) == ("landed", "goal") or "a tmux popup is open over it" in said
+    assert "a tmux popup is open over it" in focus(user)
+    assert tmux.terminal.who_gets_keys() == "popped"
     assert (focus(user, "popped"), tmux.terminal.who_gets_keys()) == ("landed", "popped")
 
 

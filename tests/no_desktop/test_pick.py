@@ -28,7 +28,7 @@ def test_the_selection_stays_on_its_session_and_each_mark_can_be_undone(user):
     picker.send(DOWN)
     until(lambda: selected(picker), "日本語")
     user.session("urgent", "blocked")
-    until(lambda: "urgent" in lines_of(picker)[1])
+    until(lambda: "urgent" in lines_of(picker)[3])
     assert selected(picker) == "日本語"
     for key, is_marked in [
         ("\x12", lambda row: row["seen"]),
@@ -41,6 +41,21 @@ def test_the_selection_stays_on_its_session_and_each_mark_can_be_undone(user):
     picker.send("nothing like it")
     until(lambda: "No session matches" in text_of(picker))
     assert b"m" not in {code[-1:] for code in picker.output.split(b"\x1b[")[1:] if code[:-1].isdigit()}
+
+
+def test_it_opens_on_the_headline_and_takes_loose_letters_a_paste_and_the_wheel(user):
+    user.run("install", "--no-desktop")
+    for name, state in [("snoozed", "blocked"), ("billing-api", "waiting"), ("web", "busy")]:
+        user.session(name, state)
+    user.run("snooze", "snoozed")
+    picker = Terminal(user, user.binary, "pick")
+    until(lambda: selected(picker), "billing-api")
+    picker.send("\x1b[<65;5;2M")
+    until(lambda: selected(picker), "web")
+    picker.send("blapi")
+    until(lambda: (selected(picker), lines_of(picker)[0].split()), ("billing-api", ["/", "blapi", "1/3"]))
+    picker.send("\x15\x1b[200~" + "q\r" * 1500 + "\x1b[201~")
+    until(lambda: "No session matches" in text_of(picker))
 
 
 @pytest.mark.parametrize("ending", ["\x1b", "\x03", signal.SIGTERM, signal.SIGINT])
@@ -98,7 +113,6 @@ def test_a_round_back_and_a_pick_in_zellij(user):
 
     def lands(keys, name):
         jump_by_key(user, lambda: terminal.send(keys))
-        # The helper ends a key's command before it jumps.
         until(terminal.who_gets_keys, name)
 
     for name in names[1:]:

@@ -77,7 +77,7 @@ def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(
     assert mine.who_gets_keys() == "four"
     mine.send(PREFIX + "Z")
     until(lambda: "Snoozed four until" in lines_of(mine)[-1])
-    until(lambda: status(tmux), "◉ one +3")
+    until(lambda: status(tmux), "◉ one +3 ● 2")
     assert theirs.who_gets_keys() == "neighbour"
 
 
@@ -101,7 +101,7 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
         tmux("source-file", tmux.configuration)
     until(lambda: len(watchers(user)) > 1)
     until(lambda: watchers(user), [first])
-    assert tmux("show-options", "-gv", "status-right").count("@claude_code_status") == 1
+    assert tmux("show-options", "-gv", "status-right").count("@claude_code_segment") == 1
 
     def wakeups_in_two_seconds():
         before = processes.wakeups(first)
@@ -115,6 +115,27 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
     until(lambda: status(tmux), "◉ api")
     tmux("kill-server")
     until(lambda: watchers(user), [])
+
+
+def test_the_segment_has_a_colour_the_window_an_icon_and_the_bell_rings_only_when_asked(user, tmux):
+    pane = tmux.new_window("api")
+    session = session_in(user, pane, "blocked")
+    tmux("select-window", "-t", "work:^")
+
+    def icons():
+        return tmux("list-windows", "-a", "-F", "#{@claude_code_icon}").split()
+
+    until(lambda: tmux("show", "-gv", "@claude_code_segment"), "#[fg=colour16,bg=colour208] ◉ api #[default]")
+    until(icons, ["◉"])
+    assert tmux("display", "-p", "-t", pane.pane, "#{@claude_code_icon}") == "◉"
+    bells = tmux.terminal.output.count(b"\a")
+    for state, shown in [("busy", []), ("waiting", ["●"]), ("busy", [])]:
+        session.show(state)
+        until(icons, shown)
+    user.run("config", "play-sound", "on")
+    assert tmux.terminal.output.count(b"\a") == bells
+    session.show("blocked")
+    until(lambda: tmux.terminal.output.count(b"\a"), bells + 1)
 
 
 def test_a_reload_replaces_a_watch_that_is_still_ending(user, tmux):
@@ -151,12 +172,12 @@ def test_a_name_stays_text_however_often_it_is_expanded(user, tmux):
     tmux("set", "-g", "status-right", "#{E:@again} #{E:@claude_code_status}")
     tmux("set", "-g", "status-right-length", "150")
     session = user.session("api", "blocked")
-    session.register(name=f"#(touch {user.home}/r)#[bg=red]%Y\n\x1b[31m日本;", nameSource="user")
-    shown = f"◉ ＃(touch {user.home}/r)＃[bg=red]％Y 日本；"
+    session.register(name="#(>~/r)#[bg=red]%Y\n\x1b[31m日本;", nameSource="user")
+    shown = "◉ ＃(>~/r)＃[bg=red]％Y 日本；"
     until(lambda: status(tmux), shown)
     until(lambda: lines_of(tmux.terminal)[-1].count("[bg=red]"), 2)
     tmux.terminal.send(PREFIX + "G")
-    until(lambda: re.search(r"> ◉ #\(touch /home/tester/r\)#\[bg", text_of(tmux.terminal)))
+    until(lambda: re.search(r"> ◉ #\(>~/r\)#\[bg", text_of(tmux.terminal)))
     assert not (user.home / "r").exists() and b"\x1b[31m" not in tmux.terminal.output
     user.run("config", "hide-details", "on")
     until(lambda: status(tmux), "◉ api")
@@ -247,7 +268,7 @@ def test_the_bar_of_the_session_that_loads_our_lines_stays_its_own(user):
     tmux("set", "-t", "managed", "status-right", "theirs")
     tmux("send-keys", "-t", "managed:", f"tmux source-file {lines}; touch ~/done", "Enter")
     until((user.home / "done").exists)
-    assert tmux("show", "-gv", "status-right") == "#{@claude_code_status} #{host} mine;"
+    assert tmux("show", "-gv", "status-right") == "#{@claude_code_segment} #{host} mine;"
     assert tmux("show", "-v", "-t", "managed", "status-right") == "theirs"
 
 

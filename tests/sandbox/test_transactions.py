@@ -79,6 +79,7 @@ def changing_calls(user, command):
 
 
 @pytest.mark.parametrize("command", [INSTALL, ["uninstall"]], ids=lambda command: command[0])
+@pytest.mark.long
 def test_killed_at_every_call_that_changes_a_file(user, command):
     def prepare(user):
         before = furnish(user)
@@ -126,6 +127,7 @@ def test_a_file_that_a_rewrite_left_damaged_is_restored_and_the_user_is_told(use
 
 @pytest.mark.parametrize("command", [INSTALL, ["uninstall"]], ids=lambda command: command[0])
 @pytest.mark.parametrize("full", ["accounts", "kept", "home"])
+@pytest.mark.long
 def test_at_each_level_of_free_space(user, command, full):
     script = f"from sandbox.test_transactions import run_out_of_room; run_out_of_room({command!r}, {full!r})"
     user.call("unshare", "-rm", "python3", "-c", script, env={"PYTHONPATH": str(Path(__file__).parent.parent)})

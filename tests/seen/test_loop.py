@@ -125,6 +125,7 @@ def test_a_session_on_another_machine_is_seen_only_at_its_own_tab_and_pane(termi
     until(lambda: seen(dev), ["goal"])
 
 
+@pytest.mark.long
 def test_a_lost_machine_shows_in_the_panel_after_a_minute_until_it_is_dismissed(panel, user, dev):
     local = user.session("local", "busy")
     dev.session("far", "blocked")
@@ -140,7 +141,7 @@ def test_a_lost_machine_shows_in_the_panel_after_a_minute_until_it_is_dismissed(
     bar = user.watch(flag="--waybar")
     assert (bar.boards[-1]["text"], bar.boards[-1]["class"]) == ("(◉ far)", "fading")
     panel.shows("lost", "dev", seconds=90)
-    until(lambda: (bar.boards[-1]["text"], bar.boards[-1]["class"]), ("○ local ⊘ dev", "lost"))
+    until(lambda: (bar.boards[-1]["text"], bar.boards[-1]["class"]), ("○ local ⊗ dev", "lost"))
     local.show("waiting")
     panel.shows("waiting", "local")
     local.show("idle")

@@ -52,8 +52,17 @@ class Scene:
         self.terminals.activate(self.terminals.elsewhere)
 
 
-@pytest.mark.parametrize("layer", ["alone", "tmux", "zellij"])
-@pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
+@pytest.mark.parametrize(
+    ("terminal", "layer"),
+    [
+        ("ptyxis", "alone"),
+        ("gnome-terminal", "tmux"),
+        ("gnome-terminal", "zellij"),
+        pytest.param("gnome-terminal", "alone", marks=pytest.mark.long),
+        pytest.param("ptyxis", "tmux", marks=pytest.mark.long),
+        pytest.param("ptyxis", "zellij", marks=pytest.mark.long),
+    ],
+)
 def test_the_rule(panel, terminal, layer):
     scene = Scene(panel, terminal, layer)
     scene.finish()

@@ -195,7 +195,7 @@ def test_the_sound(panel, terminals, user):
 
     assert sounds_for(there, "waiting") == 0
     panel.setting("play-sound", "true")
-    panel.until(f"{sound}._episodes !== null")
+    panel.until(f"{sound}._sessions instanceof Object")
     assert panel.js("sounds") == 0
     terminals.lands("here")
     assert [sounds_for(there, "waiting"), sounds_for(here, "blocked")] == [1, 0]

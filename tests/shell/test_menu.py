@@ -1,7 +1,9 @@
 """The menu, with real clicks and keys."""
 
 import os
+import re
 import signal
+from datetime import datetime
 
 from support.desktop import BUTTON, ROWS
 from support.processes import until
@@ -32,14 +34,14 @@ def test_rows_say_what_is_wanted(panel, user):
     ])  # fmt: skip
 
 
-def test_dismiss_and_undo_by_click_and_by_key_and_across_a_restart(panel, user):
+def test_marks_and_their_undo_by_click_and_by_key_and_across_a_restart(panel, user):
     user.session("first").show("waiting", 2)
     user.session("second").show("waiting", 1)
     panel.shows("waiting", "first", "+1")
     panel.open_menu()
-    panel.click("Dismiss first")
+    panel.click_mark("first", "Mark first as seen")
     panel.shows("waiting", "second")
-    panel.click("Bring back first")
+    panel.click("Mark first as unseen")
     panel.shows("waiting", "first", "+1")
     panel.keys("Escape", "super+shift+j")
     assert panel.js(FOCUSED).startswith("Waiting: first, 2 min. Finished")
@@ -56,19 +58,45 @@ def test_dismiss_and_undo_by_click_and_by_key_and_across_a_restart(panel, user):
     panel.shows("waiting", "second")
 
 
-def test_one_action_dismisses_all_failed_or_all_finished_sessions(panel, user):
+def test_one_action_marks_all_as_seen_and_the_panel_counts_the_replies_behind_a_prompt(panel, user):
     for index in range(3):
         user.session(f"failed{index}").show("failed", 9 - index)
     user.session("prompt", "blocked")
     user.session("done", "waiting")
+    counts = f"""rig.descendants({BUTTON}).filter(actor => actor.mapped && actor.style_class === 'claude-status-count')
+        .map(actor => actor.last_child.text)"""
     panel.shows("blocked", "prompt", "+3")
+    panel.until(counts, ["1"])
     panel.open_menu()
-    panel.click("Dismiss 3 Failed Sessions")
+    panel.click("Mark All as Seen")
     panel.shows("blocked", "prompt")
-    panel.click("Undo Dismissing 3 Sessions")
+    panel.until(counts, [])
+    panel.click("Undo Marking 4 as Seen")
     panel.shows("blocked", "prompt", "+3")
-    panel.click("Dismiss 1 Finished Session")
-    until(lambda: user.states()[-1], ("done", "idle", "dismissed"))
+
+
+def test_the_menu_opens_on_the_headline_and_each_snooze_ends_by_the_users_clock(panel, user):
+    user.call("gsettings", "set", "org.gnome.desktop.interface", "clock-format", "12h")
+    for name, minutes in [("first", 3), ("second", 2), ("third", 1)]:
+        user.session(name).show("blocked" if name == "first" else "waiting", minutes)
+    for name, key in [("first", "z"), ("second", "h"), ("third", "t")]:
+        until(lambda: panel.indicator()[1:2], [name])
+        panel.open_menu_by_key()
+        panel.keys(key, "Escape")
+    panel.shows("idle")
+    panel.open_menu()
+    said = [row[-1] for row in until(panel.rows)]
+    assert all(re.match(r"Snoozed until (\w+ )?\d+:\d\d [AP]M", text) for text in said) and "9:00 AM" in said[2]
+    first, second, _ = (datetime.fromisoformat(row["snoozed_until"]) for row in user.rows())
+    assert round((second - first).total_seconds() / 300) == 9
+
+
+def test_sessions_of_one_project_are_named_by_what_tells_them_apart(panel, user):
+    for title in ("Fix the refund race", "Explain the ledger schema"):
+        user.session("payments-platform").register(name=title, nameSource="auto").show("waiting", len(title))
+    panel.shows("waiting", "Explain the ledger schema", "+1")
+    panel.open_menu()
+    until(lambda: panel.rows()[1][:2], ["Fix the refund race", "payments-platform"])
 
 
 def test_rows_do_not_move_while_the_menu_is_open(panel, user):
@@ -163,5 +191,5 @@ def test_a_row_is_snoozed_by_its_key_and_woken_by_its_button(panel, user):
     panel.keys("z")
     panel.shows("stalled", "slow", "+1")
     assert panel.rows()[0][-1].startswith("Snoozed until ") and panel.rows()[0][-1].endswith("cargo test")
-    panel.click("End the snooze of asking")
+    panel.click_mark("asking", "End the snooze of asking")
     panel.shows("blocked", "asking")

@@ -13,6 +13,9 @@
       <arg name="key" type="s" direction="in"/>
       <arg type="b" direction="out"/>
     </method>
+    <method name="ShellHere">
+      <arg type="s" direction="out"/>
+    </method>
     <method name="Reopen">
       <arg name="key" type="s" direction="in"/>
       <arg type="s" direction="out"/>

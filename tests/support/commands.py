@@ -1,10 +1,17 @@
 """Commands that run beside a test."""
 
 import subprocess
+import time
 
-from support.processes import abstract_sockets, awaiting_start_of, open_files, until
+from support.processes import abstract_sockets, awaiting_start_of, open_files, until, wakeups
 
 JUMPS = "status.* (next|back|focus|pick)"
+
+
+def is_at_rest(pid):
+    before = wakeups(pid)
+    time.sleep(0.3)
+    return wakeups(pid) == before
 
 
 def waiting_for(user, *arguments):
@@ -17,6 +24,7 @@ def waiting_for(user, *arguments):
         return any("pidfd" in file for file in files) or (user.helpers() and any("inotify" in file for file in files))
 
     until(has_looked)
+    until(lambda: is_at_rest(process.pid))
     return process
 
 
@@ -29,6 +37,8 @@ def jump_by_key(user, press):
         with awaiting_start_of(installed if installed.exists() else user.binary):
             press()
     until(lambda: user.running(JUMPS), [])
+    # In zellij, the helper ends a key's command before it jumps.
+    until(lambda: all(map(is_at_rest, user.helpers())) and not user.running("zellij.* action"))
 
 
 def traced(user, calls, *arguments):

@@ -17,6 +17,7 @@ from support.terminals import HAS_A_MARKER, HELPER
 TERMINAL_SCHEMA = "org.gnome.desktop.default-applications.terminal"
 
 
+@pytest.mark.long
 def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, panel, user):
     dev = Server(user, "dev").shares_occupants_with(user).added_by(user)
     tmux, far_tmux = Tmux(user), Tmux(dev)

@@ -10,8 +10,8 @@ use status_setup::Install;
 use strum::VariantNames;
 
 const AFTER_HELP: &str = "\
-SESSION is a key, an id, a unique prefix of one, or a unique name, as `status` shows them.
-It can also be a pid, a folder such as `.`, a title, a worktree's name or MACHINE:NAME.
+SESSION is a name as `status` shows it, a key, an id or the start of one.
+It can also be a pid, a folder such as `.`, a title, a worktree or MACHINE:NAME.
 
 States, most urgent first:
   blocked  cannot go on without you: a prompt, a question or a failure
@@ -19,13 +19,14 @@ States, most urgent first:
   busy     working
   idle     nothing asked, dismissed or expired
 
-Exit status: 0 on success, 1 on a fault, 2 on a usage error. See also `wait --help`.";
+Exit status: 0 on success, 1 on a fault, 2 on a usage error.";
 
 pub const USUAL_SNOOZE: &str = "15m";
 
-/// Shows which Claude Code session is waiting for you, and takes you there
+/// Shows which Claude Code session is waiting for you, and takes you there.
+/// It works on GNOME, and in tmux, zellij, sway, Hyprland and Plasma
 #[derive(Parser)]
-#[command(name = status_store::NAME, version, after_help = AFTER_HELP)]
+#[command(name = status_store::NAME, version, after_help = AFTER_HELP, max_term_width = 80)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -47,7 +48,7 @@ pub enum Command {
     /// Wait until a session needs you, and print it
     #[command(after_help = "Exit status: 0 once it does, 124 on time-out, 3 if SESSION ends first.")]
     Wait(Wait),
-    /// Put the keyboard in a session's pane, and print what was reached
+    /// Go to a session's pane, and print what was reached
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Focus {
         /// The session [default: the one that the panel names]
@@ -55,16 +56,20 @@ pub enum Command {
         /// Show it in this terminal, until you detach. It must run in a multiplexer
         #[arg(long, conflicts_with = "from")]
         attach: bool,
+        /// Do nothing while the panel names no session
+        #[arg(long, conflicts_with_all = ["session", "attach"])]
+        unless_idle: bool,
         #[command(flatten)]
         jump: JumpOptions,
     },
-    /// Go to the next session that wants attention: each once, before any twice
+    /// Go to the next session that needs you
     #[command(after_help = "Exit status: 0 if it landed or all is caught up, and else 1.")]
     Next(JumpOptions),
     /// Return to where the last round of jumps began
     #[command(after_help = "Exit status: 1 if nothing was reached.")]
     Back(JumpOptions),
-    /// Choose a session from a live list, and go there. Run by a key on sway, Hyprland or Plasma, it opens a terminal
+    /// Choose a session from a live list, and go there
+    #[command(after_help = "Run by a key on sway, Hyprland or Plasma, it opens a terminal.")]
     Pick {
         #[command(flatten)]
         origin: Origin,
@@ -72,9 +77,9 @@ pub enum Command {
         #[arg(long, hide = true, value_parser = |text: &str| serde_json::from_str::<OpenedFrom>(text))]
         opened_from: Option<OpenedFrom>,
     },
-    /// Keep a blocked or waiting session quiet for a while, and then have it call again
+    /// Keep a session quiet for a while, and then have it call again
     Snooze(Snooze),
-    /// Mark finished or failed sessions as seen, which takes them off the panel
+    /// Mark finished or failed sessions as seen
     Seen {
         /// The sessions
         #[arg(required = true, value_name = "SESSION")]
@@ -85,12 +90,12 @@ pub enum Command {
     },
     /// Make a blocked or waiting session idle until it next needs you
     Dismiss(Dismiss),
-    /// Open a session again that a crash or a reboot has cut off. With no argument, list them
+    /// List or reopen the sessions that a crash or a reboot has cut off
     Reopen(Reopen),
     /// Run the agent of a cut-off session in this terminal, and then a shell
     #[command(hide = true)]
     Resume { key: String },
-    /// Show the evidence behind a state. The output holds no prompt or reply
+    /// Show the evidence behind a state, without any prompt or reply
     Explain {
         /// The session [default: all, with those that have no row]
         session: Option<String>,
@@ -108,7 +113,7 @@ pub enum Command {
         #[arg(long, group = "way", value_name = "KEY")]
         attach: Option<String>,
     },
-    /// Print the lines for another program's configuration. That file is never edited for you
+    /// Print the lines for tmux, zellij, sway, Hyprland or Waybar
     Init(Init),
     /// Show the settings that the commands read, or set one
     Config {

@@ -11,6 +11,7 @@ mod pick;
 mod reopen;
 mod select;
 mod serve;
+mod tmux;
 mod tray;
 mod wait;
 mod watch;
@@ -51,9 +52,11 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
     match command {
         Command::Status { json, local } => status(reader, json, scope(local)).await?,
         Command::Watch(arguments) if arguments.tray => tray::run(front_end, &arguments).await?,
+        Command::Watch(arguments) if arguments.tmux => tmux::run(front_end, &arguments).await?,
         Command::Watch(arguments) => watch::run(front_end, arguments).await?,
         Command::Wait(arguments) => return wait::run(&client(Purpose::Waiting), arguments, started_at).await,
         Command::Focus { session, attach: true, .. } => focus::attach(reader, session.as_deref()).await?,
+        Command::Focus { unless_idle: true, .. } if focus::is_idle(reader).await? => {}
         Command::Focus { session, jump, .. } => {
             return focus::focus(front_end, session.as_deref(), jump, voice).await;
         }

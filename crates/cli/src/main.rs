@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod help;
 mod hook;
 mod manuals;
 mod output;
@@ -10,7 +11,6 @@ mod tray;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
 use tracing::level_filters::LevelFilter;
 
 fn main() -> ExitCode {
@@ -25,7 +25,7 @@ fn main() -> ExitCode {
     }
 
     let started_at = status_source::clock::now();
-    let command = arguments::Arguments::parse().command;
+    let command = help::parse_arguments().command;
     let level = std::env::var("CLAUDE_CODE_STATUS_LOG").ok().and_then(|word| word.parse().ok());
     let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
     log.log_internal_errors(false).with_max_level(level.unwrap_or(LevelFilter::WARN)).init();

@@ -31,6 +31,7 @@ In the menu:
 Home, End      Select the first or the last row
 S              Mark as seen, or as unseen
 Z              Snooze for 15 minutes, or end the snooze
+H, T           Snooze for an hour, or until tomorrow morning
 Delete         Dismiss, or bring back";
 
 const FILES: &str = "\
@@ -66,14 +67,22 @@ fn man_page() -> io::Result<Vec<u8>> {
     let description = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     write_verbatim(&mut page, ".SH DESCRIPTION", &description)?;
     writeln!(page, ".SH COMMANDS")?;
-    for subcommand in command.get_subcommands_mut().filter(|subcommand| !subcommand.is_hide_set()) {
-        let heading = format!(".SS {}", subcommand.get_name());
-        write_verbatim(&mut page, &heading, &subcommand.render_help().to_string())?;
-    }
+    write_subcommands(&mut page, ".SS", &mut command)?;
     write_verbatim(&mut page, ".SH EXAMPLES", EXAMPLES)?;
     write_verbatim(&mut page, ".SH SHORTCUTS", SHORTCUTS)?;
     write_verbatim(&mut page, ".SH FILES", FILES)?;
     Ok(page)
+}
+
+fn write_subcommands(page: &mut Vec<u8>, heading: &str, command: &mut clap::Command) -> io::Result<()> {
+    for subcommand in command.get_subcommands_mut().filter(|subcommand| !subcommand.is_hide_set()) {
+        let heading = format!("{heading} {}", subcommand.get_name());
+        // The page must not depend on the terminal that `install` runs in.
+        let help = subcommand.clone().term_width(72).render_help();
+        write_verbatim(page, &heading, &help.to_string())?;
+        write_subcommands(page, &heading, subcommand)?;
+    }
+    Ok(())
 }
 
 fn write_verbatim(page: &mut Vec<u8>, heading: &str, text: &str) -> io::Result<()> {

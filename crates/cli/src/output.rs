@@ -1,7 +1,9 @@
 //! The board in words, for a terminal or a bar.
 
+pub mod list;
 pub mod picker;
 pub mod table;
+mod times;
 pub mod tray;
 pub mod waybar;
 pub mod words;
@@ -11,10 +13,16 @@ use std::path::PathBuf;
 
 use status_helper::time_on_screen;
 use status_jump::OwnTmux;
-use status_model::{Board, CutOff, Finding, HOUR, Icon, MINUTE, Outage, Reason, Row, Settings, Time};
+use status_model::{Board, CutOff, Finding, Icon, Outage, Row, Settings};
 pub use status_setup::{complain, say};
-use status_source::clock;
+use times::age;
+pub use times::clock_time;
 use tokio::signal::unix::{SignalKind, signal};
+
+/// These three are in columns.
+const WIDEST_IN_A_BAR: usize = 24;
+const WIDEST_NAME: usize = 32;
+const WIDEST_LINE: usize = 80;
 
 /// Where a command answers. One that a tmux key has run answers in the status line of the user's client.
 pub struct Voice(Option<(OwnTmux, PathBuf)>);
@@ -59,32 +67,35 @@ pub async fn asked_to_end() -> anyhow::Result<()> {
     }
 }
 
-/// What the panel shows: an icon, a name and `+N`, and the machines that are lost.
+/// Returns what the panel shows: an icon, a name and `+N`, and then what else calls. Its width is bounded.
 pub fn headline(board: &Board, settings: &Settings) -> String {
+    let named = |icon: Icon, name: &str| format!("{} {}", icon.glyph(), table::cut(name, WIDEST_IN_A_BAR));
+    let counted = |icon: Icon, count: usize| (count > 0).then(|| format!("{} {count}", icon.glyph()));
+    let cut_off: Vec<_> = board.cut_off.iter().filter(|entry| entry.calls()).collect();
     let mut parts = Vec::new();
     if let Some(echo) = board.echo() {
-        parts.push(format!("({} {})", echo.icon.glyph(), echo.shown_name(settings)));
-    } else if let Some(first) = board.cut_off.first().filter(|_| board.icon() == Icon::CutOff) {
-        let others = board.cut_off.iter().filter(|each| each.calls()).count() - 1;
-        parts.push(format!("{} {}", Icon::CutOff.glyph(), first.shown_name(settings)));
-        parts.extend((others > 0).then(|| format!("+{others}")));
+        parts.push(format!("({})", named(echo.icon, echo.shown_name(settings))));
+    } else if board.icon() == Icon::CutOff {
+        parts.push(named(Icon::CutOff, cut_off[0].shown_name(settings)));
+        parts.extend((cut_off.len() > 1).then(|| format!("+{}", cut_off.len() - 1)));
     } else if let Some((row, headline)) = board.headline_session().zip(board.headline()) {
-        parts.push(format!("{} {}", row.icon.glyph(), row.shown_name(settings)));
+        parts.push(named(row.icon, row.shown_name(settings)));
         parts.extend((headline.others > 0).then(|| format!("+{}", headline.others)));
+        parts.extend(counted(Icon::Waiting, headline.unread as usize));
     }
+    parts.extend(counted(Icon::CutOff, cut_off.len()).filter(|_| board.icon() != Icon::CutOff));
     let lost: Vec<_> =
         board.outages.iter().filter(|outage| outage.calls()).map(|outage| &*outage.machine).collect();
-    parts.extend((!lost.is_empty()).then(|| format!("{} {}", Icon::Lost.glyph(), lost.join(", "))));
+    parts.extend((!lost.is_empty()).then(|| named(Icon::Lost, &lost.join(", "))));
     parts.extend(board.is_broken().then(|| Icon::Broken.glyph().to_string()));
     if parts.is_empty() { Icon::Idle.glyph().to_string() } else { parts.join(" ") }
 }
 
+/// Returns a session's line for a tooltip or a tray, which are not redrawn as time passes.
 fn line_of(row: &Row, settings: &Settings) -> String {
-    let head = format!("{} {}: {}", row.icon.glyph(), row.shown_name(settings), summary(row));
-    match description(row, settings, None) {
-        rest if rest.is_empty() => head,
-        rest => format!("{head} · {rest}"),
-    }
+    let name = table::cut(row.shown_name(settings), WIDEST_NAME);
+    let line = format!("{} {name}: {}", row.icon.glyph(), words::description(row, settings, None));
+    format!("{} · since {}", table::cut(&line, WIDEST_LINE), clock_time(row.age_from.0))
 }
 
 fn cut_off_line(entry: &CutOff, settings: &Settings) -> String {
@@ -94,21 +105,6 @@ fn cut_off_line(entry: &CutOff, settings: &Settings) -> String {
 fn cut_off_description(entry: &CutOff) -> String {
     let caution = words::caution(entry).map_or(String::new(), |caution| format!(" · {caution}"));
     format!("{} · ended {}{caution}", words::what_it_had(entry), clock_time(entry.ended_at.0))
-}
-
-/// The title and the particulars, as far as the settings allow.
-fn description(row: &Row, settings: &Settings, now: Option<Time>) -> String {
-    if settings.hide_details {
-        return marks(row).collect::<Vec<_>>().join(" · ");
-    }
-    let title = row.title.as_deref().filter(|title| **title != *row.name).unwrap_or_default();
-    let parts = [title, &particulars(row, now)];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
-}
-
-fn marks(row: &Row) -> impl Iterator<Item = String> {
-    let seen = row.seen.then(|| "seen".to_owned());
-    seen.into_iter().chain(row.snoozed_until.map(|end| format!("snoozed until {}", clock_time(end.0))))
 }
 
 /// The contract's words, such as `blocked (permission)`.
@@ -127,17 +123,6 @@ pub fn complain_of(outage: &Outage) {
     complain(format_args!("{} is out of reach: {}", outage.machine, outage.cause));
 }
 
-/// By the user's clock, with the date if that is not today's.
-pub fn clock_time(time: Time) -> String {
-    let local = |time: Time| {
-        jiff::Timestamp::from_millisecond(time.0)
-            .unwrap_or_default()
-            .to_zoned_datetime(jiff::tz::TimeZone::system())
-    };
-    let is_today = local(time).date() == local(clock::now()).date();
-    local(time).strftime(if is_today { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
-}
-
 /// Returns a line for each reason why the board may be wrong.
 fn missed_lines(board: &Board) -> impl Iterator<Item = String> {
     let lost = board.missed().map(|outage| format!("{} {outage}", Icon::Lost.glyph()));
@@ -146,31 +131,4 @@ fn missed_lines(board: &Board) -> impl Iterator<Item = String> {
 
 fn fault_line(fault: &Finding) -> String {
     format!("{} {}", Icon::Broken.glyph(), fault.message)
-}
-
-fn age(since: Time, now: Time) -> String {
-    let millis = (now - since).max(0);
-    match (millis / (24 * HOUR), millis / HOUR % 24, millis / MINUTE % 60) {
-        (0, 0, 0) => "now".to_owned(),
-        (0, 0, minutes) => format!("{minutes} min"),
-        (0, hours, 0) => format!("{hours} h"),
-        (0, hours, minutes) => format!("{hours} h {minutes} min"),
-        (days, 0, _) => format!("{days} d"),
-        (days, hours, _) => format!("{days} d {hours} h"),
-    }
-}
-
-/// What is wanted and where the session is. `now` is `None` for text that will not be redrawn as time passes.
-fn particulars(row: &Row, now: Option<Time>) -> String {
-    let wanted = match (row.reason, row.quiet_since.zip(now)) {
-        (Some(Reason::Stalled), Some((since, now))) => Some(format!("no activity for {}", age(since.0, now))),
-        _ => row.detail.as_ref().map(ToString::to_string),
-    };
-    let at_prompt =
-        row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
-    let shell = row.background_shell.then(|| "a shell is still running".to_owned());
-    // A terminal attaches without notice, and a tooltip is not drawn again to say so.
-    let place = row.place.as_ref().filter(|_| now.is_some() || !row.detached);
-    let rest = [at_prompt, wanted, shell, place.map(ToString::to_string)];
-    marks(row).chain(rest.into_iter().flatten()).collect::<Vec<_>>().join(" · ")
 }

@@ -140,7 +140,8 @@ async fn send_views(
 async fn mark_as_broken(tmux: &OwnTmux, is_stopped: bool) -> anyhow::Result<()> {
     let claim = if is_stopped { None } else { tmux.claim().await? };
     if (is_stopped || claim.is_some()) && !tmux.status().await?.is_empty() {
-        tmux.set_status(&Icon::Broken.glyph().to_string()).await?;
+        tmux.set_status(&Icon::Broken.glyph().to_string(), Icon::Broken.colour()).await?;
+        tmux.mark_windows(&[]).await?;
     }
     Ok(())
 }

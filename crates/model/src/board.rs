@@ -194,7 +194,8 @@ impl Board {
         let is_peer =
             |row: &Row| row.state == first.state && row.wants_attention() == first.wants_attention();
         let peers = self.sessions.iter().filter(|session| is_peer(session)).count();
-        Some(Headline { key: first.key.clone(), others: peers as u32 - 1, icon: first.icon })
+        let unread = self.wanting().filter(|session| session.state != first.state).count() as u32;
+        Some(Headline { key: first.key.clone(), others: peers as u32 - 1, icon: first.icon, unread })
     }
 
     pub fn to_wire(&self) -> wire::Board {
@@ -234,11 +235,12 @@ impl Board {
     pub fn candidates(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
         let typed = Line::visible(word);
         let is_typed = |line: Option<&Line>| line.is_some() && line == typed.as_ref();
-        let rules: [&dyn Fn(&Session) -> bool; 10] = [
+        let rules: [&dyn Fn(&Session) -> bool; 11] = [
             &|session| session.key == word,
             &|session| session.id.as_str() == word,
             &|session| is_typed(Some(&session.name)),
             &|session| is_typed(Some(&session.project.name)),
+            &|session| is_typed(Some(&session.label)),
             &|session| {
                 !word.is_empty()
                     && session.remote.as_ref().map_or(&session.key, |remote| &remote.key).starts_with(word)

@@ -173,6 +173,7 @@ impl Composer {
 
         let mut changed_names = BTreeSet::new();
         let mut changed_projects = BTreeSet::new();
+        let mut changed_places = BTreeSet::new();
         for name in std::mem::take(&mut self.outdated) {
             let Some(mut slot) = self.slots.remove(&name) else { continue };
             let unnamed = self.settle(&name, &mut slot, now, ticks, at_once);
@@ -180,6 +181,7 @@ impl Composer {
                 for each in [&slot.unnamed, &unnamed].into_iter().flatten() {
                     changed_names.insert(each.appearance.clone());
                     changed_projects.insert(each.session.project.name.clone());
+                    changed_places.extend(each.session.place.clone());
                 }
                 slot.session = unnamed.as_ref().map(|unnamed| Arc::new(unnamed.session.clone()));
                 slot.unnamed = unnamed;
@@ -192,11 +194,16 @@ impl Composer {
             return false;
         }
         for name in &changed_names {
-            self.rename(|unnamed| unnamed.appearance == *name, names::tell_apart, |row| &mut row.name);
+            let has_name = |unnamed: &Unnamed| unnamed.appearance == *name;
+            self.compare(has_name, names::tell_apart, |row, names| (row.name, row.label) = names);
         }
         for project in &changed_projects {
             let is_in_project = |unnamed: &Unnamed| unnamed.session.project.name == *project;
-            self.rename(is_in_project, names::number, |row| &mut row.discreet_name);
+            self.compare(is_in_project, names::number, |row, name| row.discreet_name = name);
+        }
+        for place in &changed_places {
+            let is_there = |unnamed: &Unnamed| unnamed.session.place.as_ref() == Some(place);
+            self.compare(is_there, names::place_helps, |row, helps| row.place_helps = helps);
         }
         self.board.sessions = self.slots.values().filter_map(|slot| slot.session.clone()).collect();
         self.board.sort();
@@ -243,23 +250,23 @@ impl Composer {
         Some(Unnamed { appearance: session.name.appearance(), session })
     }
 
-    /// Sets one `field` in each row of a group, from the names that `choose` gives that group.
-    fn rename(
+    /// Sets in each row of a group what `choose` gives it, beside the others of that group.
+    fn compare<T>(
         &mut self,
         is_in_group: impl Fn(&Unnamed) -> bool,
-        choose: fn(&[&Session]) -> Vec<Line>,
-        field: fn(&mut Row) -> &mut Line,
+        choose: fn(&[&Session]) -> Vec<T>,
+        set: fn(&mut Row, T),
     ) {
         let slots =
             self.slots.values_mut().filter_map(|slot| Some((slot.unnamed.as_ref()?, slot.session.as_mut()?)));
         let group = slots.filter(|(unnamed, _)| is_in_group(unnamed));
         let (unnamed, sessions): (Vec<_>, Vec<_>) =
             group.map(|(unnamed, session)| (&unnamed.session, session)).unzip();
-        for (session, name) in sessions.into_iter().zip(choose(&unnamed)) {
-            let mut renamed = Session::clone(session);
-            *field(&mut renamed.row) = name;
-            if renamed != **session {
-                *session = Arc::new(renamed);
+        for (session, value) in sessions.into_iter().zip(choose(&unnamed)) {
+            let mut row = session.row.clone();
+            set(&mut row, value);
+            if row != session.row {
+                Arc::make_mut(session).row = row;
             }
         }
     }
@@ -318,12 +325,15 @@ fn session(
         background_shell: verdict.background_shell,
         source: verdict.witness,
         confidence: verdict.confidence,
+        label: report.remote.as_ref().and_then(|remote| remote.label.clone()).unwrap_or_else(|| name.clone()),
         name,
+        project: project.name.clone(),
         discreet_name: project.name.clone(),
         title: report.title.clone(),
         cwd: report.cwd.replace(char::is_control, "\u{fffd}"),
         pid: report.target.as_ref().map(|target| target.process.pid),
         place: place.text(machine.as_ref()),
+        place_helps: false,
         machine,
         host: place.host,
         tab: place.tab,

@@ -26,19 +26,36 @@ pub enum Icon {
     Broken,
 }
 
+#[derive(Clone, Copy)]
+pub enum Colour {
+    Orange,
+    Blue,
+    Red,
+}
+
 impl Icon {
     /// Returns the character that stands for this icon in a terminal or a bar.
     pub fn glyph(self) -> char {
         match self {
             Self::Blocked => '◉',
-            Self::Failed => '⊗',
+            Self::Failed => '!',
             Self::Waiting => '●',
             Self::Busy => '○',
             Self::Stalled => '⊖',
             Self::Idle => '◌',
-            Self::Lost => '⊘',
+            Self::Lost => '⊗',
             Self::CutOff => '↻',
             Self::Broken => '⚠',
+        }
+    }
+
+    /// Returns the colour that goes with this icon, where it has one.
+    pub fn colour(self) -> Option<Colour> {
+        match self {
+            Self::Blocked => Some(Colour::Orange),
+            Self::Waiting => Some(Colour::Blue),
+            Self::Failed | Self::Lost | Self::CutOff | Self::Broken => Some(Colour::Red),
+            Self::Busy | Self::Stalled | Self::Idle => None,
         }
     }
 

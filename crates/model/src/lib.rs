@@ -36,7 +36,7 @@ pub use composer::Composer;
 pub use cut_off::CutOff;
 pub use digest::Digest;
 pub use finding::{Finding, Level};
-pub use icon::Icon;
+pub use icon::{Colour, Icon};
 pub use line::Line;
 pub use marks::{Action, EpisodeMarks, Marking, Unsent};
 pub use outage::{Counts, Echo, Outage};

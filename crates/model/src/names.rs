@@ -7,45 +7,77 @@ use crate::{Line, Session};
 /// In a name with additions, the most that the name itself or one addition may take. The panel is narrow.
 const MAX_PART_CHARS: usize = 22;
 
+/// A name that is no longer than this is its own label.
+const MAX_WHOLE_CHARS: usize = 24;
+/// A shorter addition, such as a machine or the start of an id, says too little without the name.
+const MIN_TELLING_CHARS: usize = 8;
+
 /// What can differ between two sessions of one name, the most telling first. The last always differs.
 const DIFFERENCES: [fn(&Session) -> Option<Line>; 8] = [
-    |session| Some(session.machine.as_ref()?.shortened(MAX_PART_CHARS)),
-    |session| {
-        Some(session.project.short_worktree().or(session.project.branch.clone())?.shortened(MAX_PART_CHARS))
-    },
-    |session| Some(session.tab.as_ref()?.shortened(MAX_PART_CHARS)),
-    |session| Some(session.project.parent.as_ref()?.shortened(MAX_PART_CHARS)),
-    |session| Some(session.title.as_ref().filter(|title| **title != session.name)?.shortened(MAX_PART_CHARS)),
+    |session| session.machine.clone(),
+    |session| session.project.short_worktree().or(session.project.branch.clone()),
+    |session| session.tab.clone(),
+    |session| session.project.parent.clone(),
+    |session| session.title.clone().filter(|title| *title != session.name),
     |session| Line::visible(&session.id.as_str().chars().take(4).collect::<String>()),
     |session| Line::visible(&session.pid?.to_string()),
     |session| Line::visible(&session.key),
 ];
 
-/// A name for each of `sessions`, which all have the same one: that name, and what differs in brackets.
-pub(crate) fn tell_apart(sessions: &[&Session]) -> Vec<Line> {
+/// Returns how an addition reads where there is least room for it.
+fn appearance(addition: &Line) -> String {
+    addition.shortened(MAX_PART_CHARS).appearance()
+}
+
+/// Returns what differs for each of `sessions`.
+fn additions(sessions: &[&Session]) -> Vec<Vec<Line>> {
     let mut additions = vec![Vec::<Line>::new(); sessions.len()];
     for difference in DIFFERENCES {
         let mut alike = BTreeMap::<Vec<String>, Vec<usize>>::new();
         for (index, added) in additions.iter().enumerate() {
-            alike.entry(added.iter().map(Line::appearance).collect()).or_default().push(index);
+            alike.entry(added.iter().map(appearance).collect()).or_default().push(index);
         }
         for group in alike.into_values().filter(|group| group.len() > 1) {
             let values: Vec<_> = group.iter().map(|index| difference(sessions[*index])).collect();
-            let distinct: BTreeSet<_> =
-                values.iter().map(|value| value.as_ref().map(Line::appearance)).collect();
+            let distinct: BTreeSet<_> = values.iter().map(|value| value.as_ref().map(appearance)).collect();
             if distinct.len() > 1 {
                 group.iter().zip(values).for_each(|(index, value)| additions[*index].extend(value));
             }
         }
     }
-    let name = |(session, added): (&&Session, Vec<Line>)| {
-        if added.is_empty() {
-            return session.name.clone();
+    additions
+}
+
+/// Returns a name and a label for each of `sessions`, which all have the same name. The name gains what differs, in
+/// brackets. The label has that first, so that a cut at its end leaves it telling.
+pub(crate) fn tell_apart(sessions: &[&Session]) -> Vec<(Line, Line)> {
+    let additions = additions(sessions);
+    let endings: Vec<_> = additions.iter().filter_map(|added| added.last()).map(appearance).collect();
+    let name_and_label = |(session, added): (&&Session, &Vec<Line>)| {
+        let Some(last) = added.last() else { return (session.name.clone(), session.label.clone()) };
+        let parts: Vec<_> = added.iter().map(|part| part.shortened(MAX_PART_CHARS).to_string()).collect();
+        let name =
+            Line::new(&format!("{} ({})", session.name.shortened(2 * MAX_PART_CHARS), parts.join(", ")));
+        if name.chars().count() <= MAX_WHOLE_CHARS && !name.contains('…') {
+            return (name.clone(), name);
         }
-        let added: Vec<&str> = added.iter().map(|part| &**part).collect();
-        Line::new(&format!("{} ({})", session.name.shortened(2 * MAX_PART_CHARS), added.join(", ")))
+        let ending = appearance(last);
+        let is_unique = endings.iter().filter(|each| **each == ending).count() == 1;
+        if is_unique && last.chars().count() >= MIN_TELLING_CHARS {
+            return (name, last.clone());
+        }
+        let parts: Vec<&str> = added.iter().rev().chain([&session.label]).map(|part| &**part).collect();
+        (name, Line::new(&parts.join(" · ")))
     };
-    sessions.iter().zip(additions).map(name).collect()
+    sessions.iter().zip(&additions).map(name_and_label).collect()
+}
+
+/// Says for each of the `sessions` of one place whether naming that place helps to find it.
+pub(crate) fn place_helps(sessions: &[&Session]) -> Vec<bool> {
+    sessions
+        .iter()
+        .map(|session| sessions.len() == 1 || session.machine.is_some() || session.detached)
+        .collect()
 }
 
 /// The project's name and a number, for each of the `sessions` of one project.

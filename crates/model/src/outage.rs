@@ -36,7 +36,7 @@ impl Echo {
         let first = shown.min_by_key(|row| row.rank())?;
         Some(Self {
             icon: Icon::of(first.state, first.reason),
-            name: first.name.clone(),
+            name: Line::visible(&first.label).unwrap_or_else(|| first.name.clone()),
             discreet_name: first.discreet_name.clone(),
             was_calling: first.wants_attention(),
         })

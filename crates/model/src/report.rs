@@ -96,6 +96,8 @@ pub struct Remote {
     /// Its process's start time, which is the same by every route to it.
     pub start: Option<u64>,
     pub project: Line,
+    /// Releases before 0.4.0 send none.
+    pub label: Option<Line>,
     pub place: Place,
     /// Why it needed the user, if it has expired there.
     pub former_reason: Option<Reason>,

@@ -38,11 +38,17 @@ pub struct Row {
     pub source: Witness,
     pub confidence: Confidence,
     pub name: Line,
+    #[serde(default)]
+    pub label: Line,
+    #[serde(default)]
+    pub project: Line,
     pub discreet_name: Line,
     pub title: Option<Line>,
     pub cwd: String,
     pub pid: Option<u32>,
     pub place: Option<Line>,
+    #[serde(default)]
+    pub place_helps: bool,
     pub host: Option<Host>,
     pub tab: Option<Line>,
     pub detached: bool,
@@ -51,7 +57,7 @@ pub struct Row {
 
 impl Row {
     pub fn shown_name(&self, settings: &Settings) -> &Line {
-        if settings.hide_details { &self.discreet_name } else { &self.name }
+        if settings.hide_details { &self.discreet_name } else { &self.label }
     }
 
     /// Rows go by state. Within a state, prompts come first, then the others that want attention, each oldest first.

@@ -15,6 +15,7 @@ pub struct Settings {
     pub track_seen: bool,
     pub show_last_line: bool,
     pub hide_details: bool,
+    pub play_sound: bool,
 }
 
 impl Default for Settings {
@@ -28,6 +29,7 @@ impl Default for Settings {
             track_seen: true,
             show_last_line: false,
             hide_details: false,
+            play_sound: false,
         }
     }
 }

@@ -28,4 +28,6 @@ pub struct Headline {
     pub key: String,
     pub others: u32,
     pub icon: Icon,
+    /// The unread replies that a blocked headline would hide.
+    pub unread: u32,
 }

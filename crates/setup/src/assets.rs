@@ -73,13 +73,20 @@ impl Layout {
         let mut assets = vec![
             (self.activation.clone(), ACTIVATION.replace("@BINARY@", &quoted).into()),
             (self.unit.clone(), UNIT.replace("@BINARY@", &self.unit_binary).into()),
+        ];
+        assets.extend(self.manuals(manuals));
+        assets.extend(EXTENSION.iter().map(|(name, bytes)| (self.extension().join(name), bytes.to_vec())));
+        Ok(assets)
+    }
+
+    /// Returns the files that are of use without GNOME too.
+    pub fn manuals(&self, manuals: &Manuals) -> [Asset; 4] {
+        [
             (self.data.join(format!("man/man1/{NAME}.1")), manuals.man_page.clone()),
             (self.data.join(format!("bash-completion/completions/{NAME}")), manuals.bash.clone()),
             (self.data.join(format!("fish/vendor_completions.d/{NAME}.fish")), manuals.fish.clone()),
             (self.data.join(format!("zsh/site-functions/_{NAME}")), manuals.zsh.clone()),
-        ];
-        assets.extend(EXTENSION.iter().map(|(name, bytes)| (self.extension().join(name), bytes.to_vec())));
-        Ok(assets)
+        ]
     }
 }
 

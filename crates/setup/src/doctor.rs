@@ -77,11 +77,22 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
                 Level::Note => "note",
                 Level::Fault => "FAULT",
             };
-            say(format!("{level:<6}{:<11}{}", finding.check, finding.message))?;
+            let (heading, indent) = (format!("{level:<6}{:<11}", finding.check), " ".repeat(17));
+            let layout =
+                textwrap::Options::new(width_of_output()).initial_indent(&heading).subsequent_indent(&indent);
+            let layout = layout.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+            say(textwrap::fill(&finding.message, layout))?;
+            // A fix may hold a command, which must stay on one line to be copied.
             finding.fix.iter().try_for_each(|fix| say(format!("{:17}{fix}", "")))?;
         }
     }
     Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Off a terminal, a finding stays on one line.
+fn width_of_output() -> usize {
+    let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col);
+    if columns == 0 { u16::MAX } else { columns }.into()
 }
 
 /// It only asks, since the helper watches this folder and a test write would wake it for ever.

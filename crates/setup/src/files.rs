@@ -56,7 +56,9 @@ fn wanted_files(run: &Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Re
     }
     let binary = fs::read("/proc/self/exe").context("cannot read this program")?;
     let mut wanted = vec![(layout.binary.clone(), binary)];
-    if !run.receipt.no_desktop {
+    if run.receipt.no_desktop {
+        wanted.extend(layout.manuals(manuals));
+    } else {
         wanted.extend(layout.assets(manuals)?);
     }
     Ok(wanted)

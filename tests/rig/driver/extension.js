@@ -58,9 +58,9 @@ class Rig {
         return null;
     }
 
-    /** All visible text below `actor`, in reading order. */
+    /** All visible text below `actor`, in reading order, without a row's digit and the panel's small counts. */
     texts(actor) {
-        if (!actor.mapped || actor.opacity === 0) return [];
+        if (!actor.mapped || actor.opacity === 0 || /status-(digit|count)/.test(actor.style_class)) return [];
         if (actor instanceof St.Label) return actor.text ? [actor.text] : [];
         return actor.get_children().flatMap(child => this.texts(child));
     }

@@ -21,6 +21,10 @@ fn named_or_first<'a>(board: &'a Board, word: Option<&str>) -> Result<&'a Arc<Se
     }
 }
 
+pub async fn is_idle(client: &Client) -> Result<bool> {
+    Ok(client.view(Scope::AllMachines).await?.board.headline_session().is_none())
+}
+
 /// Makes a jump that always has an answer: to a session by its key, or back.
 pub async fn jump(client: &Client, goal: Goal, from: StartingPoint) -> Result<Jump> {
     match client.go(goal, from).await? {

@@ -1,6 +1,7 @@
 //! `pick`: the menu, in a terminal.
 
 mod console;
+mod filter;
 mod window;
 
 use std::io::IsTerminal;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use status_helper::protocol::{Follower, Goal, OpenedFrom, OwnPane, Reopened, Scope, StartingPoint};
 use status_helper::{Client, Feed, View};
 use status_jump::look;
@@ -24,9 +25,11 @@ use super::watch::TICK;
 use super::{focus, reopen};
 use crate::arguments::{Origin, USUAL_SNOOZE, snooze_time};
 use crate::output::asked_to_end;
-use crate::output::picker::{self, Screen};
+use crate::output::picker::Screen;
 use crate::output::table::Look;
+use crate::output::words;
 use console::Console;
+use filter::Filter;
 pub use window::open_in_a_terminal;
 
 /// Machines that take longer join the list when they answer.
@@ -36,7 +39,9 @@ struct Picker<'a> {
     client: &'a Client,
     view: View,
     from: StartingPoint,
-    filter: String,
+    filter: Filter,
+    /// The keys of the sessions, as they have appeared.
+    order: Vec<String>,
     /// The key of the selected session. It stays with that session as the rows move.
     selected: Option<String>,
     notice: Option<String>,
@@ -87,8 +92,9 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
         client,
         view: feed.view(),
         from,
-        filter: String::new(),
-        selected: None,
+        filter: Filter::default(),
+        order: Vec::new(),
+        selected: feed.view().board.headline_session().map(|session| session.key.clone()),
         notice: None,
         offered: None,
     };
@@ -106,23 +112,34 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
         let screen = Screen {
             board: &picker.view.board,
             settings: &picker.view.settings,
-            filter: &picker.filter,
+            filter: &picker.filter.text,
             rows: &rows,
             cut_off: &cut_off,
             selected,
             peek: if session.is_some_and(|session| session.key == peek.0) { &peek.1 } else { "" },
             notice: picker.notice.as_deref(),
+            look: Look::of_stdout(),
         };
-        console.draw(screen.lines(Look::of_stdout()))?;
+        console.draw(screen.lines())?;
         client.acknowledge(&cut_off).await?;
         tokio::select! {
-            event = console.next_event() => match event {
-                Some(Event::Key(key)) => if let Some(exit) = picker.press(key, &rows, &cut_off, selected).await? {
+            event = console.next_event() => {
+                let pressed = match event {
+                    Some(Event::Key(key)) => Some((key, selected)),
+                    Some(Event::Mouse(mouse)) => as_a_key(mouse, &screen),
+                    Some(Event::Paste(text)) => {
+                        picker.type_in(&text);
+                        None
+                    }
+                    Some(_) => None,
+                    None => return Ok(Exit::Leave),
+                };
+                if let Some((key, index)) = pressed
+                    && let Some(exit) = picker.press(key, &rows, &cut_off, index).await?
+                {
                     return Ok(exit);
-                },
-                Some(_) => {}
-                None => return Ok(Exit::Leave),
-            },
+                }
+            }
             changed = feed.changed() => picker.view = changed.map(|()| feed.view())?,
             Some(found) = peeks.recv() => peek = found,
             () = sleep(TICK) => peeking = None,
@@ -130,20 +147,46 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
     }
 }
 
+/// Returns the key that does what the mouse asks for, and the entry that it applies to.
+fn as_a_key(mouse: MouseEvent, screen: &Screen<'_>) -> Option<(KeyEvent, Option<usize>)> {
+    match mouse.kind {
+        MouseEventKind::ScrollDown => Some((KeyCode::Down.into(), screen.selected)),
+        MouseEventKind::ScrollUp => Some((KeyCode::Up.into(), screen.selected)),
+        MouseEventKind::Up(MouseButton::Left) => {
+            Some((KeyCode::Enter.into(), Some(screen.entry_on(mouse.row.into())?)))
+        }
+        _ => None,
+    }
+}
+
 impl Picker<'_> {
-    fn rows(&self) -> Vec<Arc<Session>> {
-        let mut rows = self.view.board.sessions.clone();
-        rows.retain(|row| picker::matches(row, &self.view.settings, &self.filter));
-        // A name counts for more than a word in a title.
-        let filter = self.filter.trim().to_lowercase();
-        rows.sort_by_key(|row| !row.shown_name(&self.view.settings).to_lowercase().starts_with(&filter));
-        rows
+    fn type_in(&mut self, text: &str) {
+        self.filter.add(text);
+        self.selected = None;
     }
 
-    fn cut_off(&self) -> Vec<CutOff> {
-        let name_of = |entry: &CutOff| entry.shown_name(&self.view.settings).to_string();
-        let entries = self.view.board.cut_off.iter();
-        entries.filter(|entry| picker::has_each_word(&name_of(entry), &self.filter)).cloned().collect()
+    /// Rows keep their places while the picker is open, and a new one goes to the end.
+    fn rows(&mut self) -> Vec<Arc<Session>> {
+        let View { board, settings, .. } = &self.view;
+        let place_in = |order: &[String], row: &Session| order.iter().position(|key| row.has_had_key(key));
+        for row in &board.sessions {
+            if place_in(&self.order, row).is_none() {
+                self.order.push(row.key.clone());
+            }
+        }
+        let mut rows = board.sessions.clone();
+        rows.sort_by_cached_key(|row| place_in(&self.order, row));
+        self.filter.apply(rows, |row| {
+            let place = row.place.as_deref().filter(|_| !settings.hide_details).unwrap_or_default();
+            let rest = format!("{} {place} {}", words::description(row, settings, None), row.state);
+            [row.shown_name(settings).to_string(), rest]
+        })
+    }
+
+    fn cut_off(&mut self) -> Vec<CutOff> {
+        let View { board, settings, .. } = &self.view;
+        self.filter
+            .apply(board.cut_off.clone(), |entry| [entry.shown_name(settings).to_string(), String::new()])
     }
 
     fn select_among(&mut self, rows: &[Arc<Session>], cut_off: &[CutOff]) -> Option<usize> {
@@ -175,7 +218,7 @@ impl Picker<'_> {
         let (index, last) = (selected.unwrap_or(0), (rows.len() + cut_off.len()).saturating_sub(1));
         let entry = selected.and_then(|index| cut_off.get(index.checked_sub(rows.len())?));
         let with_control = key.modifiers.contains(KeyModifiers::CONTROL);
-        let offered = self.offered.take();
+        let offered = self.offered.take().filter(|key| rows.get(index).is_some_and(|row| row.key == *key));
         self.notice = None;
         match (key.code, with_control, entry) {
             (KeyCode::Enter, _, Some(entry)) => return Ok(self.reopen(entry).await),
@@ -201,12 +244,9 @@ impl Picker<'_> {
                 let marked = self.mark(&rows[index].key, letter).await;
                 self.notice = marked.err().map(|error| Line::new(&format!("{error:#}")).to_string());
             }
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(self.filter.pop()),
-            (KeyCode::Char('u' | 'w'), true) => self.filter.clear(),
-            (KeyCode::Char(letter), false) if !letter.is_control() => {
-                self.filter.push(letter);
-                self.selected = None;
-            }
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(self.filter.text.pop()),
+            (KeyCode::Char('u' | 'w'), true) => self.filter.text.clear(),
+            (KeyCode::Char(letter), false) => self.type_in(&letter.to_string()),
             _ => {}
         }
         Ok(None)

@@ -6,11 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use futures_util::future::OptionFuture;
 use status_helper::protocol::Follower;
 use status_helper::{Client, Feed, View};
-use status_jump::OwnTmux;
-use status_process::ExitNotice;
 use tokio::io::Interest;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -30,9 +27,6 @@ pub async fn follow(feed: &mut Feed) -> Result<()> {
 }
 
 pub async fn run(client: &Client, form: Watch) -> Result<()> {
-    if form.tmux {
-        return for_tmux(client, &form).await;
-    }
     let is_a_screen =
         io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let is_a_table = is_a_screen && !form.json && !form.waybar;
@@ -62,41 +56,6 @@ pub async fn run(client: &Client, form: Watch) -> Result<()> {
             () = async { tokio::time::sleep(TICK).await }, if is_a_table => {}
             _ = resized.recv(), if is_a_table => last = None,
             () = &mut closed => return Ok(()),
-        }
-    }
-}
-
-async fn for_tmux(client: &Client, form: &Watch) -> Result<()> {
-    let tmux = OwnTmux::find().context("`init tmux` prints the lines that start it")?;
-    let Some(_claim) = tmux.claim().await? else { return Ok(()) };
-    // Where the kernel gives no notice, tmux still ends its jobs as it goes.
-    let server = ExitNotice::new(tmux.process()).ok().flatten();
-    let result = tokio::select! {
-        result = keep_status(client, form, &tmux) => result,
-        result = output::asked_to_end() => result,
-        Some(()) = OptionFuture::from(server.map(ExitNotice::exited)) => return Ok(()),
-    };
-    // A status that nobody keeps current would lie. This fails if the server is ending too.
-    let _ = tmux.set_status("").await;
-    result
-}
-
-async fn keep_status(client: &Client, form: &Watch, tmux: &OwnTmux) -> Result<()> {
-    let mut feed = Feed::start(client, scope(form.local), Follower::Tmux, None).await?;
-    let mut continued = signal(SignalKind::from_raw(libc::SIGCONT))?;
-    let mut shown = None;
-    loop {
-        let view = feed.view();
-        let text = output::headline(&view.board, &view.settings);
-        // A server that is frozen is tried again, at each tick.
-        if shown.as_ref() != Some(&text) {
-            shown = tmux.set_status(&text).await.is_ok().then_some(text);
-        }
-        tokio::select! {
-            followed = follow(&mut feed) => followed?,
-            // While this process was stopped, the helper may have marked the status as broken.
-            _ = continued.recv() => shown = None,
-            () = async { tokio::time::sleep(TICK).await }, if shown.is_none() => {}
         }
     }
 }

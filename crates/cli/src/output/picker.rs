@@ -1,19 +1,23 @@
 //! The picker's screen, as lines of text.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use status_model::{Board, CutOff, Icon, Row, Session, Settings};
-use status_source::clock;
-use unicode_width::UnicodeWidthStr;
+use status_model::{Board, CutOff, Icon, Session, Settings, State};
 
-use super::table::{Look, colour_of, cut, pad};
-use super::{age, description, missed_lines, summary, words};
+use super::table::{Look, cut};
+use super::{WIDEST_NAME, cut_off_description, list, missed_lines};
 
 const KEYS: &str = "Enter go  ^R seen  ^Z snooze  ^X dismiss  Esc leave";
-const WIDEST_NAME: usize = 32;
+const KEYS_WHEN_CUT_OFF: &str = "Enter reopen  ^X dismiss  Esc leave";
 const DIM: &str = "2";
+const REVERSED: &str = "7";
 /// Below this height there is room for the list alone.
 const LINES_FOR_A_PEEK: usize = 10;
+/// An agent's input box begins within this many lines of its screen's end.
+const INPUT_BOX_LINES: usize = 8;
+
+type Styled = (&'static str, String);
 
 pub struct Screen<'a> {
     pub board: &'a Board,
@@ -27,87 +31,105 @@ pub struct Screen<'a> {
     pub peek: &'a str,
     /// It takes the place of the keys.
     pub notice: Option<&'a str>,
-}
-
-/// Whether each word of the filter is in what is shown of the row.
-pub fn matches(row: &Row, settings: &Settings, filter: &str) -> bool {
-    let text = format!("{} {} {}", row.shown_name(settings), summary(row), description(row, settings, None));
-    has_each_word(&text, filter)
-}
-
-pub fn has_each_word(text: &str, filter: &str) -> bool {
-    filter.to_lowercase().split_whitespace().all(|word| text.to_lowercase().contains(word))
+    pub look: Look,
 }
 
 impl Screen<'_> {
-    /// One for each line of the terminal, and none wider than it.
-    pub fn lines(&self, look: Look) -> Vec<String> {
-        let (width, height) = (look.columns.unwrap_or(80), look.lines.unwrap_or(24));
-        let styled = |(style, text): (&str, String)| match look.colour {
-            true => format!("\x1b[{style}m{}\x1b[0m", cut(&text, width)),
-            false => cut(&text, width),
-        };
-        let hint = if self.filter.is_empty() { "type to filter" } else { "" };
-        let mut lines = vec![(if hint.is_empty() { "0" } else { DIM }, format!("/ {}{hint}", self.filter))];
-        // In a low terminal, the sessions keep most of the room.
-        lines.extend(missed_lines(self.board).take(height / 4).map(|line| ("1", line)));
-
-        let room = height.saturating_sub(lines.len() + 1);
-        let has_peek = height >= LINES_FOR_A_PEEK && !self.settings.hide_details;
-        lines.extend(self.list(if has_peek { room * 2 / 3 } else { room }.max(1), width));
-        if let Some(row) = self.selected.filter(|_| has_peek).and_then(|index| self.rows.get(index)) {
+    /// Returns one for each line of the terminal, and none wider than it.
+    pub fn lines(&self) -> Vec<String> {
+        let (width, height) = self.size();
+        let mut lines = self.head();
+        lines.extend(self.list());
+        if let Some(row) = self.selected.filter(|_| self.has_peek()).and_then(|index| self.rows.get(index)) {
             lines.push((DIM, "─".repeat(width)));
             let asked = row.detail.iter().flat_map(|detail| wrapped(detail, width));
             lines.extend(asked.map(|line| ("1", line)));
-            let peek: Vec<_> =
-                self.peek.trim_end().lines().map(|line| line.replace(char::is_control, " ")).collect();
+            let peek = worth_a_peek(self.peek, row.state == State::Blocked && !row.is_failure());
             let room = height.saturating_sub(lines.len() + 1);
             lines.extend(peek[peek.len().saturating_sub(room)..].iter().map(|line| (DIM, line.clone())));
         }
 
-        let foot = self.notice.map_or(vec![(DIM, KEYS.to_owned())], |notice| {
+        let keys = if self.selected >= Some(self.rows.len()) { KEYS_WHEN_CUT_OFF } else { KEYS };
+        let foot = self.notice.map_or(vec![(DIM, keys.to_owned())], |notice| {
             wrapped(notice, width).into_iter().map(|line| ("1", line)).collect()
         });
         lines.resize(height.saturating_sub(foot.len()).max(2), ("0", String::new()));
-        lines.into_iter().chain(foot).take(height).map(styled).collect()
+        let paint = |(style, text): Styled| self.look.paint(style, &cut(&text, width));
+        lines.into_iter().chain(foot).take(height).map(paint).collect()
     }
 
-    fn list(&self, room: usize, width: usize) -> Vec<(&'static str, String)> {
-        if self.rows.is_empty() && self.cut_off.is_empty() {
-            let why =
-                if self.board.sessions.is_empty() { "No session is running." } else { "No session matches." };
+    /// Returns the entry that is drawn on a line of the terminal.
+    pub fn entry_on(&self, line: usize) -> Option<usize> {
+        self.in_view().nth(line.checked_sub(self.head().len())?)
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.look.columns.unwrap_or(80), self.look.lines.unwrap_or(24))
+    }
+
+    fn has_peek(&self) -> bool {
+        self.size().1 >= LINES_FOR_A_PEEK && !self.settings.hide_details
+    }
+
+    fn head(&self) -> Vec<Styled> {
+        let matching = self.rows.len() + self.cut_off.len();
+        let count = format!("{matching}/{}", self.board.sessions.len() + self.board.cut_off.len());
+        let (style, typed) =
+            if self.filter.is_empty() { (DIM, "type to filter") } else { ("0", self.filter) };
+        // In a low terminal, the sessions keep most of the room.
+        let missed = missed_lines(self.board).take(self.size().1 / 4).map(|line| ("1", line));
+        [(style, format!("/ {typed}  {count}"))].into_iter().chain(missed).collect()
+    }
+
+    fn in_view(&self) -> Range<usize> {
+        let room = self.size().1.saturating_sub(self.head().len() + 1);
+        let room = if self.has_peek() { room * 2 / 3 } else { room }.max(1);
+        let first = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
+        first..(first + room).min(self.rows.len() + self.cut_off.len())
+    }
+
+    fn list(&self) -> Vec<Styled> {
+        if self.in_view().is_empty() {
+            let why = if self.filter.is_empty() { "No session is running." } else { "No session matches." };
             return vec![(DIM, format!("  {why}"))];
         }
-        let now = clock::now();
-        let cells =
-            |row: &Row| [row.shown_name(self.settings).to_string(), summary(row), age(row.age_from.0, now)];
-        let widest =
-            |column: usize| self.rows.iter().map(|row| cells(row)[column].width()).max().unwrap_or(0);
-        let widths = [widest(0).min(WIDEST_NAME).min(width / 3), widest(1), widest(2)];
-        let line = |(index, row): (usize, &Arc<Session>)| {
-            let is_selected = Some(index) == self.selected;
-            let padded: Vec<_> =
-                cells(row).iter().zip(widths).map(|(cell, width)| pad(cell, width)).collect();
-            let (pointer, style) = if is_selected { ('>', "7") } else { (' ', colour_of(row)) };
-            let rest = description(row, self.settings, Some(now));
-            (style, format!("{pointer} {} {}  {rest}", row.icon.glyph(), padded.join("  ")))
+        let texts = list::lines(self.rows, self.settings, self.size().0.saturating_sub(2));
+        let live = self.rows.iter().map(|row| list::style_of(row)).zip(texts);
+        let cut_off = self.cut_off.iter().map(|entry| {
+            let name = cut(entry.shown_name(self.settings), WIDEST_NAME);
+            (DIM, format!("{} {name}  {}", Icon::CutOff.glyph(), cut_off_description(entry)))
+        });
+        let pointed = |(index, (style, text)): (usize, Styled)| match Some(index) == self.selected {
+            true => (REVERSED, format!("> {text}")),
+            false => (style, format!("  {text}")),
         };
-        let hidden_above = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
-        let cut_off =
-            (self.rows.len()..).zip(self.cut_off).map(|(index, entry)| self.cut_off_line(index, entry));
-        self.rows.iter().enumerate().map(line).chain(cut_off).skip(hidden_above).take(room).collect()
+        let in_view = self.in_view();
+        live.chain(cut_off).enumerate().filter(|(index, _)| in_view.contains(index)).map(pointed).collect()
     }
+}
 
-    fn cut_off_line(&self, index: usize, entry: &CutOff) -> (&'static str, String) {
-        let (pointer, style) = if Some(index) == self.selected { ('>', "7") } else { (' ', DIM) };
-        let name = cut(&entry.shown_name(self.settings).to_string(), WIDEST_NAME);
-        let (had, ago) = (words::what_it_had(entry), age(entry.ended_at.0, clock::now()));
-        let caution = words::caution(entry).map(|caution| format!(", but {caution}")).unwrap_or_default();
-        let glyph = Icon::CutOff.glyph();
-        (style, format!("{pointer} {glyph} {name}  {had}, cut off {ago} ago. Enter reopens it{caution}"))
-    }
+/// Returns the lines of an agent's screen that say something. A prompt stands in the place of the input box.
+fn worth_a_peek(screen: &str, is_at_a_prompt: bool) -> Vec<String> {
+    let mut lines: Vec<_> = screen.lines().filter(|line| !line.trim().is_empty()).collect();
+    let is_input = |line: &&str| line.trim_start().starts_with(['❯', '›', '>']);
+    let input = lines.iter().rposition(is_input).filter(|index| index + INPUT_BOX_LINES >= lines.len());
+    lines.truncate(input.filter(|_| !is_at_a_prompt).unwrap_or(usize::MAX));
+    lines.retain(|line| line.contains(char::is_alphanumeric));
+    lines.into_iter().map(|line| line.replace(char::is_control, " ")).collect()
 }
 
 fn wrapped(text: &str, width: usize) -> Vec<String> {
     textwrap::wrap(text, width).into_iter().map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::worth_a_peek;
+
+    #[test]
+    fn a_peek_leaves_the_input_box_out_and_a_prompt_in() {
+        let finished = "❯ do it\n\n● Shall I?\n\n────\n❯ \n────\n  ? for shortcuts\n\n";
+        assert_eq!(worth_a_peek(finished, false), ["❯ do it", "● Shall I?"]);
+        assert_eq!(worth_a_peek("Proceed?\n❯ 1. Yes\n  2. No", true), ["Proceed?", "❯ 1. Yes", "  2. No"]);
+    }
 }

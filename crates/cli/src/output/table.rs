@@ -1,20 +1,15 @@
-//! The aligned table of `status` and `watch`.
+//! The list of `status` and `watch`. Off a terminal it is a table, with the contract's words.
 
 use std::io::{self, IsTerminal};
 
-use status_model::{Board, CutOff, Icon, Row, State};
+use status_model::{Board, CutOff, Icon, Reason, Row, Settings, Time};
 use unicode_width::UnicodeWidthStr;
 
-use super::{age, cut_off_description, missed_lines, particulars, summary};
+use super::{age, clock_time, cut_off_description, list, missed_lines, summary};
 use status_source::clock;
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
-/// The widest that each column may be on a terminal.
-const WIDEST: [usize; 6] = [28, 32, 12, 8, 36, usize::MAX];
-const TITLE: usize = 4;
-/// Where the title and this much of the detail do not fit, they go on lines of their own.
-const DETAIL_ROOM: usize = 40;
-const INDENT: &str = "    ";
+const USUAL_COLUMNS: usize = 80;
 const GAP: &str = "  ";
 
 #[derive(Clone, Copy)]
@@ -31,11 +26,16 @@ impl Look {
         let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+        let columns = size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0);
         Self {
             colour: terminal && !plain,
-            columns: size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0),
+            columns: columns.or(terminal.then_some(USUAL_COLUMNS)),
             lines: size.map(|size| size.ws_row.into()).filter(|lines| *lines > 0),
         }
+    }
+
+    pub fn paint(self, style: &str, text: &str) -> String {
+        if self.colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
     }
 }
 
@@ -47,7 +47,7 @@ fn cells(row: &Row) -> [String; 6] {
         age(row.age_from.0, now),
         row.id.as_str().chars().take(8).collect(),
         row.title.as_deref().filter(|title| **title != *row.name).unwrap_or_default().to_owned(),
-        particulars(row, Some(now)),
+        particulars(row, now),
     ]
 }
 
@@ -62,10 +62,10 @@ pub fn top_of(whole: &Board, look: Look) -> String {
     if all.len() <= room {
         return text;
     }
-    // The heading goes first, and a lost machine stays.
+    // A lost machine stays.
     let lost: Vec<_> =
         missed_lines(whole).map(|line| cut(&line, look.columns.unwrap_or(usize::MAX))).collect();
-    let rows = all.into_iter().skip(1).take(room.saturating_sub(lost.len()).max(1)).map(str::to_owned);
+    let rows = all.into_iter().take(room.saturating_sub(lost.len()).max(1)).map(str::to_owned);
     rows.chain(lost).take(room).collect::<Vec<_>>().join("\n")
 }
 
@@ -88,62 +88,63 @@ pub fn board(board: &Board, look: Look) -> String {
 }
 
 fn live_sessions(board: &Board, look: Look) -> String {
-    if board.sessions.is_empty() {
-        let whereabouts = if board.outages.is_empty() { "" } else { " within reach" };
-        let empty = format!("No Claude Code session is running{whereabouts}.");
-        return [empty].into_iter().chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
-    }
+    let mut lines = match look.columns {
+        _ if board.sessions.is_empty() => {
+            let whereabouts = if board.outages.is_empty() { "" } else { " within reach" };
+            vec![format!("No Claude Code session is running{whereabouts}.")]
+        }
+        Some(width) => for_a_person(board, look, width),
+        None => for_a_program(board),
+    };
+    lines.extend(missed_lines(board));
+    lines.join("\n")
+}
+
+fn for_a_person(board: &Board, look: Look, width: usize) -> Vec<String> {
+    // The user has asked to see these, so `hide-details` does not apply.
+    let lines = list::lines(&board.sessions, &Settings::default(), width);
+    board.sessions.iter().zip(lines).map(|(row, line)| look.paint(list::style_of(row), &line)).collect()
+}
+
+fn for_a_program(board: &Board) -> Vec<String> {
     let has_several_agents = board.sessions.iter().any(|row| row.agent != board.sessions[0].agent);
     let rows = board.sessions.iter().map(|row| {
         let mut cells = cells(row);
         if has_several_agents {
-            let detail = &mut cells[TITLE + 1];
+            let [.., detail] = &mut cells;
             *detail =
                 if detail.is_empty() { row.agent.to_string() } else { format!("{} · {detail}", row.agent) };
         }
-        (colour_of(row), cells)
+        cells
     });
-    let lines: Vec<_> = [("2", HEADINGS.map(str::to_owned))].into_iter().chain(rows).collect();
-    let mut widths: [usize; 6] =
-        std::array::from_fn(|column| lines.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0));
-    let columns = look.columns.unwrap_or(usize::MAX);
-    if look.columns.is_some() {
-        widths = std::array::from_fn(|column| widths[column].min(WIDEST[column]));
-    }
-    let before_detail: usize = widths[..=TITLE].iter().map(|width| width + GAP.len()).sum();
-    let is_narrow = before_detail + widths[TITLE + 1].min(DETAIL_ROOM) > columns;
-    let in_line = if is_narrow { TITLE } else { HEADINGS.len() };
+    let lines: Vec<_> = [HEADINGS.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; 6] =
+        std::array::from_fn(|column| lines.iter().map(|cells| cells[column].width()).max().unwrap_or(0));
+    let aligned = |cells: &[String; 6]| {
+        let padded: Vec<_> = cells.iter().zip(widths).map(|(cell, width)| pad(cell, width)).collect();
+        padded.join(GAP).trim_end().to_owned()
+    };
+    lines.iter().map(aligned).collect()
+}
 
-    let mut text = Vec::new();
-    for (index, (colour, cells)) in lines.iter().enumerate() {
-        let padded = cells[..in_line].iter().zip(widths).map(|(cell, width)| pad(cell, width));
-        let line = cut(padded.collect::<Vec<_>>().join(GAP).trim_end(), columns);
-        text.push(match line.strip_prefix(&cells[0]) {
-            Some(rest) if look.colour => format!("\x1b[{colour}m{}\x1b[0m{rest}", cells[0]),
-            _ => line,
-        });
-        let is_heading = index == 0;
-        let below = cells[in_line..].iter().filter(|cell| !is_heading && !cell.is_empty());
-        text.extend(below.map(|cell| cut(&format!("{INDENT}{cell}"), columns)));
-    }
-    text.extend(missed_lines(board));
-    text.join("\n")
+/// Returns the marks, what is wanted and where the session is.
+fn particulars(row: &Row, now: Time) -> String {
+    let seen = row.seen.then(|| "seen".to_owned());
+    let snoozed = row.snoozed_until.map(|end| format!("snoozed until {}", clock_time(end.0)));
+    let wanted = match (row.reason, row.quiet_since) {
+        (Some(Reason::Stalled), Some(since)) => Some(format!("no activity for {}", age(since.0, now))),
+        _ => row.detail.as_ref().map(ToString::to_string),
+    };
+    let at_prompt =
+        row.former_reason.filter(|reason| reason.is_prompt()).map(|_| "still at a prompt".to_owned());
+    let shell = row.background_shell.then(|| "a shell is still running".to_owned());
+    let parts = [seen, snoozed, at_prompt, wanted, shell, row.place.as_ref().map(ToString::to_string)];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 pub(super) fn pad(cell: &str, width: usize) -> String {
     let cell = cut(cell, width);
     format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
-}
-
-/// As an SGR parameter.
-pub(super) fn colour_of(row: &Row) -> &'static str {
-    match row.state {
-        _ if row.seen || row.snoozed_until.is_some() => "2",
-        State::Blocked => "1;33",
-        State::Waiting => "1",
-        State::Busy => "0",
-        State::Idle => "2",
-    }
 }
 
 /// To at most `width` columns.

@@ -1,7 +1,7 @@
 //! The board as an icon and a menu. A row's action is its key.
 
 use status_helper::View;
-use status_model::Line;
+use status_model::{Action, Line};
 
 use super::{cut_off_line, headline, line_of, missed_lines};
 use crate::tray::{Content, Entry};
@@ -10,10 +10,11 @@ pub const NEXT: &str = "next";
 pub const BACK: &str = "back";
 pub const PICK: &str = "pick";
 pub const REOPEN_ALL: &str = "reopen-all";
-pub const DISMISS: &str = "dismiss";
-const WIDEST_LABEL: usize = 90;
+pub const ALL_SEEN: &str = "all-seen";
+pub const UNDO: &str = "undo";
+const WIDEST_LABEL: usize = 110;
 
-pub fn content(View { board, settings, .. }: &View, notice: Option<&str>) -> Content {
+pub fn content(View { board, settings, .. }: &View, notice: Option<&str>, undoable: usize) -> Content {
     let action = |label: &str, action: &str| Entry::Action {
         label: Line::new(label).shortened(WIDEST_LABEL).to_string(),
         action: action.to_owned(),
@@ -29,9 +30,9 @@ pub fn content(View { board, settings, .. }: &View, notice: Option<&str>) -> Con
     entries.extend((reopenable > 1).then(|| action("Reopen All", REOPEN_ALL)));
     entries.extend([Entry::Separator, action("Next Session That Needs You", NEXT), action("Back", BACK)]);
     entries.push(action("Search, Mark or Snooze…", PICK));
-    entries.extend(
-        board.sessions.iter().any(|row| row.is_ending()).then(|| action("Dismiss Finished", DISMISS)),
-    );
+    let unseen = board.sessions.iter().filter(|row| row.can.contains(&Action::MarkSeen)).count();
+    entries.extend((unseen > 0).then(|| action(&format!("Mark All as Seen ({unseen})"), ALL_SEEN)));
+    entries.extend((undoable > 0).then(|| action(&format!("Undo Marking {undoable} as Seen"), UNDO)));
 
     let first = board.headline_session();
     Content {

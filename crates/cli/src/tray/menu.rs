@@ -128,4 +128,15 @@ impl Menu {
         let _ = self.events.send(Event::MenuOpened);
         false
     }
+
+    /// libdbusmenu sends its events in this form to a menu of version 3. The answer has the ids that were not found.
+    fn event_group(&self, events: Vec<(i32, String, OwnedVariant, u32)>) -> Vec<i32> {
+        events.into_iter().for_each(|(id, kind, data, time)| self.event(id, &kind, data, time));
+        Vec::new()
+    }
+
+    fn about_to_show_group(&self, _ids: Vec<i32>) -> (Vec<i32>, Vec<i32>) {
+        self.about_to_show(ROOT);
+        (Vec::new(), Vec::new())
+    }
 }

@@ -117,7 +117,17 @@ impl Subscriber {
             sleep(pause).await;
         }
         let mut reached = self.client.reach_helper(HELLO_PATIENCE).await;
-        if matches!(reached, Err(Absence::Silent)) && self.waits_for_a_silent_helper() {
+        // A helper that has just been started may be ended by one that takes over from it.
+        let gives_up_at = Instant::now() + GRACE;
+        while matches!(reached, Err(Absence::NotRunning | Absence::Unusable))
+            && self.waits_for_the_helper()
+            && self.client.own.get().is_none()
+            && Instant::now() < gives_up_at
+        {
+            sleep(FIRST_PAUSE).await;
+            reached = self.client.reach_helper(HELLO_PATIENCE).await;
+        }
+        if matches!(reached, Err(Absence::Silent)) && self.waits_for_the_helper() {
             self.show_as_broken();
             reached = self.client.reach_helper(Duration::MAX).await;
         }
@@ -131,7 +141,7 @@ impl Subscriber {
     }
 
     /// A lasting front end with a core of its own would keep second links after the helper is back.
-    fn waits_for_a_silent_helper(&self) -> bool {
+    fn waits_for_the_helper(&self) -> bool {
         self.client.purpose == Purpose::FrontEnd && self.follower != Follower::Passing
     }
 

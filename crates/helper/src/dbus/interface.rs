@@ -151,6 +151,12 @@ impl Interface {
         self.core.is_in_front_on_gnome(key).await
     }
 
+    /// Answers with the key of the session that has the keyboard, or with nothing.
+    async fn shell_here(&self) -> fdo::Result<String> {
+        let here = self.core.session_here(&Caller::default(), StartingPoint::default()).await;
+        Ok(here.map_err(failed)?.unwrap_or_default())
+    }
+
     /// Answers with why the session did not start, or with nothing.
     async fn reopen(&self, key: String) -> String {
         let reopened = self.core.reopen(&Caller::default(), key, StartingPoint::default()).await;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use status_model::{
     Board, Had, Launch, Line, News, ProcessId, Quit, Resume, RosterEntries, RosterEntry, SECOND, Session,
-    State, Time, Update, roster_key,
+    State, Time, Update, Verdict, roster_key,
 };
 use status_process::Process;
 use status_process::terminal::{INPUT_TIME_STEP, InputClock};
@@ -50,6 +50,8 @@ pub(crate) struct RollCall {
     slots: BTreeMap<String, String>,
     /// By the entry's key.
     witnessed: BTreeMap<String, Witnessed>,
+    /// What was unread in each reopened session. It outlasts the states that an agent passes through as it starts.
+    brought_back: BTreeMap<String, Verdict>,
     quits: Vec<Quit>,
     /// When each of the latest sessions went that the user did not quit.
     recent_ends: Vec<Time>,
@@ -95,10 +97,18 @@ impl RollCall {
     pub fn hear(&mut self, update: &mut Update) {
         self.slots.remove(&update.slot);
         let News::Report(report) = &mut update.news else { return };
-        let entry = self.entries.as_ref().and_then(|all| all.0.get(&roster_key(&report.agent, &report.id)));
+        let key = roster_key(&report.agent, &report.id);
+        let entry = self.entries.as_ref().and_then(|all| all.0.get(&key));
+        let unread = entry.and_then(|entry| entry.had.unread_verdict());
+        if entry.is_some_and(|entry| entry.has_ended) || report.verdict.state == State::Waiting {
+            self.brought_back.remove(&key);
+        }
+        if let Some(verdict) = unread.clone().filter(|_| entry.is_some_and(|entry| entry.has_ended)) {
+            self.brought_back.insert(key.clone(), verdict);
+        }
         let is_fresh =
             (report.verdict.state, report.verdict.reason) == (State::Idle, None) && report.remote.is_none();
-        if let Some(verdict) = entry.and_then(|entry| entry.had.unread_verdict()).filter(|_| is_fresh) {
+        if let Some(verdict) = unread.or_else(|| self.brought_back.get(&key).cloned()).filter(|_| is_fresh) {
             report.verdict = verdict;
         }
         let (Some(resume), Some(target)) = (&report.resume, &report.target) else { return };
@@ -145,6 +155,7 @@ impl RollCall {
         self.recent_ends.retain(|at| self.due.is_some() && *at <= now);
         self.witnessed.retain(|key, _| entries.0.get(key).is_some_and(|entry| !entry.has_ended));
         entries.prune(now);
+        self.brought_back.retain(|key, _| entries.0.contains_key(key));
         self.entries = Some(entries);
     }
 

@@ -50,6 +50,7 @@ pub(super) fn of(machine: &str, is_ssh: bool, entry: &Entry, outage: Option<&Out
             key: row.key.clone(),
             start: entry.start,
             project: Line::visible(&entry.project).unwrap_or_else(|| Line::new(machine)),
+            label: Line::visible(&row.label),
             place: Place { host: row.host.clone(), tab: row.tab.clone(), detached: row.detached, reachable },
             former_reason: row.former_reason,
             need: entry.need,

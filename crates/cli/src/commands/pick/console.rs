@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use crossterm::cursor::{Hide, MoveTo, Show};
-use crossterm::event::{self, Event};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event,
+};
 use crossterm::style::Print;
 use crossterm::terminal::{self, Clear, ClearType, DisableLineWrap, EnableLineWrap};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
@@ -18,7 +20,14 @@ pub struct Console {
 
 /// This fails only where the terminal has gone.
 fn restore() {
-    let _ = execute!(io::stdout(), EnableLineWrap, Show, LeaveAlternateScreen);
+    let _ = execute!(
+        io::stdout(),
+        DisableMouseCapture,
+        DisableBracketedPaste,
+        EnableLineWrap,
+        Show,
+        LeaveAlternateScreen
+    );
     let _ = terminal::disable_raw_mode();
 }
 
@@ -33,7 +42,14 @@ impl Console {
         let (sender, events) = mpsc::unbounded_channel();
         let console = Self { events, drawn: Vec::new() };
         // A terminal may draw a character wider than we count it, and that must not spill into the next line.
-        execute!(io::stdout(), EnterAlternateScreen, Hide, DisableLineWrap)?;
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            Hide,
+            DisableLineWrap,
+            EnableMouseCapture,
+            EnableBracketedPaste
+        )?;
         std::thread::spawn(move || while event::read().is_ok_and(|event| sender.send(event).is_ok()) {});
         Ok(console)
     }

@@ -1,11 +1,13 @@
 //! The tmux server that has started this command: its status line, and its clients.
 
+use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use status_model::{Host, Line, ProcessId, Time};
+use rustix::fs::{Mode, OFlags};
+use status_model::{Colour, Host, Icon, Line, ProcessId, Time};
 use status_process::Process;
 use tokio::time::{Instant, sleep};
 
@@ -13,6 +15,10 @@ use super::server::Server;
 use crate::layer::pane_around;
 
 const OPTION: &str = "@claude_code_status";
+/// The same in its colour, with a space on each side.
+const SEGMENT: &str = "@claude_code_segment";
+/// An option of each window that holds a session which wants the user.
+const WINDOW_ICON: &str = "@claude_code_icon";
 /// The columns that `status-right` needs, with the headline in it.
 const ROOM: u32 = 100;
 /// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
@@ -42,6 +48,12 @@ pub struct TmuxClient {
 /// any number of times, so no quoting would do.
 fn as_text(text: &str) -> String {
     Line::new(text).replace('#', "＃").replace('%', "％").replace(';', "；")
+}
+
+/// Returns the pids of a process and of its ancestors, as tmux writes them.
+fn pids_up_from(process: ProcessId) -> Vec<String> {
+    let lineage = Process::find(process.pid).into_iter().flat_map(Process::lineage);
+    lineage.map(|each| each.pid.to_string()).collect()
 }
 
 impl OwnTmux {
@@ -76,8 +88,54 @@ impl OwnTmux {
         }
     }
 
-    pub async fn set_status(&self, text: &str) -> Result<()> {
-        self.server.call(&["set-option", "-g", "--", OPTION, &as_text(text)]).await.map(drop)
+    pub async fn set_status(&self, text: &str, colour: Option<Colour>) -> Result<()> {
+        let text = as_text(text);
+        let segment = match colour {
+            _ if text.is_empty() => String::new(),
+            Some(Colour::Orange) => format!("#[fg=colour16,bg=colour208] {text} #[default]"),
+            Some(Colour::Blue) => format!("#[fg=colour231,bg=colour26] {text} #[default]"),
+            Some(Colour::Red) => format!("#[fg=colour231,bg=colour160] {text} #[default]"),
+            None => format!(" {text} "),
+        };
+        let commands =
+            ["set-option", "-g", "--", OPTION, &text, ";", "set-option", "-g", "--", SEGMENT, &segment];
+        self.server.call(&commands).await.map(drop)
+    }
+
+    /// Gives each window the icon of the first of these processes that it holds, and takes it from all others.
+    pub async fn mark_windows(&self, wanting: &[(ProcessId, Icon)]) -> Result<()> {
+        let format = format!("#{{window_id}} #{{pane_pid}} #{{{WINDOW_ICON}}}");
+        let listing = self.server.call(&["list-panes", "-a", "-F", &format]).await?;
+        let mut windows = BTreeMap::<&str, (Vec<&str>, &str)>::new();
+        for mut words in listing.lines().map(str::split_whitespace) {
+            let (panes, shown) = windows.entry(words.next().unwrap_or_default()).or_default();
+            panes.extend(words.next());
+            *shown = words.next().unwrap_or_default();
+        }
+        let wanting: Vec<_> = wanting.iter().map(|(process, icon)| (pids_up_from(*process), icon)).collect();
+        for (window, (panes, shown)) in windows {
+            let first = wanting.iter().find(|(pids, _)| pids.iter().any(|pid| panes.contains(&pid.as_str())));
+            let glyph = first.map_or(String::new(), |(_, icon)| icon.glyph().to_string());
+            if glyph != shown {
+                self.server.call(&["set-option", "-w", "-t", window, WINDOW_ICON, &glyph]).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Rings the bell of each terminal, unless it has the focus and shows that process.
+    pub async fn ring_for(&self, process: Option<ProcessId>) -> Result<()> {
+        let pids = process.map(pids_up_from).unwrap_or_default();
+        let listing = self.server.call(&["list-clients", "-F", "#{client_tty} #{pane_pid}"]).await?;
+        for client in self.clients().await? {
+            let shows =
+                |pid: &String| listing.lines().any(|line| line == format!("{} {pid}", client.tty.display()));
+            if client.has_lost_the_focus || !pids.iter().any(shows) {
+                let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+                rustix::io::write(rustix::fs::open(&client.tty, flags, Mode::empty())?, b"\x07")?;
+            }
+        }
+        Ok(())
     }
 
     pub async fn status(&self) -> Result<String> {
@@ -89,17 +147,18 @@ impl OwnTmux {
         self.server.call(&["run-shell", "-b", command]).await.map(drop)
     }
 
-    /// Puts the option at the start of the global `status-right`, unless the user has placed it already.
+    /// Puts the segment at the start of the global `status-right`, unless the user has placed it already.
     ///
     /// A format in tmux.conf cannot do this, because it would read the options of the session that loads the file.
     pub async fn place_status(&self) -> Result<()> {
         let right = self.global_option("status-right").await?;
-        if right.contains(OPTION) || self.global_option("status-left").await?.contains(OPTION) {
+        let left = self.global_option("status-left").await?;
+        if [OPTION, SEGMENT].iter().any(|option| right.contains(option) || left.contains(option)) {
             return Ok(());
         }
         // tmux takes a semicolon at the end of an argument for the end of the command.
         let right = right.strip_suffix(';').map_or(right.clone(), |rest| format!("{rest}\\;"));
-        self.server.call(&["set-option", "-g", "status-right", &format!("#{{{OPTION}}} {right}")]).await?;
+        self.server.call(&["set-option", "-g", "status-right", &format!("#{{{SEGMENT}}} {right}")]).await?;
         if self.global_option("status-right-length").await?.parse().is_ok_and(|length: u32| length < ROOM) {
             self.server.call(&["set-option", "-g", "status-right-length", &ROOM.to_string()]).await?;
         }

@@ -34,8 +34,14 @@ pub(super) async fn steer(remote: &impl Remote, target: PaneId) -> Result<bool> 
     if cursor.walk(&layout).await? {
         return Ok(true);
     }
-    tokio::time::sleep(METADATA_LAG).await;
-    cursor.walk(&remote.metadata().await.context("zellij's metadata is gone")?).await
+    // A key's own pane has just changed the layout, and a busy zellij may skip a write of the file.
+    for _ in 0..2 {
+        tokio::time::sleep(METADATA_LAG).await;
+        if cursor.walk(&remote.metadata().await.context("zellij's metadata is gone")?).await? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 async fn listing(remote: &impl Remote, arguments: &[&str]) -> Result<String> {

@@ -1,0 +1,38 @@
+//! One line for each session, for a person at a terminal: in `status`, `watch` and the picker.
+
+use std::sync::Arc;
+
+use status_model::{Colour, Row, Session, Settings};
+use status_source::clock;
+use unicode_width::UnicodeWidthStr;
+
+use super::table::{cut, pad};
+use super::{WIDEST_NAME, age, words};
+
+/// Returns aligned lines that are no wider than `width`.
+pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<String> {
+    let now = clock::now();
+    let widest_name = rows.iter().map(|row| row.shown_name(settings).width()).max().unwrap_or(0);
+    let name_width = widest_name.min(WIDEST_NAME).min(width / 3);
+    let age_width = rows.iter().map(|row| age(row.age_from.0, now).len()).max().unwrap_or(0);
+    let has_several_agents = rows.iter().any(|row| row.agent != rows[0].agent);
+    let line = |row: &Arc<Session>| {
+        let (name, age) = (pad(row.shown_name(settings), name_width), age(row.age_from.0, now));
+        let agent = if has_several_agents { format!(" · {}", row.agent) } else { String::new() };
+        let rest = words::description(row, settings, Some(now));
+        cut(&format!("{} {name}  {age:>age_width$}  {rest}{agent}", row.icon.glyph()), width)
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Returns a row's look, as parameters of the terminal's SGR sequence.
+pub fn style_of(row: &Row) -> &'static str {
+    match row.icon.colour() {
+        _ if row.snoozed_until.is_some() => "2;3",
+        _ if row.seen || row.state == status_model::State::Idle => "2",
+        Some(Colour::Orange) => "1;33",
+        Some(Colour::Blue) => "1;34",
+        Some(Colour::Red) => "1;31",
+        None => "0",
+    }
+}
