@@ -42,12 +42,12 @@ def on_sway(user):
     """Waybar, and in a terminal of 80 columns `status`, tmux's line and the picker."""
     desktop, tmux = Sway(user, "pictures"), Tmux(user)
     sample.fill(user, tmux)
-    user.call("swaymsg", "default_border none; output * mode 1000x300")
+    user.call("swaymsg", "default_border none; output * mode 720x320")
     panel = desktop.start_panel()
     time.sleep(3)
     desktop.xdotool("mousemove", 600, 200, "sleep", 0.5, "mousemove", 40, 15, "sleep", 0.3, "mousemove", 42, 16)
     time.sleep(2)
-    desktop.shot("waybar.png")
+    desktop.shot("waybar.png", "720x320+0+0")
     panel.terminate()
 
     tmux("set", "-g", "status-right", "")
@@ -57,11 +57,11 @@ def on_sway(user):
     user.call("swaymsg", "output * mode 724x580")
     desktop.spawn("foot", "--font=monospace:size=11", *tmux.command, "attach")
     time.sleep(4)
-    desktop.shot("status.png")
+    desktop.shot("status.png", "724x580+0+0")
     tmux("new-window", "-n", "shell", "exec sleep infinity")
     desktop.keys("ctrl+b", "G")
     time.sleep(2)
-    desktop.shot("tmux.png")
+    desktop.shot("tmux.png", "724x580+0+0")
 
 
 def on_plasma(user):
@@ -73,11 +73,12 @@ def on_plasma(user):
     sample.fill(user, Tmux(user))
     desktop.click(*TRAY_ICON, 3)
     time.sleep(3)
-    desktop.shot("plasma.png")
+    desktop.shot("plasma.png", "800x600+480+200")
 
 
 processes.adopt_orphans()
 for name in sys.argv[1:]:
     user = User()
+    (user.home / ".fonts").symlink_to("/mnt/with")
     {"gnome": on_gnome, "sway": on_sway, "plasma": on_plasma}[name](user)
     user.leave()

@@ -43,10 +43,12 @@ def fill(user, tmux):
     doomed = Tmux(user, "doomed socket")
     start(user, doomed, "mobile-app", "Offline sync", "waiting", 20)
     start(user, doomed, "auth-service", "Rotate the signing keys", "busy", 2)
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@b", "-C", REPOSITORY]
-    user.call("git", "init", "-b", "main", REPOSITORY)
-    user.call(*git, "commit", "--allow-empty", "-m", "first")
-    user.call(*git, "worktree", "add", user.home / WORKTREE)
+    # These are the files of a repository and a worktree that we read.
+    entry = user.home / REPOSITORY / ".git/worktrees/refunds"
+    user.script(f"{REPOSITORY}/.git/HEAD", "ref: refs/heads/main\n")
+    user.script(f"{REPOSITORY}/.git/worktrees/refunds/HEAD", "ref: refs/heads/refunds\n")
+    user.script(f"{REPOSITORY}/.git/worktrees/refunds/commondir", "../..\n")
+    user.script(f"{WORKTREE}/.git", f"gitdir: {entry}\n")
     for session in SESSIONS:
         start(user, tmux, *session)
     time.sleep(10)  # A terminal that is this new looks as if the user had just typed in it.

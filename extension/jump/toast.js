@@ -28,6 +28,8 @@ export class Toast {
 
     destroy() {
         this._timer.stop();
+        // This runs a layout that is still queued, which the Shell would otherwise run on the destroyed label.
+        this._label?.get_allocation_box();
         this._label?.destroy();
         this._label = null;
     }

@@ -69,6 +69,8 @@ export class CutOffList {
         dismiss.connect('clicked', forget);
 
         const item = new PopupMenu.PopupBaseMenuItem({style_class: 'claude-status-row'});
+        // This keeps the icon in line with those of the rows that have a digit.
+        item.add_child(label('claude-status-small claude-status-digit'));
         item.add_child(new St.Icon({style_class: 'popup-menu-icon', gicon: this._parts.icons.for('cut-off')}));
         item.add_child(column('', heading, had));
         item.add_child(dismiss);

@@ -31,10 +31,13 @@ export function offersFor(session, actions) {
     const all = [
         {can: 'mark_seen', key: 's', act: toggleSeen, text: _('Seen'), spoken: _('Mark %s as seen')},
         {can: 'mark_unseen', key: 's', act: toggleSeen, text: _('Unseen'), spoken: _('Mark %s as unseen')},
-        {can: 'wake', key: 'z', act: snooze(0), text: _('End Snooze'), spoken: _('End the snooze of %s')},
+        {can: 'wake', key: 'z', act: snooze(0), text: _('Wake'), spoken: _('End the snooze of %s')},
         {can: 'snooze', key: 'z', act: snooze(USUAL_SECONDS), text: _('Snooze'), spoken: _('Snooze %s')},
-        {can: 'snooze', key: 'h', act: snooze(HOUR_SECONDS), text: _('1 h'), spoken: _('Snooze %s for an hour')},
-        {can: 'snooze', key: 't', act: untilMorning, text: _('Tomorrow'), spoken: _('Snooze %s until tomorrow')},
+        // The longer snoozes have buttons once a session is snoozed. More at first would reach the middle of the row.
+        {can: 'snooze', key: 'h', act: snooze(HOUR_SECONDS)},
+        {can: 'snooze', key: 't', act: untilMorning},
+        {can: 'wake', key: 'h', act: snooze(HOUR_SECONDS), text: _('1 h'), spoken: _('Snooze %s for an hour')},
+        {can: 'wake', key: 't', act: untilMorning, text: _('Tomorrow'), spoken: _('Snooze %s until tomorrow')},
         {can: 'dismiss', key: 'delete', act: toggleDismissed},
         {can: 'bring_back', key: 'delete', act: toggleDismissed},
     ];

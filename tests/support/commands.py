@@ -1,5 +1,6 @@
 """Commands that run beside a test."""
 
+import contextlib
 import subprocess
 import time
 
@@ -9,9 +10,12 @@ JUMPS = "status.* (next|back|focus|pick)"
 
 
 def is_at_rest(pid):
-    before = wakeups(pid)
-    time.sleep(0.3)
-    return wakeups(pid) == before
+    # A thread may end while it is counted.
+    with contextlib.suppress(OSError):
+        before = wakeups(pid)
+        time.sleep(0.3)
+        return wakeups(pid) == before
+    return False
 
 
 def waiting_for(user, *arguments):

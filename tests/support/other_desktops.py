@@ -49,8 +49,9 @@ class OtherDesktop:
     def who_gets_keys(self):
         return who_gets_keys(self.user, lambda line: self.xdotool("type", line + "\n"))
 
-    def shot(self, name):
-        self.user.call("sh", "-c", 'xwd -root -silent | magick xwd:- "$0"', OUT / name, env={"DISPLAY": SCREEN})
+    def shot(self, name, area="100%x100%+0+0"):
+        command = 'xwd -root -silent | magick xwd:- -crop "$1" +repage "$0"'
+        self.user.call("sh", "-c", command, OUT / name, area, env={"DISPLAY": SCREEN})
 
     def occupy(self, name, command, open_it):
         (self.user.home / "next").write_text(shlex.join(command or [OCCUPANT, name]) + "\n")

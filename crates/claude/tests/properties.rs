@@ -34,7 +34,7 @@ fn event() -> impl Strategy<Value = Event> {
             };
             let kinds = vec![
                 EventKind::SessionStarted { replaced: flag },
-                EventKind::SessionEnded,
+                EventKind::SessionEnded { is_by_the_user: true },
                 EventKind::Submitted { turn: digest, text: digest, by_monitor: flag },
                 EventKind::TeammateAsked,
                 EventKind::ToolStarting(call.clone()),

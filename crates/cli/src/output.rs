@@ -22,7 +22,7 @@ use tokio::signal::unix::{SignalKind, signal};
 /// These three are in columns.
 const WIDEST_IN_A_BAR: usize = 24;
 const WIDEST_NAME: usize = 32;
-const WIDEST_LINE: usize = 80;
+const WIDEST_LINE: usize = 64;
 
 /// Where a command answers. One that a tmux key has run answers in the status line of the user's client.
 pub struct Voice(Option<(OwnTmux, PathBuf)>);

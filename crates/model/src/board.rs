@@ -240,7 +240,10 @@ impl Board {
             &|session| session.id.as_str() == word,
             &|session| is_typed(Some(&session.name)),
             &|session| is_typed(Some(&session.project.name)),
-            &|session| is_typed(Some(&session.label)),
+            &|session| {
+                let start = word.strip_suffix('…');
+                is_typed(Some(&session.label)) || start.is_some_and(|start| session.label.starts_with(start))
+            },
             &|session| {
                 !word.is_empty()
                     && session.remote.as_ref().map_or(&session.key, |remote| &remote.key).starts_with(word)

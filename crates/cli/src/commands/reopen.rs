@@ -22,11 +22,11 @@ pub async fn run(client: &Client, arguments: Reopen, voice: &Voice) -> Result<()
     };
     if chosen.is_empty() {
         // What `--print` prints is run by a shell.
-        return Ok(if arguments.print {
-            complain("no session was cut off")
-        } else {
-            voice.say("No session was cut off").await?
-        });
+        if arguments.print {
+            complain("no session was cut off");
+            return Ok(());
+        }
+        return Ok(voice.say("No session was cut off").await?);
     }
     client.acknowledge(&chosen).await?;
     if arguments.print {

@@ -12,12 +12,14 @@ use super::{WIDEST_NAME, age, words};
 /// Returns aligned lines that are no wider than `width`.
 pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<String> {
     let now = clock::now();
+    // The larger unit is enough, and leaves room for what the session wants.
+    let short_age = |row: &Row| age(row.age_from.0, now).split(' ').take(2).collect::<Vec<_>>().join(" ");
     let widest_name = rows.iter().map(|row| row.shown_name(settings).width()).max().unwrap_or(0);
     let name_width = widest_name.min(WIDEST_NAME).min(width / 3);
-    let age_width = rows.iter().map(|row| age(row.age_from.0, now).len()).max().unwrap_or(0);
+    let age_width = rows.iter().map(|row| short_age(row).len()).max().unwrap_or(0);
     let has_several_agents = rows.iter().any(|row| row.agent != rows[0].agent);
     let line = |row: &Arc<Session>| {
-        let (name, age) = (pad(row.shown_name(settings), name_width), age(row.age_from.0, now));
+        let (name, age) = (pad(row.shown_name(settings), name_width), short_age(row));
         let agent = if has_several_agents { format!(" · {}", row.agent) } else { String::new() };
         let rest = words::description(row, settings, Some(now));
         cut(&format!("{} {name}  {age:>age_width$}  {rest}{agent}", row.icon.glyph()), width)

@@ -6,7 +6,9 @@ use status_helper::View;
 use status_model::{Icon, State};
 
 use super::table::cut;
-use super::{WIDEST_LINE, cut_off_line, headline, line_of, missed_lines};
+use super::{cut_off_line, headline, line_of, missed_lines};
+
+const WIDEST_ANSWER: usize = 80;
 
 #[derive(Serialize)]
 pub struct Module {
@@ -27,7 +29,7 @@ pub fn module(View { board, settings, answer, .. }: &View) -> Module {
     let rows = board.sessions.iter().map(|row| line_of(row, settings));
     let cut_off = board.cut_off.iter().map(|entry| cut_off_line(entry, settings));
     let tooltip = rows.chain(cut_off).chain(missed_lines(board)).collect::<Vec<_>>().join("\n");
-    let text = answer.as_ref().map_or_else(|| headline(board, settings), |answer| cut(answer, WIDEST_LINE));
+    let text = answer.as_ref().map_or_else(|| headline(board, settings), |answer| cut(answer, WIDEST_ANSWER));
     let has_failed = board.icon() == Icon::Failed && board.echo().is_none();
     let class = if has_failed { json!([alt, "failed"]) } else { json!(alt) };
     Module { text: escape(&text), tooltip: escape(&tooltip), alt, class }
