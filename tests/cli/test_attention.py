@@ -109,13 +109,15 @@ def test_invisible_and_stacked_characters_make_no_blank_twin_or_smear(user):
     assert all(" (" in name for name in names[:5]) and len(names[5]) < 8
 
 
-def test_status_keeps_the_title_and_the_detail_at_80_columns(user):
+def test_status_gives_the_command_the_room_at_80_columns_and_a_pipe_everything(user):
     command, title = "cargo test --workspace --release -- --include-ignored", "Fix the rounding of refunds in invoices"
     user.session("billing-api").show("blocked", detail=command).write("ai-title", aiTitle=title)
     terminal = Terminal(user, user.binary, "status", columns=80, env={"NO_COLOR": "1"})
     terminal.reader.join()
     text = terminal.output.decode()
-    assert command in text and title in text and max(map(len, text.splitlines())) <= 80
+    [line] = text.splitlines()
+    assert command[:40] in line and len(line) == 80
+    assert all(part in user.run("status").stdout for part in (command, title))
 
 
 def test_ctrl_z_dates_from_when_it_was_noticed(user):

@@ -43,7 +43,7 @@ def test_the_selection_stays_on_its_session_and_each_mark_can_be_undone(user):
     assert b"m" not in {code[-1:] for code in picker.output.split(b"\x1b[")[1:] if code[:-1].isdigit()}
 
 
-def test_it_opens_on_the_headline_and_takes_loose_letters_a_paste_and_the_wheel(user):
+def test_it_opens_on_the_headline_and_takes_loose_letters_a_paste_and_the_mouse(user):
     user.run("install", "--no-desktop")
     for name, state in [("snoozed", "blocked"), ("billing-api", "waiting"), ("web", "busy")]:
         user.session(name, state)
@@ -52,6 +52,8 @@ def test_it_opens_on_the_headline_and_takes_loose_letters_a_paste_and_the_wheel(
     until(lambda: selected(picker), "billing-api")
     picker.send("\x1b[<65;5;2M")
     until(lambda: selected(picker), "web")
+    picker.send("\x1b[<0;5;2M\x1b[<0;5;2m")
+    until(lambda: "Reached nothing" in text_of(picker))
     picker.send("blapi")
     until(lambda: (selected(picker), lines_of(picker)[0].split()), ("billing-api", ["/", "blapi", "1/3"]))
     picker.send("\x15\x1b[200~" + "q\r" * 1500 + "\x1b[201~")

@@ -29,6 +29,8 @@ def session_in(user, occupant, state):
 def press(terminal, key, name):
     terminal.send(PREFIX + key)
     until(terminal.who_gets_keys, name)
+    # Until the jump's command has ended, its popup may open and take the next key.
+    until(lambda: terminal.user.running("status (next|back|hold)"), [])
 
 
 def seen(user):

@@ -85,7 +85,7 @@ def test_the_jumping_page(dialog, user):
         return [row["name"] for row in dialog.bus.get("Sessions") if row["reachable"]]
 
     until(lambda: sorted(reachable()), ["in-tmux", "in-zellij"])
-    dialog.keys("alt+j", "Tab", "Tab", "Tab", "Tab", "space")
+    dialog.keys("alt+j", *["Tab"] * 5, "space")
     until(reachable, ["in-tmux"])
     dialog.keys("Tab", "space")
     until(reachable, [])
