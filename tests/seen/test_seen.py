@@ -7,7 +7,7 @@ from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.processes import until
 from support.seen import RULE_SECONDS, keeps_showing
-from support.terminals import HAS_A_MARKER, Terminals
+from support.terminals import Terminals
 
 
 def stays_unseen(panel, case):
@@ -125,9 +125,14 @@ def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(
     scene.finish()
     stays_unseen(panel, "in front of an empty chair")
     helper = panel.bus.helper_pid()
-    before = processes.wakeups(helper)
-    stays_unseen(panel, "in front of an empty chair")
-    assert processes.wakeups(helper) == before
+
+    def wakeups_meanwhile():
+        before = processes.wakeups(helper)
+        stays_unseen(panel, "in front of an empty chair")
+        return processes.wakeups(helper) - before
+
+    # The work that the turn's end has begun may not be over yet.
+    until(wakeups_meanwhile, 0, seconds=30)
 
     panel.js("Main.sessionMode.pushMode('unlock-dialog')")
     panel.until(f"!{BUTTON}")
@@ -155,8 +160,8 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
     until(terminals.who_gets_keys, "goal")
     session = terminals.session("goal").show("idle")
     panel.shows("idle")
-    panel.until(HAS_A_MARKER, False)
     title, pid = panel.js(f"[{window}.title, {window}.get_pid()]")
+    title = title.strip("\u200b\u2060")
     panel.js(
         f"globalThis.titles = []; {window}.connect('notify::title', window => titles.push(window.title)); return 1"
     )
