@@ -1,6 +1,6 @@
 """What the one helper costs: CPU for `next` as the sessions grow, and memory beside an earlier release.
 
-For the memory, put that release's static binary in target/test-output/48/earlier/.
+For the memory, set EARLIER to a folder with that release's static binary.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from support import processes
 from support.bench import cpu_ms
 from support.multiplexers import Tmux
-from support.places import BINARY, OUT
+from support.places import BINARY
 from support.user import User
 
 PRESSES = 60
@@ -58,7 +58,7 @@ def memory_of_three_bars(binary):
 processes.adopt_orphans()
 few, many = cpu_for_next(15), cpu_for_next(150)
 print(f"CPU for next, 150 sessions against 15: {many / few:.2f}× ({few:.1f} ms)")
-ours, earlier = memory_of_three_bars(BINARY), OUT / "earlier/claude-code-status"
+ours, earlier = memory_of_three_bars(BINARY), Path("/mnt/with/claude-code-status")
 print(f"PSS of the helper and three bars: {ours} kB")
 if earlier.exists():
     print(f"against three bars of the earlier release: {ours / memory_of_three_bars(earlier):.2f}×")
