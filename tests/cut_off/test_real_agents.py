@@ -101,6 +101,34 @@ def test_each_ending_of_claude_code_gives_the_right_list(user, api):
     assert {attention for *_, attention in listed(user)} == {"none"}
 
 
+@pytest.mark.long
+def test_a_move_to_the_background_a_switch_and_a_failed_resume_cut_nothing_off(user, api):
+    sessions = Claudes(user, ["moved", "switched", "killed"])
+    user.run("install", "--no-desktop")
+    user.start_helper()
+    for name in sessions.folders:
+        sessions.start(name, "reply")
+    moved, switched, killed = (sessions.row(name, "waiting") for name in sessions.folders)
+
+    def ids():
+        return {entry["id"] for entry in roster(user).values()}
+
+    sessions.type("moved", "/bg", "Enter")
+    until(lambda: moved["id"] not in ids(), seconds=60)
+    sessions.type("switched", "/clear", "Enter")
+    until(lambda: switched["id"] not in ids(), seconds=30)
+    sessions.type("switched", f"/resume {switched['id']}", "Enter")
+    until(lambda: switched["id"] in ids(), seconds=30)
+
+    os.kill(killed["pid"], signal.SIGKILL)
+    await_judgement(user, "killed")
+    next(user.account.glob(f"projects/*/{killed['id']}.jsonl")).unlink()
+    sessions.start("killed", "--resume", killed["id"])
+    until(lambda: "No conversation" in sessions.tmux("capture-pane", "-p", "-t", sessions.panes["killed"]), seconds=60)
+    time.sleep(6)  # An end is judged up to five seconds later.
+    assert listed(user) == [("killed", "waiting", "recovery")]
+
+
 def test_a_shutdown_in_which_the_helper_dies_first_twice_in_a_row(user, api):
     sessions = Claudes(user, ["unread", "read", "later"])
     user.run("install", "--no-desktop")
