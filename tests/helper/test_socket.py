@@ -40,15 +40,15 @@ def test_only_what_draws_or_jumps_starts_it_and_it_holds_up_no_log_in_or_substit
     server.session("api", "waiting")
     for command in (["status"], ["explain"], ["seen", "api"], ["wait"], ["doctor"]):
         server.run(*command, check=False)
-    assert user.helpers() == []
+    assert server.helpers() == []
     # The inner shell waits for every copy of its pipe, and ssh for every copy of its own.
     script = "'said=$(~/.local/bin/claude-code-status next 9>&1); echo \"$said\"'"
     assert user.call("ssh", "dev", "sh", "-c", script).stdout.startswith("All caught up")
-    [helper] = user.helpers()
+    [helper] = server.helpers()
     server.run("next")
-    assert user.helpers() == [helper]
+    assert server.helpers() == [helper]
     user.run("next")
-    assert len(user.helpers()) == 2, "each home folder has its own"
+    assert len({*user.helpers(), *server.helpers()}) == 2, "each home folder has its own"
 
 
 def test_bad_input_is_refused_and_costs_the_other_clients_nothing(user):
