@@ -3,11 +3,11 @@
 use anyhow::Result;
 use status_helper::protocol::{Follower, Goal, Scope, StartingPoint, Trip};
 use status_helper::{Client, Feed, View, bus};
-use status_model::{Action, CutOff, Episode, Marking};
+use status_model::{CutOff, Episode, Marking};
 
 use super::{pick, reopen, watch};
 use crate::arguments::{Watch, scope};
-use crate::output::tray::{ALL_SEEN, BACK, NEXT, PICK, REOPEN_ALL, UNDO, content};
+use crate::output::tray::{ALL_SEEN, BACK, NEXT, PICK, REOPEN_ALL, UNDO, content, markable_as_seen};
 use crate::tray::{Event, Tray};
 
 pub async fn run(client: &Client, form: &Watch) -> Result<()> {
@@ -53,8 +53,7 @@ async fn act(
         _ if !cut_off.is_empty() => return Ok(None),
         PICK => return pick::open_in_a_terminal().await.map(|_| None),
         ALL_SEEN => {
-            let unseen = board.sessions.iter().filter(|row| row.can.contains(&Action::MarkSeen));
-            *undoable = unseen.map(|session| session.current_episode()).collect();
+            *undoable = markable_as_seen(board);
             return client.mark(undoable.clone(), Marking::Seen).await.map(|()| None);
         }
         UNDO => return client.mark(marked, Marking::Unseen).await.map(|()| None),

@@ -17,7 +17,7 @@ pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<St
     let widest_name = rows.iter().map(|row| row.shown_name(settings).width()).max().unwrap_or(0);
     let name_width = widest_name.min(WIDEST_NAME).min(width / 3);
     let age_width = rows.iter().map(|row| short_age(row).len()).max().unwrap_or(0);
-    let has_several_agents = rows.iter().any(|row| row.agent != rows[0].agent);
+    let has_several_agents = has_several_agents(rows);
     let line = |row: &Arc<Session>| {
         let (name, age) = (pad(row.shown_name(settings), name_width), short_age(row));
         let agent = if has_several_agents { format!(" · {}", row.agent) } else { String::new() };
@@ -25,6 +25,11 @@ pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<St
         cut(&format!("{} {name}  {age:>age_width$}  {rest}{agent}", row.icon.glyph()), width)
     };
     rows.iter().map(line).collect()
+}
+
+/// Only then does a row name its agent.
+pub fn has_several_agents(rows: &[Arc<Session>]) -> bool {
+    rows.iter().any(|row| row.agent != rows[0].agent)
 }
 
 /// Returns a row's look, as parameters of the terminal's SGR sequence.

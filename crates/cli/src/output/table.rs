@@ -107,7 +107,7 @@ fn for_a_person(board: &Board, look: Look, width: usize) -> Vec<String> {
 }
 
 fn for_a_program(board: &Board) -> Vec<String> {
-    let has_several_agents = board.sessions.iter().any(|row| row.agent != board.sessions[0].agent);
+    let has_several_agents = list::has_several_agents(&board.sessions);
     let rows = board.sessions.iter().map(|row| {
         let mut cells = cells(row);
         if has_several_agents {

@@ -1,7 +1,7 @@
 //! The board as an icon and a menu. A row's action is its key.
 
 use status_helper::View;
-use status_model::{Action, Line};
+use status_model::{Action, Board, Episode, Line};
 
 use super::{cut_off_line, headline, line_of, missed_lines};
 use crate::tray::{Content, Entry};
@@ -13,6 +13,12 @@ pub const REOPEN_ALL: &str = "reopen-all";
 pub const ALL_SEEN: &str = "all-seen";
 pub const UNDO: &str = "undo";
 const WIDEST_LABEL: usize = 110;
+
+/// Returns what "Mark All as Seen" would mark.
+pub fn markable_as_seen(board: &Board) -> Vec<Episode> {
+    let unseen = board.sessions.iter().filter(|row| row.can.contains(&Action::MarkSeen));
+    unseen.map(|session| session.current_episode()).collect()
+}
 
 pub fn content(View { board, settings, .. }: &View, notice: Option<&str>, undoable: usize) -> Content {
     let action = |label: &str, action: &str| Entry::Action {
@@ -30,7 +36,7 @@ pub fn content(View { board, settings, .. }: &View, notice: Option<&str>, undoab
     entries.extend((reopenable > 1).then(|| action("Reopen All", REOPEN_ALL)));
     entries.extend([Entry::Separator, action("Next Session That Needs You", NEXT), action("Back", BACK)]);
     entries.push(action("Search, Mark or Snooze…", PICK));
-    let unseen = board.sessions.iter().filter(|row| row.can.contains(&Action::MarkSeen)).count();
+    let unseen = markable_as_seen(board).len();
     entries.extend((unseen > 0).then(|| action(&format!("Mark All as Seen ({unseen})"), ALL_SEEN)));
     entries.extend((undoable > 0).then(|| action(&format!("Undo Marking {undoable} as Seen"), UNDO)));
 
