@@ -3,25 +3,54 @@
 import pytest
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.lanes"]
 
-from harness import mock_api  # noqa: E402
+from harness.claude import mock_api  # noqa: E402
 
 from support import processes  # noqa: E402
-from support.bus import Bus  # noqa: E402
+from support.bus import SYSTEMD_BUS, Bus  # noqa: E402
 from support.desktop import Desktop  # noqa: E402
 from support.multiplexers import Tmux  # noqa: E402
+from support.shared_shell import SharedShell  # noqa: E402
 from support.terminals import Terminals  # noqa: E402
 from support.user import User  # noqa: E402
 
 processes.adopt_orphans()
 
+# This is the Shell that the last test has left for the next, if it has left one.
+SHARED = pytest.StashKey[SharedShell]()
+HAS_PASSED = pytest.StashKey[bool]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield
+    item.stash[HAS_PASSED] = True
+    return result
+
+
+def shares_a_shell(request):
+    return "panel" in request.fixturenames and not request.node.get_closest_marker("own_shell") and not SYSTEMD_BUS
+
 
 @pytest.fixture
-def user():
-    """An empty home folder, with no session bus."""
-    user = User()
+def user(request):
+    """An empty home folder, with no session bus. For a test of the panel, it may be that of a running Shell."""
+    stash = request.config.stash
+    if stash.get(SHARED, None) and not shares_a_shell(request):
+        stash[SHARED] = None
+        User().leave()
+    shared = stash.get(SHARED, None)
+    user = shared.next_user() if shared else User()
     yield user
-    user.leave()
+    shared, stash[SHARED] = stash.get(SHARED, None), None
+    try:
+        if shared and request.node.stash.get(HAS_PASSED, False) and shared.desktop.shell.poll() is None:
+            shared.restore()
+            stash[SHARED] = shared
+    finally:
+        if not stash[SHARED]:
+            user.leave()
 
 
 @pytest.fixture
@@ -33,16 +62,22 @@ def bus(user):
 @pytest.fixture
 def desktop(user, request):
     """A user who can log in. Any JavaScript error or warning of the Shell fails the test."""
-    desktop = Desktop(user, request.node.name)
+    shared, name = request.config.stash.get(SHARED, None), request.node.name
+    desktop = shared.desktop.hand_to(user, name) if shared else Desktop(user, name)
     yield desktop
+    if desktop.shell and desktop.shell.poll() is None and not request.node.stash.get(HAS_PASSED, False):
+        desktop.shot(f"{desktop.name}.png")
     desktop.check_log()
 
 
 @pytest.fixture
-def panel(desktop):
+def panel(desktop, request):
     """Installed, and logged in."""
-    desktop.user.run("install")
-    return desktop.log_in()
+    if not desktop.shell:
+        desktop.user.run("install")
+        desktop.log_in()
+        request.config.stash[SHARED] = SharedShell(desktop) if shares_a_shell(request) else None
+    return desktop
 
 
 @pytest.fixture

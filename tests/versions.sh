@@ -23,6 +23,7 @@ else
 fi
 CLAUDE_BIN=${CLAUDE_BIN:-$CACHE/claude-$CLAUDE_VERSION/node_modules/@anthropic-ai/claude-code-linux-x64/claude}
 AGENTS=$CACHE/codex-$CODEX_VERSION-opencode-$OPENCODE_VERSION-$OPENCODE_2_VERSION
+export CLAUDE_BIN AGENTS
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
 BINARY=${BINARY:-$TARGET/release/claude-code-status}
 PATH=$PATH:/usr/sbin

@@ -6,7 +6,7 @@ import {register, syncBuiltinESMExports} from 'node:module';
 import {TransformStream} from 'node:stream/web';
 import test from 'node:test';
 
-const TRACES = new URL('traces/', import.meta.url);
+const TRACES = new URL('../traces/', import.meta.url);
 const PLUGIN = new URL('../../crates/agents/opencode/plugin.js', import.meta.url);
 const GRACE_MS = 1000;
 const GRACE_AT_START_MS = 3000;

@@ -9,13 +9,13 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import agents, claude, processes
 from support.doctor import faults
 from support.multiplexers import Tmux
 from support.places import TESTS
-from support.processes import until
+from support.processes import repeat_until, until
 from support.session import iso, millis
 
 
@@ -34,14 +34,7 @@ def start(user, command):
 
 
 def approve(send_return, project):
-    """An agent ignores keys for a moment after its prompt appears."""
-
-    def press():
-        send_return()
-        time.sleep(1)
-        return (project / "approved").exists()
-
-    until(press, seconds=60)
+    repeat_until(send_return, (project / "approved").exists, seconds=60)
 
 
 @pytest.mark.parametrize(("agent", "flags"), [("codex", []), ("opencode", ["--prompt"])])
@@ -75,7 +68,7 @@ def test_a_sub_agents_request_gets_no_answer_from_us_and_reaches_the_user(user, 
     watch.shows(("api", "idle", None), seconds=120)
     tmux("send-keys", "-t", "work:", "please delegate")
     until(lambda: "please delegate" in tmux("capture-pane", "-p", "-t", "work:"))
-    until(lambda: tmux("send-keys", "-t", "work:", "Enter") or time.sleep(1) or openai.headers, seconds=30)
+    repeat_until(lambda: tmux("send-keys", "-t", "work:", "Enter"), lambda: openai.headers)
     watch.shows(("api", "blocked", "permission"), seconds=60)
     until(lambda: "touch approved" in tmux("capture-pane", "-p", "-t", "work:"))
     assert not (project / "approved").exists()
@@ -96,6 +89,7 @@ def websocket_messages(trace):
             yield json.loads(bytes(byte ^ frame[at + index % 4] for index, byte in enumerate(frame[at + 4 :])))
 
 
+@pytest.mark.long
 def test_a_prompt_whose_terminal_is_gone_keeps_a_detached_row(user, openai):
     command = agents.codex(user.home, user.home / "api")
     user.run("install", "--agent", "codex")
@@ -251,10 +245,4 @@ def test_three_agents_in_the_panel_each_reached_by_a_click(terminals, panel, use
 
     helper = panel.bus.helper_pid()
     terminals.activate(terminals.elsewhere)
-
-    def wakeups_in_three_seconds():
-        before = processes.wakeups(helper)
-        time.sleep(3)
-        return processes.wakeups(helper) - before
-
-    until(wakeups_in_three_seconds, 0, seconds=60)
+    processes.until_at_rest(helper, for_seconds=3)

@@ -2,17 +2,18 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
 import time
 
 import pytest
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import agents, claude
 from support.multiplexers import Tmux
-from support.processes import until
+from support.processes import repeat_until, until
 from support.screen import lines_of
 
 
@@ -260,32 +261,25 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
         user.run("install", "--no-desktop", "--agent", agent.rstrip("2"))
         pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sh", "-c", '"$@"; exec sh', "-", *command)
 
-        def enter(text, state):
-            until(
-                lambda: (
-                    tmux("send-keys", "-t", pane, "C-u", text)
-                    or time.sleep(1)
-                    or text in tmux("capture-pane", "-p", "-t", pane)
-                ),
-                seconds=120,
-            )
-            until(
-                lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or state in str(user.states()),
-                seconds=60,
-            )
+        def press(*keys):
+            return lambda: tmux("send-keys", "-t", pane, *keys)
 
-        until(lambda: len(tmux("capture-pane", "-p", "-t", pane).split()) > 10, seconds=120)
-        enter("do the task", f"'{name}', 'blocked'")
-        until(
-            lambda: tmux("send-keys", "-t", pane, "Enter") or time.sleep(1) or (user.home / name / "approved").exists()
-        )
+        def screen():
+            return tmux("capture-pane", "-p", "-t", pane)
+
+        # Both agents say this once their input box takes keys.
+        until(lambda: re.search("Ask (anything|Codex)", screen()), seconds=120)
+        press("do the task")()
+        until(lambda: "do the task" in screen(), seconds=60)
+        repeat_until(press("Enter"), lambda: (name, "blocked", "permission") in user.states(), seconds=60)
+        repeat_until(press("Enter"), (user.home / name / "approved").exists)
         until(lambda: roster(user).get(name, {}).get("had", {}).get("state"), "waiting", seconds=60)
         return pane, roster(user)[name]["process"]["pid"]
 
     user.watch()
     try:
         pane, _ = start("quit")
-        until(lambda: tmux("send-keys", "-t", pane, "C-d") or time.sleep(1) or "quit" not in str(user.states()))
+        repeat_until(lambda: tmux("send-keys", "-t", pane, "C-d"), lambda: "quit" not in str(user.states()))
         await_judgement(user, "quit")
         for name in ("closed", "killed"):
             pane, pid = start(name)

@@ -4,18 +4,15 @@ import json
 import os
 import shutil
 import signal
-import time
 
+import pytest
 from jeepney import HeaderFields, message_bus, new_method_return
 
 from support.places import RUNTIME
-from support.processes import until
+from support.processes import repeat_until, until
+from support.seen import read_for_a_while, seen, stays
 
 PICKERS = r"^\S*status pick"
-
-
-def seen(user):
-    return [row["name"] for row in user.rows() if row["seen"]]
 
 
 def windows(user):
@@ -26,7 +23,7 @@ def windows(user):
 
 
 def types_until_seen(desktop, name):
-    until(lambda: desktop.keys("x") or time.sleep(1) or seen(desktop.user), [name], seconds=20)
+    repeat_until(lambda: desktop.keys("x"), lambda: seen(desktop.user), [name])
 
 
 def test_a_reply_is_seen_in_konsole_and_a_key_answers_on_plasmas_display(plasma, user):
@@ -46,22 +43,22 @@ def test_a_reply_is_seen_in_konsole_and_a_key_answers_on_plasmas_display(plasma,
     assert call.body[1] == "asks, 1 of 1"
 
 
+@pytest.mark.gaps
 def test_locking_marks_nothing_and_an_idle_inhibitor_does_not_stop_reading(sway, user):
     user.call("swaymsg", "bindsym Mod4+Escape exec swaylock")
     sway.window(1, "foot", "elsewhere")
     session = sway.window(2, "foot", "reply")
     sway.start_panel()
     session.show("waiting")
-    time.sleep(3)
+    read_for_a_while()
     sway.keys("super+Escape")
     [locker] = until(lambda: user.running("^swaylock"))
-    time.sleep(2)
+    read_for_a_while()
     sway.keys("x")
     os.kill(locker, signal.SIGUSR1)  # This is swaylock's own way to unlock without a password.
     until(lambda: user.running("^swaylock"), [])
     sway.keys("super+1")
-    time.sleep(4)
-    assert seen(user) == []
+    stays(lambda: seen(user), [])
 
     user.call("swaymsg", "[all] inhibit_idle open; workspace number 2")
     types_until_seen(sway, "reply")

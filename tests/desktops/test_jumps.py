@@ -6,8 +6,8 @@ import signal
 import socket
 import socketserver
 import subprocess
+import termios
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -18,10 +18,13 @@ from support.processes import children, until
 from support.servers import Server
 
 
-def has_drawn_a_picker(user):
-    """It draws once its window has the keyboard, and its main thread writes little before that."""
+def is_a_picker_ready(user):
+    """The command that opens it holds the keyboard until its window has that. The picker then reads single keys."""
     pickers = user.running("^[^ ]*status pick --opened-from")
-    return any(int(Path(f"/proc/{pid}/task/{pid}/io").read_text().split()[3]) > 700 for pid in pickers)
+    if not pickers or user.running("^[^ ]*status pick$"):
+        return False
+    with open(f"/proc/{pickers[0]}/fd/0", "rb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as tty:
+        return not termios.tcgetattr(tty)[3] & termios.ICANON
 
 
 def test_each_terminal_across_workspaces_and_put_away(each, user):
@@ -82,7 +85,7 @@ def test_a_round_through_tmux_zellij_and_ssh_then_back_and_a_pick(each, user):
     each.press(each.back_key, "start")
 
     each.keys(each.pick_key)
-    until(lambda: has_drawn_a_picker(user), seconds=30)
+    until(lambda: is_a_picker_ready(user), seconds=30)
     each.xdotool("type", "in-tmux")
     each.shot(f"{each.current_desktop}-pick.png")
     each.press("Return", "in-tmux")

@@ -4,9 +4,13 @@ import os
 import shlex
 import signal
 
+import pytest
+
 from support import prompts
 from support.multiplexers import Tmux
 from support.processes import until
+
+pytestmark = pytest.mark.gaps
 
 
 def test_keys_for_the_picker_leave_a_real_prompt_open(each, user, api):

@@ -1,7 +1,6 @@
 """Waybar and the tray."""
 
 import contextlib
-import time
 
 from jeepney import DBusErrorResponse
 
@@ -29,13 +28,9 @@ def test_waybar_goes_to_the_headline_and_two_bars_share_a_link(sway, user):
     until(lambda: len(serving(user)), 1)
     until(lambda: sway.click(30, 15) or sway.current_workspace(), 2)
     assert (sway.who_gets_keys(), server.log_ins(), faults(user)) == ("billing_api", log_ins + 1, {})
-    for style in ("light", "dark"):
-        sway.xdotool("mousemove", 600, 400, "sleep", 0.5, "mousemove", 40, 15, "sleep", 0.3, "mousemove", 42, 16)
-        time.sleep(2)  # for the picture: a tooltip comes late
-        sway.shot(f"waybar-{style}.png")
-        panel.terminate()
-        until(sway.watchers, [])
-        panel = sway.start_panel()
+    panel.terminate()
+    until(sway.watchers, [])
+    sway.start_panel()
     until(lambda: sway.click(30, 15, 3) or user.running("status pick --opened"))
 
 

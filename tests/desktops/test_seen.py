@@ -1,11 +1,11 @@
 """The rule for seen on sway and Plasma."""
 
-import time
+import pytest
 
-from support import processes
-from support.processes import until
+from support.processes import until, until_at_rest
+from support.seen import read_for_a_while, stays
 
-SETTLED = 4  # seconds, which is twice what a stay takes
+pytestmark = pytest.mark.gaps
 
 
 class Cases:
@@ -23,39 +23,39 @@ class Cases:
         self.session.show("busy")
         self.desktop.workspace(workspace)
         before()
-        time.sleep(1)
+        until(lambda: self.row()["state"], "busy")
         self.session.show("waiting")
         until(lambda: self.row()["attention"], "information")
-        time.sleep(2.5)
+        read_for_a_while()
         action()
         if becomes_seen:
             until(lambda: self.row()["seen"])
         else:
-            time.sleep(SETTLED)
-            assert not self.row()["seen"]
+            stays(lambda: self.row()["seen"], False)
 
     def key(self):
         self.desktop.keys("x")
 
 
-def test_the_five_cases_and_the_key_that_leaves(each):
+def test_a_key_elsewhere_marks_nothing_and_a_key_in_its_window_does(each):
+    cases = Cases(each)
+    cases.check(False, 1, cases.key)
+    cases.check(True, 2, cases.key)
+
+    [watcher] = each.watchers()
+    until_at_rest(watcher, meanwhile=cases.key)
+
+
+@pytest.mark.long
+def test_an_empty_chair_a_switch_by_a_program_and_the_keys_that_come_and_leave(each):
     cases = Cases(each)
     cases.check(False, 2, lambda: None)
-    cases.check(True, 2, cases.key)
-    cases.check(False, 1, cases.key)
     cases.check(False, 1, lambda: each.workspace(2))
     cases.check(True, 1, lambda: each.keys("super+2"))
     cases.check(True, 2, lambda: each.keys("super+1"), cases.key)
 
-    def wakeups_in_three_seconds():
-        before = processes.wakeups(each.watchers()[0])
-        each.keys("x")
-        time.sleep(3)
-        return processes.wakeups(each.watchers()[0]) - before
 
-    until(wakeups_in_three_seconds, 0, seconds=40)
-
-
+@pytest.mark.long
 def test_a_video_a_launcher_and_a_lock_screen_on_sway(sway, user):
     cases = Cases(sway)
     cases.check(False, 2, lambda: user.call("swaymsg", "[all] inhibit_idle open"))
@@ -70,13 +70,15 @@ def test_a_video_a_launcher_and_a_lock_screen_on_sway(sway, user):
     cases.check(False, 1, lambda: (user.run("focus", "target", check=False), cases.key()))
 
 
+@pytest.mark.long
 def test_a_launcher_and_a_kill_on_plasma(plasma, user):
     cases = Cases(plasma)
 
     def open_launcher():
         plasma.spawn("krunner")
         until(lambda: plasma.bus.has("org.kde.krunner"), seconds=60)
-        time.sleep(4)  # nothing tells when it has the keyboard
+        # It has the keyboard once it has drawn itself and has nothing left to do.
+        until_at_rest(plasma.bus.ask("GetConnectionUnixProcessID", "s", "org.kde.krunner"), for_seconds=0.3)
 
     cases.check(False, 2, cases.key, open_launcher)
     until(plasma.loaded_scripts, 1)

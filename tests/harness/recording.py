@@ -22,6 +22,14 @@ def write(path, data, mode=0o644):
     os.rename(path + ".new", path)
 
 
+def until(test, seconds, describe_failure):
+    end = time.time() + seconds
+    while not test():
+        if time.time() > end:
+            raise TimeoutError(describe_failure())
+        time.sleep(0.02)
+
+
 class Recording:
     def __init__(self):
         self.out = Path(RAW, "events.jsonl").open("w", buffering=1)  # noqa: SIM115

@@ -65,6 +65,7 @@ def outdated(user):
 
 
 @pytest.mark.long
+@pytest.mark.own_shell
 def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_with_an_old_board(user, panel):
     Server(user, "dev").added_by(user)
     session = user.session("api")

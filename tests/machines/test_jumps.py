@@ -5,12 +5,12 @@ import shlex
 import signal
 
 import pytest
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import claude
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import repeat_until, until
 from support.servers import Server, serving
 
 
@@ -84,7 +84,7 @@ def test_a_real_claude_code_prompt_from_a_bare_machine_to_the_click(terminals, p
     assert "dev: tmux window" in panel.rows()[0][-1]
     panel.shot("remote-menu.png")
     assert "shortfall" not in terminals.click("billing-api")
-    until(lambda: panel.keys("Return") or panel.js("rig.sleep(600)") or (project / "approved").exists())
+    repeat_until(lambda: panel.keys("Return"), (project / "approved").exists)
 
     os.kill(serving(user)[0], signal.SIGSTOP)
     panel.open_menu()
@@ -97,8 +97,7 @@ def test_the_settings_offer_a_log_in_and_add_it(terminals, panel, user):
     terminals.window("foot", "there", log_in("env", f"HOME={user.home}", OCCUPANT, "there"))
     panel.open_menu()
     panel.click("Settings")
-    panel.until("global.display.focus_window?.title", "Claude Code Status", seconds=60)
-    panel.js("rig.sleep(500)")  # its first frame
+    panel.await_settings_dialog()
     panel.keys("alt+m")
     assert '"logged_in":["dev"]' in user.run("machine", "list", "--json").stdout
     panel.keys("Tab")

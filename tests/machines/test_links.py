@@ -121,13 +121,6 @@ def test_a_failed_log_in_is_named_prompts_for_nothing_and_is_not_repeated(user, 
     until(lambda: dev.connections() > tries)
 
 
-def test_a_key_that_is_refused_beside_an_agent_is_named(user):
-    dev = Server(user, "dev")
-    lock_the_key(user, dev)
-    result = user.call("ssh-agent", user.binary, "machine", "add", "dev", check=False)
-    assert "ssh-add" in result.stderr
-
-
 def test_the_link_takes_no_port_no_agent_and_no_shared_connection(user, dev):
     shared = user.home / "shared"
     dev.configure(

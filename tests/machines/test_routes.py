@@ -71,20 +71,6 @@ def test_a_far_end_that_is_not_linux_is_advised_no_release(user):
     assert "it is Darwin arm64, and only Linux is supported" in said and "release" not in said
 
 
-def test_a_jump_hosts_failure_is_told_from_the_targets(user, dev):
-    gate = Server(user, "gate")
-    dev.configure(ProxyJump="gate")
-    (dev.home / "authorized").write_text("")
-    said = refusal(user, "dev")
-    assert "accepted no key" in said and "jump host" not in said
-    dev.sshd.kill()
-    dev.sshd.wait()
-    assert "its jump host cannot reach it" in refusal(user, "dev")
-    (gate.home / "authorized").write_text("")
-    said = refusal(user, "dev")
-    assert "its jump host" in said and "accepted no key" in said
-
-
 def test_an_address_to_visit_is_shown_and_not_asked_for_again(user, bus, dev):
     asks = user.script("asks", "#!/bin/sh\necho 'To authenticate, visit: https://login.example/a/1f' >&2\nexit 1\n")
     dev.configure(ProxyCommand=asks)

@@ -80,6 +80,7 @@ def test_a_command_at_every_log_in_does_not_run(user, bus, dev):
     assert not list(user.home.rglob("ran"))
 
 
+@pytest.mark.long
 def test_the_users_connect_timeout_stands_and_a_slow_proxy_is_waited_for(user, dev):
     slow = user.script("slow", f"#!/bin/sh\n[ -e met ] || sleep 12\ntouch met\nexec busybox nc 127.0.0.1 {dev.port}\n")
     dev.configure(ProxyCommand=slow, ConnectTimeout=0)

@@ -4,19 +4,15 @@ import os
 import signal
 import time
 
-from support.commands import jump_by_key
+from support.commands import jump_in_zellij
 from support.multiplexers import Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
 from support.processes import until
 from support.screen import lines_of, text_of
+from support.seen import read_for_a_while, seen, stays
 from support.servers import Server, serving
 
 PREFIX = "\x02"
-SETTLED = 4  # seconds, which is twice what a stay takes
-
-
-def seen(user):
-    return sorted(row["name"] for row in user.rows() if row["seen"])
 
 
 def status(tmux):
@@ -38,25 +34,21 @@ def test_nothing_is_seen_under_the_picker_or_by_another_terminal_and_detaching_c
     desk.send(PREFIX + "G")
     until(lambda: "type to filter" in text_of(desk))
     session.show("waiting")
-    for _ in range(6):
-        time.sleep(0.6)
-        desk.send("\x1b[B")
-    assert seen(user) == []
+    stays(lambda: desk.send("\x1b[B") or seen(user), [])
 
     session.show("busy")
     desk.send("\x03")
     until(lambda: user.running("status pick") == [] and "○ api" in status(tmux))
     session.show("waiting")
-    time.sleep(2.5)
+    read_for_a_while()
     laptop.send("abc")
-    time.sleep(SETTLED)
-    assert seen(user) == []
+    stays(lambda: seen(user), [])
 
     session.show("busy")
     desk.send("go on\r")
     until(lambda: "○ api" in status(tmux))
     session.show("waiting")
-    time.sleep(2.5)
+    read_for_a_while()
     assert seen(user) == []
     desk.send(PREFIX + "d")
     until(lambda: seen(user), ["api"])
@@ -103,6 +95,7 @@ def test_nothing_is_all_caught_up_behind_a_frozen_link_or_beside_a_snooze(user, 
 
 def test_zellijs_floating_panes_are_left_as_they_were(user):
     user.run("install", "--no-desktop")
+    log = user.start_helper("debug")
     tabs = f"tab {{ {occupied('start')} }}\ntab {{ {occupied('api')} }}"
     zellij = Zellij(user, tabs, user.run("init", "zellij").stdout).attach()
     terminal = zellij.terminal
@@ -111,11 +104,12 @@ def test_zellijs_floating_panes_are_left_as_they_were(user):
     await_occupant(user, "scratch")
     until(terminal.who_gets_keys, "scratch")
     for keys, name in [("\x1bg", "api"), ("\x1bu", "scratch")]:
-        jump_by_key(user, lambda: terminal.send(keys))  # noqa: B023
+        jump_in_zellij(log, lambda: terminal.send(keys))  # noqa: B023
         until(terminal.who_gets_keys, name)
     terminal.send("\x1bf")
     until(terminal.who_gets_keys, "start")
     terminal.send("\x1ba")
     until(lambda: "type to filter" in text_of(terminal))
-    jump_by_key(user, lambda: terminal.send("\x1b"))
+    terminal.send("\x1b")
+    until(lambda: user.running("status pick"), [])
     until(terminal.who_gets_keys, "start")

@@ -6,7 +6,7 @@ import termios
 
 import pytest
 
-from support.commands import jump_by_key
+from support.commands import jump_in_zellij
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import await_occupant
 from support.processes import until
@@ -102,6 +102,7 @@ def test_watch_in_a_short_pane_keeps_its_top(user):
 
 def test_a_round_back_and_a_pick_in_zellij(user):
     user.run("install", "--no-desktop")
+    log = user.start_helper("debug")
     names = ["start", "one", "two", "three", "four", "five"]
     tabs = f"""
         tab {{ {occupied("start")} }}
@@ -114,7 +115,7 @@ def test_a_round_back_and_a_pick_in_zellij(user):
         user.session(name, pid=await_occupant(user, name).pid).show("idle" if name == "start" else "blocked")
 
     def lands(keys, name):
-        jump_by_key(user, lambda: terminal.send(keys))
+        jump_in_zellij(log, lambda: terminal.send(keys))
         until(terminal.who_gets_keys, name)
 
     for name in names[1:]:

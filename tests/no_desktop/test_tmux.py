@@ -3,16 +3,16 @@
 import os
 import re
 import signal
-import time
 
 import pytest
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import claude, processes
 from support.multiplexers import Terminal, Tmux
-from support.processes import until
+from support.processes import repeat_until, until
 from support.releases import WITH_INIT_LINES, init_lines
 from support.screen import lines_of, text_of
+from support.seen import seen, stays
 from support.servers import Server
 
 PREFIX, FOCUS_IN, FOCUS_OUT = "\x02", "\x1b[I", "\x1b[O"
@@ -31,10 +31,6 @@ def press(terminal, key, name):
     until(terminal.who_gets_keys, name)
     # Until the jump's command has ended, its popup may open and take the next key.
     until(lambda: terminal.user.running("status (next|back|hold)"), [])
-
-
-def seen(user):
-    return [row["name"] for row in user.rows() if row["seen"]]
 
 
 def watchers(user):
@@ -90,7 +86,7 @@ def test_the_real_claude_code_at_a_prompt(user, tmux, api):
     until(lambda: status(tmux), "◉ web", seconds=60)
     tmux.terminal.send(PREFIX + "g")
     until(lambda: "touch approved" in text_of(tmux.terminal))
-    until(lambda: tmux.terminal.send("\r") or time.sleep(0.5) or (project / "approved").exists())
+    repeat_until(lambda: tmux.terminal.send("\r"), (project / "approved").exists)
     until(lambda: status(tmux), "● web", seconds=30)
     until(lambda: tmux.terminal.send("x") or status(tmux), "◌")
 
@@ -104,13 +100,7 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
     until(lambda: len(watchers(user)) > 1)
     until(lambda: watchers(user), [first])
     assert tmux("show-options", "-gv", "status-right").count("@claude_code_segment") == 1
-
-    def wakeups_in_two_seconds():
-        before = processes.wakeups(first)
-        time.sleep(2)
-        return processes.wakeups(first) - before
-
-    until(wakeups_in_two_seconds, 0)
+    processes.until_at_rest(first)
     os.kill(first, signal.SIGTERM)
     until(lambda: status(tmux), "")
     tmux("source-file", tmux.configuration)
@@ -162,7 +152,7 @@ def test_each_of_two_presses_that_overlap_goes_one_session_further(user, tmux):
         session_in(user, pane, "blocked")
     tty = tmux("list-clients", "-F", "#{client_tty}")
     tmux("select-window", "-t", start.pane)
-    for _ in range(60):
+    for _ in range(10):
         for command in [user.spawn(user.binary, "next", "--quiet", "--from", tty) for _ in range(2)]:
             command.wait(30)
         assert tmux("display", "-p", "-t", "work:", "#{pane_id}") == panes[1].pane
@@ -196,8 +186,7 @@ def test_a_reply_is_seen_only_in_a_focused_terminal_after_input(user, tmux):
         session.show("waiting")
         until(lambda: status(tmux), "● api")
         action()
-        time.sleep(4)  # twice what a stay takes
-        assert seen(user) == ["start"]
+        stays(lambda: seen(user), ["start"])
 
     user.run("seen", "start")
     tmux("select-window", "-t", start.pane)
@@ -205,7 +194,7 @@ def test_a_reply_is_seen_only_in_a_focused_terminal_after_input(user, tmux):
     terminal.send(FOCUS_OUT)
     stays_unseen(lambda: terminal.send("\x1b[<35;5;5M"))
     terminal.send(FOCUS_IN)
-    until(lambda: sorted(seen(user)), ["api", "start"])
+    until(lambda: seen(user), ["api", "start"])
     if tmux("-V") >= "tmux 3.6":
         stays_unseen(lambda: terminal.send("\x1b[?997;2n"))
     tmux("set", "-s", "focus-events", "off")

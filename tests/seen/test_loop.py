@@ -5,24 +5,22 @@ import shlex
 import signal
 
 import pytest
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import claude
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT
 from support.processes import until
-from support.seen import READING_MS, keeps_showing
+from support.seen import READING_MS, keeps_showing, seen
 from support.servers import Server, serving
+
+pytestmark = pytest.mark.gaps
 
 
 @pytest.fixture
 def dev(user, terminals):
     return Server(user, "dev").shares_occupants_with(user).added_by(user)
-
-
-def seen(user):
-    return sorted(row["name"] for row in user.rows() if row["seen"])
 
 
 def test_a_reply_that_was_watched_is_seen_by_the_key_that_leaves_it(terminals, panel, user):
@@ -79,19 +77,17 @@ def test_a_turn_that_the_user_ends_in_the_real_claude_code_never_calls(terminals
     api["do the task"] = [mock_api.hang() if ending == "esc" else asks]
     project = user.home / "web"
     (user.home / "occupants/web").symlink_to("0")
-    terminals.window("gnome-terminal", "web", ["env", "-C", str(project), *claude.command(user.home, project)])
-    until(user.states, [("web", "idle", None)], seconds=60)
-    panel.js("rig.sleep(1000)")  # its first frame
-    panel.type("do the task")
-    until(lambda: panel.keys("Return") or panel.js("rig.sleep(500)") or user.states()[0][1] != "idle", seconds=30)
+    command = ["env", "-C", str(project), *claude.command(user.home, project), "do the task"]
+    terminals.window("gnome-terminal", "web", command)
     panel.shows("busy" if ending == "esc" else "blocked", "web", seconds=60)
-    panel.js("rig.sleep(1500)")  # a prompt ignores the first keys
+    # Claude Code ignores keys for a moment after a prompt appears, and this key cannot be pressed twice.
+    panel.js("rig.sleep(1500)")
     panel.keys("Escape", "alt+Tab")
     until(user.states, [("web", "waiting", "interrupted")], seconds=15)
     panel.shows("idle")
 
 
-@pytest.mark.parametrize("layer", ["alone", "tmux", "zellij"])
+@pytest.mark.parametrize("layer", ["alone", "tmux", pytest.param("zellij", marks=pytest.mark.long)])
 def test_a_session_on_another_machine_is_seen_only_at_its_own_tab_and_pane(terminals, panel, user, dev, layer):
     def log_in(*command):
         return ["ssh", "-t", "dev", shlex.join(map(str, command))]

@@ -6,8 +6,10 @@ from support import claude, processes
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.processes import until
-from support.seen import RULE_SECONDS, keeps_showing
+from support.seen import PASSING_MS, RULE_SECONDS, keeps_showing
 from support.terminals import Terminals
+
+pytestmark = pytest.mark.gaps
 
 
 def stays_unseen(panel, case):
@@ -58,23 +60,25 @@ class Scene:
         ("ptyxis", "alone"),
         ("gnome-terminal", "tmux"),
         ("gnome-terminal", "zellij"),
-        pytest.param("gnome-terminal", "alone", marks=pytest.mark.long),
         pytest.param("ptyxis", "tmux", marks=pytest.mark.long),
         pytest.param("ptyxis", "zellij", marks=pytest.mark.long),
     ],
 )
-def test_the_rule(panel, terminal, layer):
+def test_passing_through_a_tab_or_pane_marks_nothing_and_staying_does(panel, terminal, layer):
     scene = Scene(panel, terminal, layer)
     scene.finish()
-    panel.keys("a", "b", "c")
-    stays_unseen(panel, "typing in another tab or pane")
     panel.keys(*scene.to_goal)
-    panel.js("rig.sleep(400)")
-    panel.keys(*scene.to_other)
-    stays_unseen(panel, "passing through")
+    panel.js(f"rig.sleep({PASSING_MS})")
+    panel.keys(*scene.to_other, "a", "b", "c")
+    stays_unseen(panel, "passing through, and then typing in another tab or pane")
     panel.keys(*scene.to_goal)
     scene.is_seen()
 
+
+def test_the_shell_tells_of_the_pointer_the_focus_and_the_overview(panel):
+    """The rule itself is tested in crates/helper/tests. These are the signs that it gets from GNOME."""
+    scene = Scene(panel, "gnome-terminal", "alone")
+    panel.keys(*scene.to_goal)
     scene.finish()
     stays_unseen(panel, "in front of an empty chair")
     panel.js("rig.moveTo(640, 400)")
@@ -90,7 +94,7 @@ def test_the_rule(panel, terminal, layer):
     scene.leave_window()
     panel.keys("a")
     scene.terminals.activate(scene.window)
-    panel.js("rig.sleep(400)")
+    panel.js(f"rig.sleep({PASSING_MS})")
     scene.leave_window()
     stays_unseen(panel, "coming back and leaving at once")
     panel.keys("alt+Tab")
@@ -119,20 +123,13 @@ def test_a_multiplexer_in_a_background_tab_and_a_mark_by_hand(panel, user):
     stays_unseen(panel, "marked as unseen from its own pane")
 
 
+@pytest.mark.own_shell
 def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(panel):
     scene = Scene(panel, "gnome-terminal", "alone")
     panel.keys(*scene.to_goal)
     scene.finish()
-    stays_unseen(panel, "in front of an empty chair")
-    helper = panel.bus.helper_pid()
-
-    def wakeups_meanwhile():
-        before = processes.wakeups(helper)
-        stays_unseen(panel, "in front of an empty chair")
-        return processes.wakeups(helper) - before
-
-    # The work that the turn's end has begun may not be over yet.
-    until(wakeups_meanwhile, 0, seconds=30)
+    processes.until_at_rest(panel.bus.helper_pid(), RULE_SECONDS)
+    assert panel.indicator() == ["waiting", "goal"]
 
     panel.js("Main.sessionMode.pushMode('unlock-dialog')")
     panel.until(f"!{BUTTON}")
@@ -178,7 +175,9 @@ def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(
     assert len(shown) >= 6 and {each.strip("\u200b\u2060") for each in shown} == {title}
 
 
-@pytest.mark.parametrize(("terminal", "in_tmux"), [("ptyxis", False), ("gnome-terminal", True)])
+@pytest.mark.parametrize(
+    ("terminal", "in_tmux"), [("ptyxis", False), pytest.param("gnome-terminal", True, marks=pytest.mark.long)]
+)
 def test_with_the_real_claude_code(terminals, panel, user, api, terminal, in_tmux):
     command = ["env", "-C", str(user.home / "goal"), *claude.command(user.home, user.home / "goal"), "say something"]
     if in_tmux:
@@ -207,7 +206,7 @@ def test_the_wheel_over_the_window_beside_is_no_input_and_leaving_a_jump_at_once
     panel.js(f"""
         await rig.key('super+j');
         await rig.until(() => {scene.window}.has_focus());
-        await rig.sleep(400);
+        await rig.sleep({PASSING_MS});
         await rig.key('alt+Tab');
         return 1""")
     stays_unseen(panel, "a jump that the user left at once")

@@ -3,10 +3,13 @@
 import os
 import signal
 
-from support.desktop import BUTTON, ROWS
+import pytest
+
+from support.desktop import BUTTON, ROWS, UUID
 from support.multiplexers import Tmux
 from support.processes import until
 from support.session import millis
+from support.terminals import HELPER, REQUESTS
 
 
 def tabs(terminals, *names):
@@ -93,19 +96,16 @@ def test_a_press_during_a_check_for_seen_waits_for_its_turn_to_listen(panel, ter
     front.show("waiting")
     panel.shows("waiting", "front")
     # The press comes as the check begins to listen, and the check is held up there.
-    panel.js("""
-        const jumps = Main.extensionManager.lookup('claude-code-status@local').stateObj._jumps;
-        const serve = jumps._requests.serve.bind(jumps._requests);
+    panel.js(f"""
         globalThis.listenings = [];
-        jumps._requests.serve = async (action, ...values) => {
+        rig.wrap({REQUESTS}, 'serve', async (serve, action, ...values) => {{
             const isListening = /^(listen|heard)/.test(action);
-            if (isListening && listenings.push(action) === 1) {
-                jumps.toNext();
-                await new Promise(resolve => setTimeout(resolve, 1000));
-            }
+            if (isListening && listenings.push(action) === 1) {{
+                await rig.key('super+j');
+                await rig.sleep(900);
+            }}
             return serve(action, ...values);
-        };
-        true""")
+        }});""")
     terminals.activate("global.display.list_all_windows().find(window => window.gtk_unique_bus_name)")
     until(lambda: terminals.who_gets_keys() and panel.js("listenings.length >= 4"))
     assert panel.js("listenings")[:4] == ["listen-for-title", "heard"] * 2
@@ -177,31 +177,32 @@ def test_the_sound(panel, terminals, user):
     limited = [user.session(f"limited{index}", "busy") for index in range(2)]
     user.session("before", "waiting")
     panel.shows("waiting", "before")
-    panel.js("globalThis.sounds = 0; Meta.SoundPlayer.prototype.play_from_theme = () => sounds++; return 1")
-    sound = "Main.extensionManager.lookup('claude-code-status@local').stateObj._sound"
     panel.js(f"""
-        const {{_announce: announce}} = {sound};
-        globalThis.deciding = 0;
-        {sound}._announce = async session => {{ deciding++; await announce.call({sound}, session); deciding--; }};""")
+        globalThis.sounds = globalThis.questions = globalThis.skippedMs = 0;
+        rig.wrap(Meta.SoundPlayer.prototype, 'play_from_theme', () => sounds++);
+        rig.wrap(Date, 'now', now => now() + skippedMs);
+        rig.wrap({HELPER}, 'call', (call, ...values) => {{
+            questions++;
+            return call(...values).finally(() => setTimeout(() => questions--));
+        }});""")
 
     def sounds_for(session, state):
-        panel.js(f"globalThis.sounds = {sound}._playedAt = 0")
+        # Sessions that stop together make one sound, so the Shell's clock skips ahead.
+        panel.js("sounds = 0, skippedMs += 4000")
         session.show(state)
-        shown = f"{sound}._helper.board.sessions.some(row => row.key === '{session.key}' && row.attention !== 'none')"
-        panel.until(f"{shown} && deciding === 0")
+        until(lambda: panel.indicator()[0] == state and (state != "waiting" or "+1" in panel.indicator()))
+        panel.until("questions", 0)
         session.show("busy")
-        panel.until(shown, False)
+        panel.shows("waiting", "before")
         return panel.js("sounds")
 
     assert sounds_for(there, "waiting") == 0
-    panel.setting("play-sound", "true")
-    panel.until(f"{sound}._sessions instanceof Object")
-    assert panel.js("sounds") == 0
+    panel.js(f"Main.extensionManager.lookup('{UUID}').stateObj.getSettings().set_boolean('play-sound', true)")
     terminals.lands("here")
+    assert panel.js("sounds") == 0
     assert [sounds_for(there, "waiting"), sounds_for(here, "blocked")] == [1, 0]
     assert [sounds_for(session, "failed") for session in limited] == [1, 0]
-    user.call("gsettings", "set", "org.gnome.desktop.notifications", "show-banners", "false")
-    panel.until(f"{sound}._notifications.get_boolean('show-banners')", False)
+    panel.js("new Gio.Settings({schema_id: 'org.gnome.desktop.notifications'}).set_boolean('show-banners', false)")
     assert sounds_for(there, "blocked") == 0
 
 
@@ -222,6 +223,7 @@ def test_over_a_fullscreen_window_and_hidden_until_wanted(panel, terminals, user
     panel.until("Boolean(rig.find('api'))", False)
 
 
+@pytest.mark.long
 def test_a_helper_that_stops_answering_shows_as_broken(panel, user):
     user.session("api", "busy")
     panel.shows("busy", "api")

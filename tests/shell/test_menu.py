@@ -1,11 +1,15 @@
 """The menu, with real clicks and keys."""
 
+import json
 import os
 import re
 import signal
 from datetime import datetime
 
-from support.desktop import BUTTON, ROWS
+import pytest
+
+from support.desktop import BUTTON, ROWS, module
+from support.places import TESTS
 from support.processes import until
 from support.session import millis
 
@@ -32,6 +36,16 @@ def test_rows_say_what_is_wanted(panel, user):
         ["slow", "14 min", "No activity for 14 min"],
         ["job", "3 min", "Working", " · background session, no terminal attached"],
     ])  # fmt: skip
+
+
+def test_the_menu_has_the_sentences_of_the_other_front_ends(panel):
+    for line in (TESTS / "snapshots/sentences.jsonl").read_text().splitlines():
+        snapshot = json.loads(line)
+        row = {name: value for name, value in snapshot["row"].items() if value is not None}
+        assert snapshot["sentences"] == panel.js(f"""
+            const words = {module("panel/words.js")};
+            rig.wrap(Date, 'now', () => {snapshot["now"]});
+            return [false, true].map(hideDetails => words.wanted({json.dumps(row)}, hideDetails));""")
 
 
 def test_marks_and_their_undo_by_click_and_by_key_and_across_a_restart(panel, user):
@@ -103,6 +117,7 @@ def test_rows_do_not_move_while_the_menu_is_open(panel, user):
     first, second = user.session("a-long-first-name").show("waiting", 1), user.session("second", "busy")
     until(lambda: len(panel.bus.get("Sessions")), 2)
     panel.open_menu()
+    panel.until(f"{ROWS}.length === 2 && {ROWS}.every(row => row.has_allocation())")
     corners = f"{ROWS}.slice(0, 2).map(row => [...row.get_transformed_position(), row.height])"
     before = panel.js(corners)
     second.show("blocked")
@@ -112,6 +127,7 @@ def test_rows_do_not_move_while_the_menu_is_open(panel, user):
         lambda: [(row[0], row[-1]) for row in panel.rows()],
         [("a-long-first-name", "Ended"), ("second", "Wants to run: cargo test"), ("new", "Wants to run: cargo test")],
     )
+    panel.until(f"{ROWS}.every(row => row.has_allocation())")
     assert panel.js(corners) == before
     panel.keys("Escape")
     panel.open_menu()
@@ -166,6 +182,7 @@ def test_the_shortcut_opens_the_menu_of_a_hidden_indicator(desktop, user):
     desktop.shows()
 
 
+@pytest.mark.gaps
 def test_opened_by_its_key_it_starts_on_the_first_row_wherever_the_pointer_rests(panel, user):
     user.session("urgent", "blocked")
     for name in ("one", "two", "three"):

@@ -31,8 +31,7 @@ def dialog(panel):
     """The panel, with the dialog opened from its menu."""
     panel.open_menu()
     panel.click("Settings")
-    panel.until(DIALOG, "Claude Code Status", seconds=60)
-    panel.js("rig.sleep(500)")  # its first frame
+    panel.await_settings_dialog()
     return panel
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import mock_api
+from harness.claude import mock_api
 
 KEY = "sk-ant-dummy-00000000000000000000"
 

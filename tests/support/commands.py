@@ -1,34 +1,21 @@
 """Commands that run beside a test."""
 
-import contextlib
+import itertools
 import subprocess
-import time
 
-from support.processes import abstract_sockets, awaiting_start_of, open_files, until, wakeups
+from support.processes import abstract_sockets, awaiting_start_of, until
 
 JUMPS = "status.* (next|back|focus|pick)"
-
-
-def is_at_rest(pid):
-    # A thread may end while it is counted.
-    with contextlib.suppress(OSError):
-        before = wakeups(pid)
-        time.sleep(0.3)
-        return wakeups(pid) == before
-    return False
+_waits = itertools.count()
 
 
 def waiting_for(user, *arguments):
     """A `wait` that has had its first look, in its own process or from the helper."""
-    process = user.spawn(user.binary, "wait", *arguments, stdout=subprocess.PIPE, text=True)
-
-    def has_looked():
-        files = open_files(process.pid)
-        # One that follows the helper watches the sessions' files only once it has a view.
-        return any("pidfd" in file for file in files) or (user.helpers() and any("inotify" in file for file in files))
-
-    until(has_looked)
-    until(lambda: is_at_rest(process.pid))
+    log = user.home / f"wait-{next(_waits)}.log"
+    with log.open("w") as errors:
+        options = {"env": {"CLAUDE_CODE_STATUS_LOG": "debug"}, "stdout": subprocess.PIPE, "stderr": errors}
+        process = user.spawn(user.binary, "wait", *arguments, text=True, **options)
+    until(lambda: "waiting for a change" in log.read_text())
     return process
 
 
@@ -41,8 +28,17 @@ def jump_by_key(user, press):
         with awaiting_start_of(installed if installed.exists() else user.binary):
             press()
     until(lambda: user.running(JUMPS), [])
-    # In zellij, the helper ends a key's command before it jumps.
-    until(lambda: all(map(is_at_rest, user.helpers())) and not user.running("zellij.* action"))
+
+
+def jump_in_zellij(helpers_log, press):
+    """There the helper ends a key's command before it jumps, so only its log tells of the jump's end."""
+
+    def count():
+        return sum("a jump has ended" in line for line in helpers_log)
+
+    before = count()
+    press()
+    until(count, before + 1, seconds=30)
 
 
 def traced(user, calls, *arguments):

@@ -93,8 +93,8 @@ class Zellij:
 
     def attach(self, command=None):
         self.terminal = Terminal(self.user, *(command or self.command))
-        # zellij 0.45 can hang if it is asked anything before its first frame.
-        until(lambda: len(self.terminal.output) > 8000, seconds=30)
+        # zellij 0.45 can hang if it is asked anything before its first frame, in which it sets the title.
+        until(lambda: b"\x1b]0;" in self.terminal.output, seconds=30)
         return self.await_client()
 
     def await_client(self):

@@ -24,6 +24,18 @@ def until(probe, expected=True, seconds=15):
         time.sleep(0.02)
 
 
+def repeat_until(action, probe, expected=True, seconds=30):
+    """For keys that a program may ignore, as an agent does for a moment after its prompt appears."""
+
+    def act_and_look():
+        action()
+        with contextlib.suppress(AssertionError):
+            return until(probe, expected, seconds=1)
+        return probe()
+
+    return until(act_and_look, expected, seconds)
+
+
 def is_listening(family, address):
     """Tries to connect, since a Unix socket's file is there a moment before it takes connections."""
     with socket.socket(family) as probe:
@@ -44,6 +56,19 @@ def parent_of(pid):
 
 def children(parent):
     return [int(name) for name in filter(str.isdigit, os.listdir("/proc")) if parent_of(name) == parent]
+
+
+def descendants():
+    """Those of this process. One that has ended counts only if it is ours to reap."""
+    parents = {}
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with contextlib.suppress(OSError, IndexError):
+            state, parent = stat(pid)[:2]
+            parents[pid] = int(parent) if state != "Z" or int(parent) == os.getpid() else None
+    found = [os.getpid()]
+    for parent in found:
+        found += [pid for pid in parents if parents[pid] == parent]
+    return found[1:]
 
 
 def has_open(pid, path):
@@ -90,6 +115,21 @@ def end_descendants():
 def status_field(pid, name):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(name + ":"))
+
+
+def until_at_rest(pid, for_seconds=2, meanwhile=lambda: None):
+    """Fails unless a time of this length comes in which the process never wakes."""
+
+    def wakeups_meanwhile():
+        # A thread may end while it is counted.
+        with contextlib.suppress(OSError):
+            before = wakeups(pid)
+            meanwhile()
+            time.sleep(for_seconds)
+            return wakeups(pid) - before
+        return None
+
+    until(wakeups_meanwhile, 0, seconds=60)
 
 
 def wakeups(pid):

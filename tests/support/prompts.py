@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import mock_api
+from harness.claude import mock_api
 
 from support import claude
 from support.processes import until

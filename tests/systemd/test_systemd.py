@@ -17,10 +17,11 @@ def unit(user, name):
     return user.call("systemctl", "--user", "show", "--value", "-p", name, "claude-code-status").stdout.strip()
 
 
-def test_it_comes_back_from_ten_kills_and_an_upgrade_and_ends_at_logout(panel, user):
+@pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.long)])
+def test_it_comes_back_from_kills_and_an_upgrade_and_ends_at_logout(panel, user, kills):
     user.session(state="waiting")
     pid = None
-    for _ in range(10):
+    for _ in range(kills):
         pid = until(lambda old=pid: (now := panel.bus.helper_pid()) != old and now, seconds=30)
         assert Path(f"/proc/{pid}/cgroup").read_text().endswith("/claude-code-status.service\n")
         os.kill(pid, signal.SIGKILL)

@@ -5,6 +5,8 @@ import os
 import socket
 import stat
 
+import pytest
+
 from support.occupants import OCCUPANT, await_occupant
 from support.places import RUNTIME
 from support.processes import is_listening, until
@@ -25,6 +27,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.long
 def test_the_right_window_and_terminal_tab(terminals, user, panel):
     # The package's own launcher keeps extensions in its prefix, which is read-only here.
     launcher = user.home / "bin/code-server"

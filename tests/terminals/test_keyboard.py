@@ -3,8 +3,12 @@
 import shlex
 import time
 
+import pytest
+
 from support import prompts
 from support.processes import until
+
+pytestmark = pytest.mark.gaps
 
 
 def test_keys_for_the_menu_leave_a_real_prompt_open(terminals, panel, user, api):

@@ -7,14 +7,21 @@ import signal
 
 import pytest
 
+from support.bus import INTERFACE, NAME, PATH
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import await_occupant
-from support.processes import until
+from support.processes import until, until_at_rest
 from support.seen import READING_MS
 from support.servers import Server
-from support.terminals import HAS_A_MARKER, HELPER
+from support.terminals import HAS_A_MARKER, REQUESTS
 
 TERMINAL_SCHEMA = "org.gnome.desktop.default-applications.terminal"
+
+
+def call_from_the_shell(method, key=None):
+    """Code for a call that need not be awaited."""
+    values = f"new GLib.Variant('(s)', ['{key}'])" if key else "null"
+    return f"Gio.DBus.session.call('{NAME}', '{PATH}', '{INTERFACE}', '{method}', {values}, null, 0, -1, null)"
 
 
 @pytest.mark.long
@@ -37,10 +44,10 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
 
     def jump(name):
         story.append(name)
-        return f"{HELPER}.call('Focus', '{keys[name]}')"
+        return call_from_the_shell("Focus", keys[name])
 
     def ends_in(name, call):
-        shortfall = panel.js(f"(await {call})[0].shortfall?.unpack()")
+        shortfall = panel.js(f"(await {call}).recursiveUnpack()[0].shortfall")
         panel.until(HAS_A_MARKER, False)
         assert (terminals.who_gets_keys(), shortfall) == (name, None), story
 
@@ -50,8 +57,8 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
         # A round from another window and back switches no pane, and leaves no round open.
         panel.js("globalThis.origin = global.display.focus_window; return 1")
         terminals.activate(terminals.elsewhere)
-        ends_in(origin, f"{HELPER}.call('Focus', '{keys[origin]}')")
-        panel.js(f"await {HELPER}.call('Back'); return 1")
+        ends_in(origin, call_from_the_shell("Focus", keys[origin]))
+        panel.js(f"await {call_from_the_shell('Back')}; return 1")
         terminals.activate("globalThis.origin")
         *passed, goal = dice.sample(names, dice.randint(1, 3))
         for name in passed:
@@ -61,7 +68,7 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
                 ends_in(name, jump(name))
         ends_in(goal, jump(goal))
         story.append("back")
-        ends_in(origin, f"{HELPER}.call('Back')")
+        ends_in(origin, call_from_the_shell("Back"))
 
 
 @pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
@@ -110,21 +117,21 @@ def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, pa
     for mishap in ("STOP", "KILL"):
         # It strikes at the jump's first request for that window or its title.
         panel.js(f"""
-            const requests = Main.extensionManager.lookup('claude-code-status@local').stateObj._jumps._requests;
-            requests.serve = (action, ...rest) => {{
-                if (!['windows', 'presence'].includes(action)) {{
-                    delete requests.serve;
+            let hasStruck = false;
+            rig.wrap({REQUESTS}, 'serve', (serve, action, ...rest) => {{
+                if (!hasStruck && !['windows', 'presence'].includes(action)) {{
+                    hasStruck = true;
                     GLib.spawn_command_line_sync('sh -c "kill -{mishap} {pid}"');
                 }}
-                return Object.getPrototypeOf(requests).serve.call(requests, action, ...rest);
-            }};""")
+                return serve(action, ...rest);
+            }});""")
         [key] = until(lambda: [row["key"] for row in panel.bus.get("Sessions") if row["name"] == "goal"])
         assert "shortfall" in panel.bus.helper("Focus", "s", key)[0], mishap
         if mishap == "STOP":
             panel.js(f"rig.sleep({READING_MS})")
             assert not any(row["seen"] for row in user.rows() if row["name"] == "goal")
             os.kill(pid, signal.SIGCONT)
-            panel.js("rig.sleep(1000)")  # for what was sent to it meanwhile
+            until_at_rest(pid, for_seconds=0.3)
             panel.until(f"{window}.title", title)
             terminals.activate(terminals.elsewhere)
 
@@ -144,6 +151,7 @@ def test_a_terminal_that_never_opens_is_a_shortfall_and_one_set_by_exec_alone_wo
         panel.until("global.display.list_all_windows().length", 1)
 
 
+@pytest.mark.own_shell
 def test_a_shortcut_that_another_extension_has_is_named(panel, user):
     panel.js("global.display.grab_accelerator('<Super>k', 0)")
     panel.setting("jump-shortcut", "['<Super>k']")

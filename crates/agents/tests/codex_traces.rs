@@ -193,7 +193,7 @@ fn is_right(trace: &Path) -> bool {
 }
 
 fn misses(folder: &str) -> Vec<String> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/agents/traces").join(folder);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/traces").join(folder);
     let mut traces: Vec<_> = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
     traces.sort();
     traces

@@ -30,7 +30,7 @@ struct Frame {
 }
 
 fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/traces")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/traces/claude")
 }
 
 fn replay(name: &str, without: Without) -> Vec<Frame> {

@@ -2,6 +2,8 @@
 
 pub mod list;
 pub mod picker;
+#[cfg(test)]
+mod snapshots;
 pub mod table;
 mod times;
 pub mod tray;
@@ -95,7 +97,9 @@ pub fn headline(board: &Board, settings: &Settings) -> String {
 fn line_of(row: &Row, settings: &Settings) -> String {
     let name = table::cut(row.shown_name(settings), WIDEST_NAME);
     let line = format!("{} {name}: {}", row.icon.glyph(), words::description(row, settings, None));
-    format!("{} · since {}", table::cut(&line, WIDEST_LINE), clock_time(row.age_from.0))
+    let line = table::cut(&line, WIDEST_LINE);
+    // A stalled session's own words have the time.
+    if row.icon == Icon::Stalled { line } else { format!("{line} · since {}", clock_time(row.age_from.0)) }
 }
 
 fn cut_off_line(entry: &CutOff, settings: &Settings) -> String {

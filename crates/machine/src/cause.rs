@@ -215,38 +215,4 @@ impl Cause {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const AT_THE_GATE: &str =
-        "debug1: Remote protocol version 2.0\ndebug1: Authenticating to gate:22 as 'me'\n";
-    const TRIES_KEYS: &str = "debug1: Authentications that can continue: publickey\n";
-    const LETS_US_IN: &str = "Authenticated to gate ([10.0.0.1]:22) using \"publickey\".\n";
-    const TARGET_IS_DOWN: &str = "channel 0: open failed: connect failed: Connection refused\n\
-        stdio forwarding failed\nConnection closed by UNKNOWN port 65535\n";
-    const VISIT: &str = "To go on, visit https://login.example/a/1f\n";
-
-    #[test]
-    fn a_banner_does_not_turn_an_outage_into_a_refusal() {
-        for banner in
-            [VISIT, "If you see Permission denied (publickey), call us\n", "Host key verification failed?\n"]
-        {
-            let said = Said([AT_THE_GATE, banner, TRIES_KEYS, LETS_US_IN, TARGET_IS_DOWN].concat());
-            assert_eq!(Cause::of_exit(Some(255), &said, false, false).kind, FailureKind::Network, "{banner}");
-        }
-    }
-
-    #[test]
-    fn only_a_request_that_holds_up_the_log_in_asks_for_a_visit() {
-        for (lines, expected) in [
-            (&[VISIT][..], Some(FailureKind::Visit)),
-            (&[AT_THE_GATE, VISIT], Some(FailureKind::Visit)),
-            (&[AT_THE_GATE, VISIT, TRIES_KEYS], None),
-            (&[AT_THE_GATE, VISIT, TRIES_KEYS, LETS_US_IN], None),
-            (&[VISIT, AT_THE_GATE], None),
-        ] {
-            let cause = Cause::of_silence(&Said(lines.concat()), LOOK_INTERVAL);
-            assert_eq!(cause.map(|cause| cause.kind), expected, "{lines:?}");
-        }
-    }
-}
+mod tests;

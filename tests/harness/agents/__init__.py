@@ -1,1 +1,1 @@
-"""The harness for Codex and opencode. ../run_agents.py starts it."""
+"""How the harness runs Codex and opencode, and reads their screens."""

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import product
-from recording import HOME, PROJECT, RAW, Recording, write
+from recording import HOME, PROJECT, RAW, Recording, until, write
 
 from agents import catalogue, codex_daemon, mock_api, watchers
 from agents.programs import PROGRAMS
@@ -72,11 +72,7 @@ class Pane:
         self.until(lambda: re.search(pattern, self.screen), pattern, seconds)
 
     def until(self, test, what, seconds):
-        end = time.time() + seconds
-        while not test():
-            if time.time() > end:
-                raise TimeoutError(f"no {what}; rows: {self.run.rows}; the screen says {self.state}:\n{self.screen}")
-            time.sleep(0.03)
+        until(test, seconds, lambda: f"no {what}; rows: {self.run.rows}; the screen says {self.state}:\n{self.screen}")
 
 
 class Run(Recording):

@@ -48,13 +48,6 @@ def shortened(event):
     return cut(event)
 
 
-def build(raw, trace):
-    """Returns the trace's events."""
+def events_of(raw):
     lines = [line for path in raw.glob("*.jsonl") for line in path.open() if line.endswith("\n")]
-    events = sorted(filter(None, (shortened(json.loads(line)) for line in lines)), key=lambda event: event["at"])
-    start = events[0]["at"]
-    events[0]["epoch_ms"] = round(start * 1000)
-    events = [{"t": round((event.pop("at") - start) * 1000), **event} for event in events]
-    trace.parent.mkdir(parents=True, exist_ok=True)
-    trace.write_text("".join(json.dumps(event, ensure_ascii=False, separators=(",", ":")) + "\n" for event in events))
-    return events
+    return sorted(filter(None, (shortened(json.loads(line)) for line in lines)), key=lambda event: event["at"])

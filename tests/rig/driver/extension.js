@@ -21,6 +21,8 @@ const now = () => GLib.get_monotonic_time();
 
 /** What tests see as `rig`. */
 class Rig {
+    _undos = [];
+
     constructor() {
         const backend = global.stage.context?.get_backend() ?? Clutter.get_default_backend();
         this._seat = backend.get_default_seat();
@@ -32,6 +34,28 @@ class Rig {
     plugInPointer() {
         this._pointer?.run_dispose();
         this._pointer = this._seat.create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
+    }
+
+    /** Until `reset`, a call of the method goes to `wrapper`, with the real method before its arguments. */
+    wrap(object, name, wrapper) {
+        const method = object[name];
+        if (typeof method !== 'function') throw new Error(`there is no method named ${name}`);
+        object[name] = function (...values) {
+            return wrapper(method.bind(this), ...values);
+        };
+        this._undos.unshift(() => (object[name] = method));
+    }
+
+    /** Leaves the Shell as a log-in does. The test's processes must have ended. */
+    async reset() {
+        for (const undo of this._undos.splice(0)) undo();
+        await this.until(() => global.display.list_all_windows().length === 0);
+        Main.overview.hide();
+        await this.until(() => !Main.overview.visible);
+        global.workspace_manager.get_workspace_by_index(0).activate(global.get_current_time());
+        Main.messageTray.getSources().forEach(source => source.destroy());
+        await this.moveTo(global.stage.width - 1, global.stage.height - 1);
+        this.banners = 0;
     }
 
     sleep(ms) {

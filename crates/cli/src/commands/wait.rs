@@ -72,6 +72,7 @@ pub async fn run(client: &Client, arguments: Wait, started_at: Time) -> Result<E
             }
             (None, None) => {}
         }
+        tracing::debug!("waiting for a change");
         tokio::select! {
             changed = feed.changed() => changed?,
             () = reach(arrives_by) => {}

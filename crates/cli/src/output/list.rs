@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use status_model::{Colour, Row, Session, Settings};
-use status_source::clock;
 use unicode_width::UnicodeWidthStr;
 
 use super::table::{cut, pad};
-use super::{WIDEST_NAME, age, words};
+use super::{WIDEST_NAME, age, times, words};
 
 /// Returns aligned lines that are no wider than `width`.
 pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<String> {
-    let now = clock::now();
+    let now = times::now();
     // The larger unit is enough, and leaves room for what the session wants.
     let short_age = |row: &Row| age(row.age_from.0, now).split(' ').take(2).collect::<Vec<_>>().join(" ");
     let widest_name = rows.iter().map(|row| row.shown_name(settings).width()).max().unwrap_or(0);

@@ -5,8 +5,7 @@ use std::io::{self, IsTerminal};
 use status_model::{Board, CutOff, Icon, Reason, Row, Settings, Time};
 use unicode_width::UnicodeWidthStr;
 
-use super::{age, clock_time, cut_off_description, list, missed_lines, summary};
-use status_source::clock;
+use super::{age, clock_time, cut_off_description, list, missed_lines, summary, times};
 
 const HEADINGS: [&str; 6] = ["STATE", "NAME", "AGE", "ID", "TITLE", "DETAIL"];
 const USUAL_COLUMNS: usize = 80;
@@ -40,7 +39,7 @@ impl Look {
 }
 
 fn cells(row: &Row) -> [String; 6] {
-    let now = clock::now();
+    let now = times::now();
     [
         format!("{} {}", row.icon.glyph(), summary(row)),
         row.name.to_string(),

@@ -22,7 +22,7 @@ pub fn description(row: &Row, settings: &Settings, now: Option<Time>) -> String 
 }
 
 /// Returns what the session wants, or is doing.
-fn need(row: &Row, settings: &Settings, now: Option<Time>) -> String {
+pub(super) fn need(row: &Row, settings: &Settings, now: Option<Time>) -> String {
     let detail = within_project(row).filter(|_| !settings.hide_details);
     let with_detail =
         |lead: &str, without: &str| detail.map_or(without.to_owned(), |text| format!("{lead}{text}"));

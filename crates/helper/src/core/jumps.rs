@@ -45,6 +45,7 @@ impl Core {
             if let Some(visit) = self.navigator.go(destination, &viewpoint, &mut turn).await {
                 let jump = describe(visit, &viewpoint.view.borrow());
                 let has_landed = jump.result.shortfall.is_none();
+                tracing::debug!("a jump has ended: {}", jump.result.text);
                 // A click on a row or a bar has its answer in the window that comes.
                 if !has_landed || matches!(goal, Goal::Next | Goal::Back) {
                     self.announce(&viewpoint, &jump.message, has_landed).await;

@@ -263,3 +263,39 @@ impl Drop for Connection {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::{mpsc, watch};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_link_that_falls_silent_is_lost_within_45_seconds() {
+        let home = tempfile::tempdir().unwrap();
+        let paths = Paths { home: home.path().to_owned() };
+        let hello =
+            FromFar::Hello { protocol: protocol::VERSION, release: Default::default(), now: clock::now() };
+        let lines = [protocol::to_line(&hello), protocol::to_line(&FromFar::Ready)].concat();
+        std::fs::write(home.path().join("lines"), lines).unwrap();
+        let script = format!("cat {}/lines; cat >/dev/null", home.path().display());
+        let machine = Machine { command: vec!["sh".into(), "-c".into(), script], ..Machine::default() };
+        let settings = Settings::default();
+        let opened = Connection::open(&paths, "far", &machine, &settings, Means::of_the_user()).await;
+
+        tokio::time::pause();
+        let mut link = Link {
+            paths,
+            links: Default::default(),
+            name: "far".to_owned(),
+            machine,
+            commands: mpsc::unbounded_channel().1,
+            settings: watch::channel(settings).1,
+            epoch: Instant::now(),
+            is_asked_for: true,
+            needs_log_in: false,
+        };
+        let cause = opened.unwrap().0.follow(&mut link, &drop).await;
+        assert_eq!((cause.kind, link.epoch.elapsed().as_secs()), (FailureKind::Network, 43));
+    }
+}

@@ -1,4 +1,4 @@
-"""Runs one scenario. Started by run.py inside private namespaces, where /home is a scratch dir."""
+"""Runs one scenario of Claude Code, inside its box."""
 
 import json
 import os
@@ -9,17 +9,17 @@ import threading
 import time
 from pathlib import Path
 
-import mock_api
 import product
-import watchers
-from recording import HERE, HOME, PROJECT, RAW, Recording, write
+from recording import HERE, HOME, PROJECT, RAW, Recording, until, write
+
+from claude import mock_api, watchers
 
 KEY = "sk-ant-dummy-00000000000000000000"
 REGISTRATION = Path(__file__).with_name("events.json")
 EVENTS = os.environ.get("HOOK_EVENTS", "").split() or [
     event["name"] for event in json.loads(REGISTRATION.read_text())["events"]
 ]
-LOG = HERE + "/log-hook.sh"
+LOG = HERE + "/claude/log-hook.sh"
 
 
 def hook(command=LOG, **extra):
@@ -99,11 +99,7 @@ class Session(Recording):
         self.tmux("send-keys " + keys)
 
     def until(self, test, what, timeout):
-        end = time.time() + timeout
-        while not test():
-            if time.time() > end:
-                raise TimeoutError(f"no {what}; rows: {self.rows}; screen:\n{self.screen.rstrip()}")
-            time.sleep(0.02)
+        until(test, timeout, lambda: f"no {what}; rows: {self.rows}; screen:\n{self.screen.rstrip()}")
 
     def wait(self, *states, timeout=30):
         self.until(lambda: self.state in states, states, timeout)
@@ -146,6 +142,6 @@ class Session(Recording):
 
 
 if __name__ == "__main__":
-    import scenarios
+    from claude import scenarios
 
     Session().play(scenarios.ALL[sys.argv[1]])

@@ -1,9 +1,8 @@
 """How a turn ends, fails or goes on."""
 
-from mock_api import error, hang, say, tools
-from recorder import hook
-
-from scenarios.steps import ask, bash, finish, scenario
+from claude.mock_api import error, hang, say, tools
+from claude.recorder import hook
+from claude.scenarios.steps import ask, bash, finish, scenario
 
 LONG = "".join(f"Line {i} of the answer.\n" for i in range(12))
 

@@ -2,9 +2,8 @@
 
 import signal
 
-from mock_api import say, tools
-
-from scenarios.steps import ask, bash, finish, scenario
+from claude.mock_api import say, tools
+from claude.scenarios.steps import ask, bash, finish, scenario
 
 
 @scenario

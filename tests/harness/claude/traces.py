@@ -1,10 +1,8 @@
 """Turns a raw recording into a trace: merges the hook log, labels the screens, and cuts the bulk."""
 
 import json
-import re
-from pathlib import Path
 
-import screen
+from claude import screen
 
 # Transcript fields and record types that the product does not read.
 UNREAD_FIELDS = {
@@ -28,7 +26,7 @@ def cut(value, limit, drop=()):
 
 
 def raw_events(raw):
-    events = [json.loads(line) for line in (raw / "events.jsonl").open() if line.endswith("\n")]
+    events = [json.loads(line) for path in raw.glob("events.jsonl") for line in path.open() if line.endswith("\n")]
     if (raw / "hooks.log").exists():
         for line in (raw / "hooks.log").open():
             at, payload = line.split("\t", 1)
@@ -57,10 +55,5 @@ def labelled(events):
             yield {"at": event["at"], "kind": "truth", "state": state}
 
 
-def build(raw, trace):
-    events = list(labelled(raw_events(Path(raw))))
-    start = events[0]["at"]
-    events[0]["epoch_ms"] = round(start * 1000)
-    timed = ({"t": round((event.pop("at") - start) * 1000), **event} for event in events)
-    text = "".join(json.dumps(event, ensure_ascii=False, separators=(",", ":")) + "\n" for event in timed)
-    Path(trace).write_text(re.sub(r"linux:[0-9a-f]{32}:", f"linux:{'0' * 32}:", text))  # hides the machine id
+def events_of(raw):
+    return list(labelled(raw_events(raw)))

@@ -1,8 +1,7 @@
 """Sub-agents, background shells and schedules."""
 
-from mock_api import say, tools, use
-
-from scenarios.steps import ask, bash, choose_no, finish, scenario
+from claude.mock_api import say, tools, use
+from claude.scenarios.steps import ask, bash, choose_no, finish, scenario
 
 
 def agent(prompt="side job", **extra):

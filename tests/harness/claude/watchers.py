@@ -5,7 +5,7 @@ import json
 import time
 from pathlib import Path
 
-import screen
+from claude import screen
 
 PID_FILE = Path("/home/raw/pid")
 

@@ -2,13 +2,13 @@
 
 import re
 
-from mock_api import use
+from claude.mock_api import use
 
 ALL = {}
 
 
 def scenario(function):
-    ALL[function.__name__] = function
+    ALL[f"claude/{function.__name__}"] = function
     return function
 
 

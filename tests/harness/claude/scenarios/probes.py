@@ -5,10 +5,9 @@ import os
 import subprocess
 import time
 
-from mock_api import error, say, tools
-from recorder import PROJECT, write
-
-from scenarios.steps import ask, bash, finish, scenario
+from claude.mock_api import error, say, tools
+from claude.recorder import PROJECT, write
+from claude.scenarios.steps import ask, bash, finish, scenario
 
 
 def usage_limit(s, seconds, *before, window=("five_hour", "5h")):

@@ -5,11 +5,10 @@ import os
 import subprocess
 from pathlib import Path
 
-from mock_api import say, tools, use
-from recorder import HERE, HOME, KEY, PROJECT, hook, write
-
-from scenarios.background import agent
-from scenarios.steps import ask, bash, finish, scenario
+from claude.mock_api import say, tools, use
+from claude.recorder import HERE, HOME, KEY, PROJECT, hook, write
+from claude.scenarios.background import agent
+from claude.scenarios.steps import ask, bash, finish, scenario
 
 CLAUDE = os.environ.get("CLAUDE_BIN")
 
@@ -115,7 +114,10 @@ def probe_report_run_by_a_hook(s):
 
 @scenario
 def probe_report_start_up_dialog(s):
-    write(PROJECT + "/.mcp.json", {"mcpServers": {"demo": {"command": "python3", "args": [HERE + "/mcp_server.py"]}}})
+    write(
+        PROJECT + "/.mcp.json",
+        {"mcpServers": {"demo": {"command": "python3", "args": [HERE + "/claude/mcp_server.py"]}}},
+    )
     s.start(until=None)
     s.see("New MCP server")
     s.holds("blocked/dialog")

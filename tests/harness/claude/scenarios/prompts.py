@@ -3,10 +3,9 @@
 import json
 import re
 
-from mock_api import say, tools, use
-from recorder import HERE, PROJECT, hook, write
-
-from scenarios.steps import ask, bash, choose_no, finish, scenario
+from claude.mock_api import say, tools, use
+from claude.recorder import HERE, PROJECT, hook, write
+from claude.scenarios.steps import ask, bash, choose_no, finish, scenario
 
 QUESTION = use(
     "AskUserQuestion",
@@ -151,7 +150,7 @@ def permission_hook_allows(s):
 
 @scenario
 def mcp_elicitation(s):
-    s.config["mcpServers"] = {"demo": {"command": "/usr/bin/python3", "args": [HERE + "/mcp_server.py"]}}
+    s.config["mcpServers"] = {"demo": {"command": "/usr/bin/python3", "args": [HERE + "/claude/mcp_server.py"]}}
     s.settings["permissions"]["allow"].append("mcp__demo__confirm")
     s.env["ENABLE_TOOL_SEARCH"] = "false"
     ask(s, tools(use("mcp__demo__confirm")), say())

@@ -1,4 +1,4 @@
-"""Holds what the product showed against what each pane's screen showed."""
+"""What the panes' screens and the product showed at each event of a trace."""
 
 GRACE_MS, GRACE_AT_START_MS = 1000, 3000
 
@@ -15,14 +15,9 @@ def agrees(screens, rows, groups):
     return not shown
 
 
-def faults(events):
-    """The first disagreement that outlasted the grace, if any did."""
-    screens, groups, rows, deadline = {}, {}, [], None
+def of(events):
+    screens, groups, rows = {}, {}, []
     for event in events:
-        if deadline is not None and event["t"] > deadline:
-            return [f"at {deadline} ms the screens said {screens}, and the rows {rows}"]
-        if event["kind"] == "unjudged":
-            break
         is_starting = "unscored" in screens.values()
         if event["kind"] == "truth":
             screens[event["pid"]] = event["state"]
@@ -30,8 +25,7 @@ def faults(events):
             groups.update({process["pid"]: process["group"] for process in event["now"]})
         elif event["kind"] == "product":
             rows = event["sessions"]
-        if agrees(screens, rows, groups):
-            deadline = None
-        elif deadline is None:
-            deadline = event["t"] + (GRACE_AT_START_MS if is_starting else GRACE_MS)
-    return []
+        difference = None if agrees(screens, rows, groups) else f"the screens said {screens}, and the rows {rows}"
+        yield event["t"], difference, GRACE_AT_START_MS if is_starting else GRACE_MS
+        if event["kind"] == "unjudged":
+            return

@@ -1,0 +1,1 @@
+"""How the harness runs Claude Code, and reads its screen."""

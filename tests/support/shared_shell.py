@@ -1,0 +1,84 @@
+"""One GNOME Shell for many tests, since a log-in costs more than most of them do."""
+
+import configparser
+import contextlib
+import os
+import shutil
+import signal
+
+from support import processes
+from support.desktop import UUID
+from support.places import HOME, RUNTIME
+from support.user import User
+
+# The desktop keeps these open, and `restore_settings` undoes what a test has put in them.
+SETTINGS_FOLDERS = {HOME / ".config/dconf", RUNTIME / "dconf"}
+
+
+def paths():
+    found = [*HOME.rglob("*"), *RUNTIME.rglob("*")]
+    return sorted(path for path in found if path.parent not in SETTINGS_FOLDERS)
+
+
+def settings(user):
+    dump = configparser.RawConfigParser()
+    dump.read_string(user.call("dconf", "dump", "/").stdout)
+    return {f"/{folder}/{key}": value for folder in dump for key, value in dump[folder].items()}
+
+
+class SharedShell:
+    """A desktop as it was just after the log-in, and the way back to that."""
+
+    def __init__(self, desktop):
+        self.desktop, self.env = desktop, dict(desktop.user.env)
+        self.processes = set(processes.descendants()) - set(desktop.user.helpers())
+        self.settings = settings(desktop.user)
+        self.contents = {path: path.read_bytes() if path.is_file() else None for path in paths()}
+
+    def next_user(self):
+        user = User()
+        user.env = dict(self.env)
+        return user
+
+    def restore(self):
+        desktop = self.desktop
+        desktop.js(f"Main.extensionManager.disableExtension('{UUID}')")
+        desktop.until(f"Main.panel.statusArea['{UUID}'] === undefined")
+        self.end_processes()
+        desktop.user.close_terminals()
+        self.restore_files()
+        desktop.js("rig.reset()")
+        self.restore_settings()
+
+    def tests_processes(self):
+        """The Shell may start its X server at any time, and complains if that ends."""
+        started = set(processes.descendants()) - self.processes
+        return started - set(
+            map(int, self.desktop.user.call("pgrep", "Xwayland|mutter-x11", check=False).stdout.split())
+        )
+
+    def end_processes(self):
+        while pids := self.tests_processes():
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+                with contextlib.suppress(ChildProcessError):
+                    os.waitpid(pid, os.WNOHANG)
+
+    def restore_files(self):
+        for path in reversed(paths()):
+            if path not in self.contents:
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        for path, contents in self.contents.items():
+            if contents is not None and not (path.exists() and path.read_bytes() == contents):
+                path.write_bytes(contents)
+
+    def restore_settings(self):
+        """The Shell's own keys come last, since they turn the extension on again."""
+        user = self.desktop.user
+        now = settings(user)
+        changed = [key for key in {*now, *self.settings} if now.get(key) != self.settings.get(key)]
+        for key in sorted(changed, key=lambda key: key.endswith("abled-extensions")):
+            words = ["write", key, self.settings[key]] if key in self.settings else ["reset", key]
+            user.call("dconf", *words)
+        self.desktop.until(f"Main.panel.statusArea['{UUID}']?.mapped")
