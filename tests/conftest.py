@@ -1,5 +1,7 @@
 """Fixtures for the end-to-end tests. tests/run starts them."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -24,7 +26,12 @@ HAS_PASSED = pytest.StashKey[bool]()
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    result = yield
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(900 if item.get_closest_marker("long") else 180)
+    try:
+        result = yield
+    finally:
+        signal.alarm(0)
     item.stash[HAS_PASSED] = True
     return result
 

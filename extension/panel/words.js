@@ -141,10 +141,9 @@ function permission({tool = '', tool_kind: kind, detail: subject}, detail) {
     if (kind === 'run') return _('Wants to run: %s').format(detail);
     if (kind === 'edit') return _('Wants to edit: %s').format(detail);
     if (kind === 'read') return _('Wants to read: %s').format(detail);
+    if (!tool) return _('Needs permission: %s').format(detail);
     // Translators: a tool's name, then what it is used on.
-    return tool && tool !== subject
-        ? _('Wants to use %s: %s').format(tool, detail)
-        : _('Wants to use %s').format(detail);
+    return tool !== subject ? _('Wants to use %s: %s').format(tool, detail) : _('Wants to use %s').format(detail);
 }
 
 /** @param {string} timestamp */
@@ -190,7 +189,8 @@ export function spoken(session, hideDetails) {
 
 /** @param {Session} session */
 export function agent(session) {
-    return {'claude-code': 'Claude Code', codex: 'Codex'}[session.agent] ?? session.agent;
+    if (session.agent === 'claude-code') return 'Claude Code';
+    return session.agent === 'codex' ? 'Codex' : isolated(session.agent);
 }
 
 /**

@@ -46,7 +46,7 @@ pairs = [(millis(*go), millis(*tmux.command, "select-window", "-t", panes[0].pan
 compare("next against tmux select-window", pairs)
 
 pids = {
-    "watch --tmux": user.running("status watch --tmux$")[0],
+    "watch --tmux": user.running("status watch --tmux( --set-up)?$")[0],
     "the helper": user.helpers()[0],
     "tmux": int(tmux("display", "-p", "#{pid}")),
     "an open pick": Terminal(user, user.binary, "pick").process.pid,

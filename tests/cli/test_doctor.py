@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -98,7 +97,7 @@ def test_a_staged_fault_is_named_with_its_fix(user, bus, code, stage):
     assert list(found) == [code]
     assert found[code]["fix"] in user.run("doctor", check=False).stdout
     if found[code]["command"] and code != "helper-version":  # a stranger that holds the name is not ours to stop
-        user.call("sh", "-c", f"{Path(user.binary).parent}/{found[code]['command']}")
+        user.call("sh", "-c", found[code]["command"])
         assert faults(user) == {}
 
 
@@ -141,5 +140,5 @@ def test_the_fix_for_one_account_leaves_alone_another_that_opted_out(user, broke
     user.run("install", "--no-hooks", "--config-dir", opted_out)
     user.run("install", "--config-dir", broken)
     (user.home / broken / "settings.json").unlink()
-    user.call("sh", "-c", f"{Path(user.binary).parent}/{faults(user)['hooks-missing']['command']}")
+    user.call("sh", "-c", faults(user)["hooks-missing"]["command"])
     assert faults(user) == {} and not (user.home / opted_out / "settings.json").exists()

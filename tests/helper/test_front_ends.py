@@ -34,7 +34,7 @@ class FrontEnds:
         self.picker = Terminal(user, self.program, "pick")
 
     def pid(self, name):
-        [pid] = until(lambda: self.user.running(f"status watch --{name}$"))
+        [pid] = until(lambda: self.user.running(f"status watch --{name}( --set-up)?$"))
         return pid
 
     def tray_title(self):
@@ -105,7 +105,7 @@ def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_wi
         os.kill(ends.pid(name), signal.SIGKILL)
         if name == "tmux":
             until(lambda: ends.headlines()["tmux"], BROKEN)
-        until(lambda: ends.user.running(f"status watch --{name}$"), [])  # noqa: B023
+        until(lambda: ends.user.running(f"status watch --{name}( --set-up)?$"), [])  # noqa: B023
         start()
         follow_again()
 
@@ -135,7 +135,7 @@ def test_an_upgrade_starts_again_a_watch_that_does_not_do_so_itself(user):
     tmux = Tmux(user).attach()
     tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
     until(lambda: tmux("show-options", "-gqv", "@claude_code_status"), "◉ api")
-    [old] = user.running("status watch --tmux$")
+    [old] = user.running("status watch --tmux( --set-up)?$")
     os.kill(old, signal.SIGSTOP)
     newer = user.script("download/claude-code-status", "")
     shutil.copy(user.binary, newer)

@@ -34,7 +34,7 @@ def press(terminal, key, name):
 
 
 def watchers(user):
-    return user.running("status watch --tmux$")
+    return user.running("status watch --tmux( --set-up)?$")
 
 
 def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(user):

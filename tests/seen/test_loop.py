@@ -147,3 +147,28 @@ def test_a_lost_machine_shows_in_the_panel_after_a_minute_until_it_is_dismissed(
     assert "It had 1 session waiting for you." in panel.menu()
     panel.click("Dismiss dev")
     panel.shows("idle")
+
+
+@pytest.mark.parametrize("where", ["here", "far"])
+def test_a_scripts_row_calls_is_reached_and_goes_once_it_is_read(terminals, panel, user, request, where):
+    shell = ["bash", "--norc"]
+    if where == "far":
+        request.getfixturevalue("dev")
+        shell = ["ssh", "-t", "dev", *shell]
+    (user.home / "occupants/shell").symlink_to("0")
+    terminals.window("gnome-terminal", "shell", shell)
+    line = f"mkdir api; cd api; touch {user.home}/began; until [ -e {user.home}/built ]; do sleep 0.1; done;"
+    panel.type(f"{line} ~/.local/bin/claude-code-status report done --app deploy")
+    panel.keys("Return")
+    until((user.home / "began").exists)
+    terminals.tab("front")
+    terminals.session("front").show("idle")
+    terminals.activate(terminals.elsewhere)
+    (user.home / "built").touch()
+    panel.shows("waiting", "api")
+    assert "shortfall" not in terminals.answer_to(lambda: panel.keys("super+j"))
+    panel.shows("idle")
+    until(lambda: [row["name"] for row in user.rows()], ["front"])
+    panel.type("touch landed")
+    panel.keys("Return")
+    until(lambda: list(user.home.glob("**/api/landed")))

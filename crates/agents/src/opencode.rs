@@ -5,16 +5,15 @@ mod record;
 mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use status_model::{ProcessId, Settings, Time};
 use status_source::{
     Agent, AgentSession, AgentSpec, Context, FileChange, FolderReader, Following, Mailbox, Plugin, clock,
-    workers,
 };
-use status_store::{Paths, file};
+use status_store::Paths;
 
+use crate::process_record;
 use instance::Instance;
 
 pub const SPEC: AgentSpec = AgentSpec {
@@ -31,7 +30,7 @@ pub const SPEC: AgentSpec = AgentSpec {
         ],
         loads_up_to: 2,
         records_folder,
-        is_record,
+        is_record: process_record::is_record_or_draft,
     }),
     start,
 };
@@ -42,13 +41,6 @@ fn config_folder(paths: &Paths) -> PathBuf {
 
 fn records_folder(paths: &Paths) -> PathBuf {
     paths.default_state().join("opencode")
-}
-
-/// Whether the plugin would give a record, or its draft, this name: `PID-START.json`.
-fn is_record(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let numbers = name.trim_end_matches(".new").strip_suffix(".json").and_then(|stem| stem.split_once('-'));
-    numbers.is_some_and(|(pid, start)| pid.parse::<u32>().is_ok() && start.parse::<u64>().is_ok())
 }
 
 struct Opencode {
@@ -64,8 +56,7 @@ struct Opencode {
 /// The records are in our state folder, wherever opencode has its own.
 fn start(context: &Context, _: &Path) -> Box<dyn Agent> {
     let changes = Mailbox::new(&context.wake);
-    let is_wanted = |name: &OsStr| is_record(Path::new(name)) && name.as_encoded_bytes().ends_with(b".json");
-    let reader = FolderReader::new(records_folder(&context.paths), is_wanted, Instance::load);
+    let reader = FolderReader::new(records_folder(&context.paths), process_record::is_record, Instance::load);
     Box::new(Opencode {
         _reader: context.follow(reader, &changes, |read| read),
         changes,
@@ -106,7 +97,7 @@ impl Agent for Opencode {
         self.last_exit = clock::now();
         self.due = Some(self.last_exit);
         for (path, _) in self.instances.extract_if(.., |_, instance| instance.terminal.process == process) {
-            tokio::spawn(workers::run(move || drop(file::remove_without_following(&path))));
+            process_record::remove_soon(path);
         }
         for instance in self.instances.values_mut() {
             instance.clients.retain(|client| client.terminal.process != process);

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use status_helper::protocol::{OpenedFrom, OwnPane, Scope, StartingPoint};
 use status_model::{Reason, Row, State, Time};
-use status_setup::Install;
+use status_setup::{Init, Install};
 use strum::VariantNames;
 
 const AFTER_HELP: &str = "\
@@ -80,14 +80,7 @@ pub enum Command {
     /// Keep a session quiet for a while, and then have it call again
     Snooze(Snooze),
     /// Mark finished or failed sessions as seen
-    Seen {
-        /// The sessions
-        #[arg(required = true, value_name = "SESSION")]
-        sessions: Vec<String>,
-        /// Mark them as unseen
-        #[arg(long)]
-        undo: bool,
-    },
+    Seen(Seen),
     /// Make a blocked or waiting session idle until it next needs you
     Dismiss(Dismiss),
     /// List or reopen the sessions that a crash or a reboot has cut off
@@ -95,6 +88,8 @@ pub enum Command {
     /// Run the agent of a cut-off session in this terminal, and then a shell
     #[command(hide = true)]
     Resume { key: String },
+    /// Give any program or script a row, by telling its state
+    Report(status_agents::reported::Call),
     /// Show the evidence behind a state, without any prompt or reply
     Explain {
         /// The session [default: all, with those that have no row]
@@ -164,7 +159,7 @@ impl Command {
         match self {
             Self::Focus { jump, .. } | Self::Next(jump) | Self::Back(jump) => Some(&jump.origin),
             Self::Reopen(reopen) => Some(&reopen.origin),
-            Self::Snooze(snooze) => Some(&snooze.origin),
+            Self::Snooze(Snooze { origin, .. }) | Self::Seen(Seen { origin, .. }) => Some(origin),
             _ => None,
         }
     }
@@ -225,32 +220,15 @@ pub struct Watch {
     /// Keep tmux's option @claude_code_status current, until its server ends. See `init tmux`
     #[arg(long, group = "form")]
     pub tmux: bool,
+    /// With --tmux, also place the headline and bind the keys that are free
+    #[arg(long, requires = "tmux")]
+    pub set_up: bool,
     /// Show an icon and a menu in the tray, as on Plasma
     #[arg(long, group = "form")]
     pub tray: bool,
     /// Leave other machines out
     #[arg(long)]
     pub local: bool,
-}
-
-#[derive(Args)]
-pub struct Init {
-    pub program: Program,
-    /// Print the path of the file that the lines belong in
-    #[arg(long)]
-    pub file: bool,
-    /// Put the headline in the status line of the tmux that runs this command
-    #[arg(long, hide = true, conflicts_with = "file")]
-    pub place: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Program {
-    Tmux,
-    Zellij,
-    Sway,
-    Hyprland,
-    Waybar,
 }
 
 /// Where the user is.
@@ -292,6 +270,21 @@ pub struct JumpOptions {
 }
 
 #[derive(Args)]
+pub struct Seen {
+    /// The sessions
+    #[arg(required_unless_present = "toggle", value_name = "SESSION")]
+    pub sessions: Vec<String>,
+    /// Mark them as unseen
+    #[arg(long)]
+    pub undo: bool,
+    /// For a key: mark the session that you are in as seen, or as unseen if it is seen
+    #[arg(long, conflicts_with_all = ["sessions", "undo"])]
+    pub toggle: bool,
+    #[command(flatten)]
+    pub origin: Origin,
+}
+
+#[derive(Args)]
 pub struct Snooze {
     /// The session [default: the one that you are in]
     pub session: Option<String>,
@@ -301,6 +294,9 @@ pub struct Snooze {
     /// End the snooze now
     #[arg(long, conflicts_with = "duration")]
     pub undo: bool,
+    /// For a key: end the snooze if there is one
+    #[arg(long, conflicts_with = "undo")]
+    pub toggle: bool,
     #[command(flatten)]
     pub origin: Origin,
 }

@@ -4,7 +4,6 @@ mod config;
 mod explain;
 mod focus;
 mod hold;
-mod init;
 mod machine;
 mod marks;
 mod pick;
@@ -64,10 +63,16 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
         Command::Back(jump) => return focus::back(front_end, jump, voice).await,
         Command::Pick { origin, opened_from } => pick::run(front_end, origin, opened_from).await?,
         Command::Hold { pid } => hold::run(pid).await?,
-        Command::Init(arguments) => init::run(paths, arguments).await?,
+        Command::Init(arguments) => status_setup::init(paths, arguments).await?,
         Command::Config { key, value } => config::run(paths, key.as_deref(), value.as_deref())?,
-        Command::Snooze(arguments) => voice.say(&marks::snooze(reader, arguments).await?).await?,
-        Command::Seen { sessions, undo } => marks::seen(reader, &sessions, undo).await?,
+        Command::Snooze(arguments) => {
+            let answer = marks::snooze(reader, &arguments).await;
+            marks::tell(reader, voice, answer, arguments.toggle).await?;
+        }
+        Command::Seen(arguments) => {
+            let answer = marks::seen(reader, &arguments).await;
+            marks::tell(reader, voice, answer, arguments.toggle).await?;
+        }
         Command::Dismiss(arguments) => marks::dismiss(reader, arguments).await?,
         Command::Reopen(arguments) => reopen::run(front_end, arguments, voice).await?,
         Command::Resume { key } => reopen::resume(reader, &key).await?,
@@ -85,6 +90,7 @@ async fn dispatch(command: Command, voice: &Voice, started_at: Time) -> Result<E
             say(String::from_utf8_lossy(&manuals::completions(shell)).trim_end())?
         }
         Command::Hook => crate::hook::run(),
+        Command::Report(_) => return Ok(crate::report::run()),
         Command::Daemon => resident::run_on_the_bus(paths, doctor::set_up_check).await?,
         Command::Helper => resident::run(paths, doctor::set_up_check).await?,
         Command::Agents => say(status_setup::agents::describe_all(paths)?)?,

@@ -6,7 +6,7 @@ use crate::arguments::Arguments;
 
 /// The commands that only other programs run are in the man page alone.
 const GROUPS: [(&str, &[&str]); 5] = [
-    ("See who needs you", &["status", "watch", "wait"]),
+    ("See who needs you", &["status", "watch", "wait", "report"]),
     ("Go there", &["next", "back", "focus", "pick", "reopen"]),
     ("Clear it, or put it off", &["seen", "snooze", "dismiss"]),
     ("Set up", &["install", "uninstall", "init", "config", "machine", "completions"]),

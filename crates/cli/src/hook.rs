@@ -37,7 +37,7 @@ pub fn run() {
     let _ = status_claude::recorder::record(&payload, &paths, began, at);
 }
 
-fn never_fail() {
+pub fn never_fail() {
     extern "C" fn leave(_signal: libc::c_int) {
         // SAFETY: `_exit` is async-signal-safe, and a draft that was never renamed harms nothing.
         unsafe { libc::_exit(0) }

@@ -6,6 +6,7 @@ mod help;
 mod hook;
 mod manuals;
 mod output;
+mod report;
 mod tray;
 
 use std::io;
@@ -15,9 +16,13 @@ use tracing::level_filters::LevelFilter;
 
 fn main() -> ExitCode {
     // Before clap, whose usage errors exit with 2: Claude Code reads that as "block this action".
-    if std::env::args_os().nth(1).is_some_and(|word| word == "hook") {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    if first == "hook" {
         hook::run();
         return ExitCode::SUCCESS;
+    }
+    if first == "report" {
+        return report::run();
     }
 
     if let Some(code) = status_machine::proxy::act_as_shell() {

@@ -69,6 +69,10 @@ impl Client {
         self.ask(&Request::SessionHere(from)).await
     }
 
+    pub async fn announce(&self, answer: &str) -> Result<()> {
+        self.ask(&Request::Announce(answer.to_owned())).await
+    }
+
     pub async fn mark(&self, episodes: Vec<Episode>, marking: Marking) -> Result<()> {
         self.ask(&Request::Mark { episodes, marking }).await
     }

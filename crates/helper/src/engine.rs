@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use status_agents::AGENTS;
+use status_agents::{AGENTS, reported};
 use status_claude::ClaudeCode;
 use status_jump::Desktop;
 use status_machine::{Links, MachineSource};
@@ -66,6 +66,7 @@ pub enum Progress {
 fn sources(context: &Context, links: Option<Links>) -> Vec<Box<dyn Source>> {
     let mut sources: Vec<Box<dyn Source>> = vec![Box::new(ClaudeCode::new(context))];
     sources.extend(AGENTS.iter().map(|spec| Box::new(Optional::new(spec, context)) as _));
+    sources.push(Box::new(Optional::always_on(&reported::SPEC, context)));
     sources.extend(links.map(|links| Box::new(MachineSource::new(context, links)) as _));
     sources
 }

@@ -41,6 +41,8 @@ pub enum Request {
     },
     /// The answer is the key of the session that the user is in, if they are in one.
     SessionHere(StartingPoint),
+    /// Shows the answer to a key on the caller's desktop.
+    Announce(String),
     /// Each episode is marked only if its session still has it.
     Mark {
         episodes: Vec<Episode>,

@@ -61,6 +61,7 @@ pub(crate) async fn serve_client(
         Request::Follow { scope, follower } => follow(connection, &core, &caller, scope, follower).await,
         Request::Go { goal, from } => reply(connection, core.go(&caller, goal, from).await).await,
         Request::SessionHere(from) => reply(connection, core.session_here(&caller, from).await).await,
+        Request::Announce(answer) => reply(connection, core.announce_for(&caller, &answer).await).await,
         Request::Mark { episodes, marking } => reply(connection, core.mark(&episodes, marking).await).await,
         Request::DismissMachine { name, undo } => {
             reply(connection, core.dismiss_machine(name, undo).await).await

@@ -11,4 +11,5 @@ mod sway;
 mod wayland;
 
 pub use address::{Address, Kind};
+pub use hyprland::bindings as hyprland_bindings;
 pub use wayland::Wayland;

@@ -13,12 +13,13 @@ const MAX_WHOLE_CHARS: usize = 24;
 const MIN_TELLING_CHARS: usize = 8;
 
 /// What can differ between two sessions of one name, the most telling first. The last always differs.
-const DIFFERENCES: [fn(&Session) -> Option<Line>; 8] = [
+const DIFFERENCES: [fn(&Session) -> Option<Line>; 9] = [
     |session| session.machine.clone(),
     |session| session.project.short_worktree().or(session.project.branch.clone()),
     |session| session.tab.clone(),
     |session| session.project.parent.clone(),
     |session| session.title.clone().filter(|title| *title != session.name),
+    |session| Some(session.agent.clone()),
     |session| Line::visible(&session.id.as_str().chars().take(4).collect::<String>()),
     |session| Line::visible(&session.pid?.to_string()),
     |session| Line::visible(&session.key),

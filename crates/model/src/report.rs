@@ -50,6 +50,8 @@ pub struct Report {
     pub resume: Option<Resume>,
     /// Nothing else would end its row, so that goes once it has nothing for the user.
     pub goes_when_seen: bool,
+    /// A program has told it with `report`, so it never bears on an agent's session.
+    pub is_self_reported: bool,
 }
 
 /// How a session can be opened again after its process has ended.
@@ -127,6 +129,7 @@ impl Report {
             remote: None,
             resume: None,
             goes_when_seen: false,
+            is_self_reported: false,
         }
     }
 
@@ -151,7 +154,7 @@ pub struct ProcessId {
 }
 
 /// What a process tells of who started it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Starter {
     pub ancestors: Vec<ProcessId>,
     /// Those that its variables name. A tool that a shared daemon runs has no other tie to its session.

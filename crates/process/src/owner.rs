@@ -13,6 +13,10 @@ pub struct Owner {
 }
 
 impl Owner {
+    pub fn of(ProcessId { pid, start }: ProcessId) -> Self {
+        Self { boot: crate::boot_id().to_owned(), namespace: crate::pid_namespace(), pid, start }
+    }
+
     pub fn is_of_this_boot(&self) -> bool {
         self.boot == crate::boot_id()
     }

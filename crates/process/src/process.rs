@@ -136,7 +136,7 @@ impl Process {
     }
 
     pub fn is_shell(&self) -> bool {
-        SHELLS.contains(&self.name.as_str())
+        is_shell(&self.name)
     }
 
     /// Whether it is one of those that orphans are handed to.
@@ -313,6 +313,10 @@ impl Process {
         let parts = bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|byte| *byte == 0);
         parts.map(|part| OsString::from_vec(part.to_vec())).collect()
     }
+}
+
+pub fn is_shell(name: &str) -> bool {
+    SHELLS.contains(&name)
 }
 
 /// Returns the path that starts this program again. After an upgrade, it starts the new release.

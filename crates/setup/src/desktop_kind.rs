@@ -3,7 +3,6 @@
 use status_helper::dbus::client;
 use status_jump::desktops::Kind;
 use status_process::Environment;
-use status_store::NAME;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum DesktopKind {
@@ -25,24 +24,5 @@ impl DesktopKind {
         let is_installed = folders.any(|folder| folder.join("gnome-shell").exists());
         let is_gnome = if named.is_empty() { is_installed } else { named.to_uppercase().contains("GNOME") };
         if is_gnome || client::is_gnome_running().await { Self::Gnome } else { Self::Other }
-    }
-
-    /// How to get a panel and keys, where there is no extension to give them.
-    pub fn advice(self) -> Option<String> {
-        Some(match self {
-            Self::Gnome => return None,
-            Self::Known(Kind::Plasma) => format!(
-                "On Plasma, the tray's icon and Meta+J are there from your next log-in. `{NAME} watch --tray` shows the icon now"
-            ),
-            Self::Known(kind) => format!(
-                "On {}, `{NAME} init {}` prints the lines for the keys, and `init waybar` those for the panel",
-                kind.name(),
-                kind.name().to_lowercase()
-            ),
-            Self::Other => format!(
-                "There is no GNOME, sway, Hyprland or Plasma here, so no panel is set up and no window is raised. The \
-                 commands work, and `{NAME} init tmux` or `init zellij` prints the lines for keys, a picker and a status line"
-            ),
-        })
     }
 }

@@ -1,6 +1,7 @@
 //! `doctor`: checks every link of the chain, and names the fix for each fault.
 
 mod desktop;
+mod front_ends;
 mod hooks;
 mod other_desktop;
 mod problems;
@@ -11,7 +12,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rustix::fs::Access;
-use status_jump::desktops::Kind;
+use status_helper::protocol::Scope;
+use status_helper::{Client, Purpose, View};
 use status_model::{Finding, Level};
 
 use crate::assets::Layout;
@@ -19,13 +21,12 @@ use crate::desktop_kind::DesktopKind;
 use crate::printer::say;
 use crate::session::DesktopSession;
 pub use problems::set_up_check;
-use status_store::NAME;
 use status_store::Paths;
 use status_store::Receipt;
 use status_store::Stored;
 
 fn install_command(arguments: &str) -> String {
-    format!("{NAME} install {arguments}").trim_end().to_owned()
+    crate::command(&format!("install {arguments}"))
 }
 
 pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
@@ -56,16 +57,23 @@ pub async fn run(paths: &Paths, json: bool) -> Result<ExitCode> {
     if let DesktopKind::Known(known) = kind {
         findings.extend(other_desktop::check(paths, known, session.as_ref()).await);
     }
-    if let Some(advice) = kind.advice() {
-        // On Plasma, the check above knows whether all is set up.
-        findings.extend((kind != DesktopKind::Known(Kind::Plasma)).then(|| Finding::note("desktop", advice)));
-    } else if !receipt.no_desktop {
+    if kind == DesktopKind::Other {
+        let message = "there is no GNOME, sway, Hyprland or Plasma here, so no window is raised. \
+                       `init tmux` and `init zellij` print the lines for a terminal";
+        findings.push(Finding::note("desktop", message));
+    } else if kind == DesktopKind::Gnome && !receipt.no_desktop {
         findings.push(desktop::helper(&layout, session.as_ref()).await);
         findings.push(desktop::extension(&layout, session.as_ref()).await);
         findings.extend(desktop::shortcuts(session.as_ref()).await);
     }
+    let client = Client::new(paths, set_up_check, Purpose::OneLook);
+    let View { board, settings, .. } = client.view(Scope::AllMachines).await?;
+    findings.extend(client.has_met_a_silent_helper().then(Finding::silent_helper));
+    let is_gnome_unused = kind == DesktopKind::Gnome && receipt.no_desktop;
+    let kind = if is_gnome_unused { DesktopKind::Other } else { kind };
+    findings.extend(front_ends::check(paths, kind, &board, &settings).await);
     findings.extend(crate::agents::findings(paths).await);
-    findings.extend(sessions::machines_and_jumps(paths).await?);
+    findings.extend(sessions::machines_and_jumps(paths, &board));
 
     let healthy = !findings.iter().any(Finding::is_fault);
     if json {

@@ -14,7 +14,8 @@ use crate::assets::{self, Layout};
 use crate::desktop_kind::DesktopKind;
 use crate::run::Run;
 use crate::session::{DesktopSession, UNIT};
-use crate::{UUID, account, claude_version, files, gnome, import, state};
+use crate::settings_io::OnDisk;
+use crate::{UUID, account, claude_version, files, gnome, import, next_step, plasma, state};
 use status_helper::dbus::client;
 use status_store::Paths;
 use status_store::VERSION;
@@ -49,7 +50,7 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     let stays_without = run.receipt.no_desktop && !choices.agent.is_empty();
     // A machine that has the desktop's files keeps them up to date.
     let has_extension = Layout::for_user(paths, &run.receipt).extension().exists();
-    let desktop = DesktopKind::here().await;
+    let mut desktop = DesktopKind::here().await;
     run.receipt.no_desktop =
         (choices.no_desktop || stays_without || desktop != DesktopKind::Gnome) && !has_extension;
     let session = if run.receipt.no_desktop { None } else { DesktopSession::find(paths).await };
@@ -65,22 +66,32 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     }
 
     let layout = Layout::for_user(paths, &run.receipt);
-    let is_plasma = desktop == DesktopKind::Known(Kind::Plasma) && !choices.no_desktop;
+    let mut is_plasma = desktop == DesktopKind::Known(Kind::Plasma) && !choices.no_desktop;
+    if is_plasma && run.printer.check(plasma::ensure_supported()).is_none() {
+        (is_plasma, desktop) = (false, DesktopKind::Other);
+    }
     let placed = files::place(&mut run, &layout, manuals, is_plasma);
     let changed = run.printer.check(placed);
     let hooks = choose_hooks(&mut run, &choices).await;
     for Account { folder, insist } in accounts {
         let registered = register_hooks(&mut run, &folder, &hooks, insist);
-        run.printer.check(registered.context("no hooks were registered"));
+        let is_registered = run.printer.check(registered.context("no hooks were registered")).is_some();
+        if !is_registered && OnDisk::read(&folder).is_ok_and(|disk| disk.ensure_writable().is_err()) {
+            run.printer.note(format_args!(
+                "`{}` prints the hooks, for you to declare",
+                crate::command("init hooks")
+            ));
+        }
     }
     let turned_on = crate::agents::install(&mut run, &choices.agent).await;
     run.printer.check(turned_on);
     let installed = crate::editor::install(&mut run, choices.editor).await;
     run.printer.check(installed);
     // With files missing, there is nothing to enable or start.
+    let mut needs_login = false;
     if let Some(changed) = changed.as_ref().filter(|_| !run.receipt.no_desktop) {
         let enabled = enable_extension(&mut run, session.as_ref(), changed).await;
-        run.printer.check(enabled);
+        needs_login = run.printer.check(enabled) == Some(true);
     }
     let saved = run.save();
     run.printer.check(saved);
@@ -98,8 +109,12 @@ pub async fn install(paths: &Paths, choices: Install, manuals: &assets::Manuals)
     run.printer.check(removed);
     let removed = run.remove_copies();
     run.printer.check(removed);
-    desktop.advice().into_iter().filter(|_| !choices.no_desktop).for_each(|line| run.printer.note(line));
     import::waiting_machines(paths).iter().for_each(|line| run.printer.note(line));
+    if !choices.no_desktop {
+        run.printer.note(next_step::describe(paths, desktop, needs_login));
+    } else if next_step::multiplexer_around().is_some() {
+        run.printer.note(next_step::describe(paths, DesktopKind::Other, false));
+    }
     Ok(run.printer.exit_code())
 }
 
@@ -179,24 +194,27 @@ fn register_hooks(run: &mut Run<'_>, folder: &Path, hooks: &[Hook], insist: bool
     account::register(run, folder, hooks, insist)
 }
 
+/// Says whether the Shell has yet to load it.
 async fn enable_extension(
     run: &mut Run<'_>,
     session: Option<&DesktopSession>,
     changed: &[PathBuf],
-) -> Result<()> {
+) -> Result<bool> {
     let printer = &run.printer;
     let Some(session) = session else {
         printer.note("There is no session bus, so the extension is not enabled. In GNOME, run `install` again. The commands work without it");
-        return Ok(());
+        return Ok(false);
     };
     let enabled = gnome::is_listed(session, gnome::ENABLED).await;
     let disabled = gnome::is_listed(session, gnome::DISABLED).await;
     let (Ok(enabled), Ok(disabled)) = (enabled, disabled) else {
         printer
             .note("GNOME Shell was not found, so the extension is not enabled. The commands work without it");
-        return Ok(());
+        return Ok(false);
     };
-    if disabled || run.receipt.enabled && !enabled {
+    let stays_off = disabled || run.receipt.enabled && !enabled;
+    let is_new = changed.iter().any(|path| assets::is_in_extension(path));
+    if stays_off {
         printer.note(format_args!(
             "The extension is turned off, and stays off. `gnome-extensions enable {UUID}` turns it on"
         ));
@@ -204,14 +222,12 @@ async fn enable_extension(
         if !printer.dry_run {
             gnome::set_listed(session, gnome::ENABLED, true).await.context("the extension is not enabled")?;
         }
-        printer.step("Enabled", "enable", "the extension. After a first install, log out and log in again to see it: GNOME Shell loads a new extension only at login. Super+J then takes you to the session that needs you");
-    } else if changed.iter().any(|path| assets::is_in_extension(path)) {
-        printer.note(
-            "Log out and log in again to load the new extension. Until then, a jump may raise no window",
-        );
+        printer.step("Enabled", "enable", "the extension");
+    } else if is_new {
+        printer.note("The extension is new. Until GNOME Shell has loaded it, a jump may raise no window");
     }
     run.receipt.enabled = true;
-    Ok(())
+    Ok(!stays_off && (!enabled || is_new))
 }
 
 async fn start_helper(run: &Run<'_>, session: &DesktopSession, files_changed: bool) -> Result<()> {

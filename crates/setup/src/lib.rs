@@ -9,10 +9,13 @@ pub mod doctor;
 mod draft;
 mod editor;
 mod files;
+pub mod front_ends;
 mod gnome;
 pub mod import;
+mod init;
 mod install;
 mod known_editors;
+mod next_step;
 mod plasma;
 mod printer;
 mod run;
@@ -28,11 +31,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 pub use assets::{Manuals, stage};
+pub use init::{Init, init};
 pub use install::{Install, install};
 pub use printer::{complain, say};
+use status_store::{NAME, Paths};
 pub use uninstall::uninstall;
 
 const UUID: &str = "claude-code-status@local";
+
+/// Returns one of our commands as the user can type it, also where `~/.local/bin` is not on their `PATH`.
+fn command(arguments: &str) -> String {
+    let is_only_at_home = on_path(NAME).is_none() && Paths::find().is_ok_and(|paths| paths.binary().exists());
+    let folder = if is_only_at_home { "~/.local/bin/" } else { "" };
+    format!("{folder}{NAME} {arguments}").trim_end().to_owned()
+}
 
 /// The stdout of a program that must succeed within ten seconds.
 async fn output_of(command: &mut tokio::process::Command) -> Result<String> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
 use status_store::{NAME, Paths};
 
 use crate::assets::Asset;
@@ -12,6 +13,17 @@ const SHORTCUTS: [(&str, &str, &str); 3] = [
     ("back", "Go Back", "Meta+Alt+J"),
     ("pick", "List the Sessions", "Meta+Shift+J"),
 ];
+
+/// Our script for KWin needs calls that came with Plasma 6.
+pub fn ensure_supported() -> Result<()> {
+    let version =
+        std::env::var("KDE_SESSION_VERSION").ok().and_then(|version| version.parse().ok()).unwrap_or(6_u32);
+    ensure!(
+        version >= 6,
+        "this is Plasma {version}, and the tray, the shortcuts and raising a window need Plasma 6"
+    );
+    Ok(())
+}
 
 pub fn autostart(paths: &Paths) -> PathBuf {
     paths.config().join(format!("autostart/{NAME}.desktop"))

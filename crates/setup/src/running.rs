@@ -18,12 +18,25 @@ const RESTART_PATIENCE: Duration = Duration::from_secs(2);
 const HELPERS: &[&str] = &["helper", "daemon"];
 const WATCH: &[&str] = &["watch"];
 
+/// Says whether a process runs for this home folder, and in no sandbox.
+pub fn is_users(process: &Process, paths: &Paths) -> bool {
+    process.is_trusted() && process.variable("HOME").is_some_and(|home| paths.is_home(home))
+}
+
+pub fn watches(paths: &Paths) -> Vec<Process> {
+    running(paths, WATCH)
+}
+
+/// Says whether another machine has a link to this one.
+pub fn is_followed_from_afar(paths: &Paths) -> bool {
+    !running(paths, &["serve"]).is_empty()
+}
+
 fn running(paths: &Paths, commands: &[&str]) -> Vec<Process> {
     let is_one = |process: &Process| {
         process.is_ours()
-            && process.is_trusted()
             && process.arguments().get(1).is_some_and(|word| commands.iter().any(|command| word == command))
-            && process.variable("HOME").is_some_and(|home| paths.is_home(home))
+            && is_users(process, paths)
     };
     Process::all().filter(is_one).collect()
 }
@@ -80,10 +93,7 @@ fn start_detached(program: &Path, arguments: &[OsString], environment: &Environm
 /// Ends the front ends first, because each would start another helper.
 pub async fn end_all(paths: &Paths, printer: &Printer) {
     let stages = [
-        (
-            WATCH,
-            "Stopped each `watch`. Remove any lines that `init` gave you. Plasma keeps our shortcuts until you log out",
-        ),
+        (WATCH, "Stopped each `watch`. tmux keeps our keys until it ends, and Plasma until you log out"),
         (HELPERS, "Stopped the helper"),
     ];
     for (commands, note) in stages {

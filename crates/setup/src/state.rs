@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use status_agents::{is_record_or_draft, reported};
 use status_claude::recorder::{files_in, is_draft, is_record};
 use status_store::{DEBUG_LOG, NAME, Paths, kept_files_in};
 
@@ -25,6 +26,7 @@ pub(crate) fn remove_all(run: &Run<'_>) -> Result<()> {
         run.remove_from_state(&files)?;
     }
     remove_former_kept(run)?;
+    remove_subfolder(run, &reported::records_folder(paths), is_record_or_draft)?;
     remove_subfolder(run, &paths.state_links(), is_state_link)?;
     linked.iter().chain(&own).for_each(|folder| run.remove_if_empty(folder));
     Ok(())

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use status_store::{Paths, Receipt, Stored, is_same_entry, kept_files_in};
 
 use crate::assets::{self, Layout};
+use crate::front_ends::{Program, config_files};
 use crate::run::Run;
 use crate::session::DesktopSession;
 use crate::{account, files, gnome, running, settings_io, state};
@@ -75,10 +76,24 @@ pub async fn uninstall(paths: &Paths, dry_run: bool) -> Result<ExitCode> {
     } else if !is_finished {
         run.printer.note("The program stays, so that you can run `uninstall` again");
     }
+    name_the_lines_left(&run);
     if assets::packaged_extension().is_some() {
         run.printer.note("The system package stays. Remove it with your package manager");
     }
     Ok(run.printer.exit_code())
+}
+
+fn name_the_lines_left(run: &Run<'_>) {
+    for program in [Program::Tmux, Program::Zellij, Program::Sway, Program::Hyprland, Program::Waybar] {
+        for file in config_files::all(run.paths, program) {
+            let numbers: Vec<_> = config_files::our_lines(&file).iter().map(usize::to_string).collect();
+            if !numbers.is_empty() {
+                let (file, numbers) = (file.display(), numbers.join(", "));
+                run.printer
+                    .note(format_args!("Remove our lines from {file} yourself. These name us: {numbers}"));
+            }
+        }
+    }
 }
 
 fn clear_account(run: &mut Run<'_>, folder: &Path) -> Result<()> {

@@ -82,8 +82,8 @@ impl AgentSession {
 pub struct Optional {
     spec: &'static AgentSpec,
     context: Context,
-    switch: Mailbox<bool>,
-    _reader: Following,
+    /// A source that is always on has none.
+    switch: Option<(Mailbox<bool>, Following)>,
     is_on: bool,
     /// The folders that callers use.
     folders: BTreeSet<PathBuf>,
@@ -97,12 +97,16 @@ pub struct Optional {
 impl Optional {
     pub fn new(spec: &'static AgentSpec, context: &Context) -> Self {
         let switch = Mailbox::new(&context.wake);
+        let reader = context.follow_stored(&switch, |agents: Agents| agents.on.contains(spec.name));
+        Self { switch: Some((switch, reader)), is_on: false, ..Self::always_on(spec, context) }
+    }
+
+    pub fn always_on(spec: &'static AgentSpec, context: &Context) -> Self {
         Self {
-            _reader: context.follow_stored(&switch, |agents: Agents| agents.on.contains(spec.name)),
             spec,
             context: context.clone(),
-            switch,
-            is_on: false,
+            switch: None,
+            is_on: true,
             folders: BTreeSet::from([(spec.usual_folder)(&context.paths)]),
             agents: BTreeMap::new(),
             settings: Settings::default(),
@@ -116,7 +120,7 @@ impl Optional {
 
     /// Returns the sessions of all folders, or `None` where nothing has changed.
     fn sessions(&mut self, now: Time) -> Option<Vec<AgentSession>> {
-        self.is_on = self.switch.take().pop().unwrap_or(self.is_on);
+        self.is_on = self.switch.as_mut().and_then(|(switch, _)| switch.take().pop()).unwrap_or(self.is_on);
         if !self.is_on {
             self.agents.clear();
             return Some(Vec::new());
@@ -182,7 +186,9 @@ impl Source for Optional {
     fn explain(&self) -> Explanation {
         let facts = |session: &AgentSession| (session.report.key.clone(), session.facts.clone());
         Explanation {
-            general: Vec::from_iter(self.is_on.then(|| ("agent", self.spec.name.to_owned()))),
+            general: Vec::from_iter(
+                (self.is_on && self.switch.is_some()).then(|| ("agent", self.spec.name.to_owned())),
+            ),
             sessions: self.reported.values().map(facts).collect(),
         }
     }

@@ -143,4 +143,6 @@ def serve(script, on_request):
                 self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
             self.wfile.write(api.ending)
 
-    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", PORT), Handler).serve_forever, daemon=True).start()
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server

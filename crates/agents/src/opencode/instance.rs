@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use status_model::{ProcessId, SessionId, Starter, Time};
 use status_process::{Process, TcpSockets};
 use status_source::conversations::Terminal;
-use status_source::{clock, starter_of, warn_once};
-use status_store::file;
+use status_source::{starter_of, warn_once};
 
 use crate::opencode::record::Record;
+use crate::process_record;
 
 pub(crate) struct Instance {
     pub record: Record,
@@ -41,23 +41,14 @@ pub(crate) struct Client {
 }
 
 impl Instance {
-    /// Only that of a process that runs here. The record that a killed process has left is deleted.
     pub fn load(path: &Path, written_at: Time) -> io::Result<Self> {
         let record = Record::load(path).inspect_err(|error| {
             if error.kind() != io::ErrorKind::NotFound {
                 warn_once(format!("opencode's record ignored: {error}"), path);
             }
         })?;
-        let here = record.owner.id_here();
-        if let Some(id) = here.filter(|id| !Process::has_exited(*id)) {
-            let process = Process::with_id(id).ok_or(io::ErrorKind::Interrupted)?;
-            return Ok(Self::new(record, &process));
-        }
-        // Another machine that shares the home folder writes its record again at the next event.
-        if here.is_some() || !record.owner.is_of_this_boot() && written_at < clock::booted_at() {
-            let _ = file::remove_without_following(path);
-        }
-        Err(io::ErrorKind::NotFound.into())
+        let process = process_record::living_owner(&record.owner, path, written_at)?;
+        Ok(Self::new(record, &process))
     }
 
     fn new(record: Record, process: &Process) -> Self {

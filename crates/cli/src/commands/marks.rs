@@ -5,21 +5,41 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use status_helper::protocol::Scope;
 use status_helper::{Client, View};
-use status_model::{Marking, Session};
+use status_model::{Board, Marking, Session};
 use status_source::clock;
 
 use super::select;
-use crate::arguments::{Dismiss, Snooze};
-use crate::output::{clock_time, say, summary};
+use crate::arguments::{Dismiss, Origin, Seen, Snooze};
+use crate::output::{Voice, clock_time, say, summary};
 
-pub async fn seen(client: &Client, words: &[String], undo: bool) -> Result<()> {
-    let board = &client.view(Scope::AllMachines).await?.board;
-    let sessions = words.iter().map(|word| select::one(board, word)).collect::<Result<Vec<_>>>()?;
+/// Gives the answer of a mark. A key on a desktop has no terminal for it, so it goes where a jump's answer does.
+pub async fn tell(client: &Client, voice: &Voice, answer: Result<String>, is_for_a_key: bool) -> Result<()> {
+    if is_for_a_key && !voice.is_for_a_key() {
+        let text = answer.as_ref().map_or_else(ToString::to_string, Clone::clone);
+        client.announce(text.lines().next().unwrap_or_default()).await?;
+    }
+    Ok(voice.say(&answer?).await?)
+}
+
+async fn session_here<'a>(client: &Client, board: &'a Board, origin: &Origin) -> Result<&'a Arc<Session>> {
+    let key = client.session_here(origin.starting_point()).await?;
+    key.and_then(|key| board.session(&key)).with_context(|| select::in_no_session(board))
+}
+
+/// Returns what to tell the user.
+pub async fn seen(client: &Client, arguments: &Seen) -> Result<String> {
+    let View { board, settings, .. } = &client.view(Scope::AllMachines).await?;
+    let mut sessions =
+        arguments.sessions.iter().map(|word| select::one(board, word)).collect::<Result<Vec<_>>>()?;
+    if arguments.toggle {
+        sessions.push(session_here(client, board, &arguments.origin).await?);
+    }
+    let undo = arguments.undo || arguments.toggle && sessions[0].seen;
     let marking = if undo { Marking::Unseen } else { Marking::Seen };
     mark(client, &sessions, marking).await?;
-    for session in sessions {
-        let name = &session.name;
-        say(match (session.need_for(marking), session.snoozed_until) {
+    let answer = |session: &Arc<Session>| {
+        let name = if arguments.toggle { session.shown_name(settings) } else { &session.name };
+        match (session.need_for(marking), session.snoozed_until) {
             (_, Some(end)) => format!("{name} is snoozed, and will call again at {}", clock_time(end.0)),
             (Some(_), _) if undo => format!("Marked {name} as unseen"),
             (Some(_), _) => format!("Marked {name} as seen"),
@@ -27,9 +47,9 @@ pub async fn seen(client: &Client, words: &[String], undo: bool) -> Result<()> {
                 format!("{name} has a prompt open, and wants you until that is answered")
             }
             _ => format!("{name} is {}, with nothing to see", session.state),
-        })?;
-    }
-    Ok(())
+        }
+    };
+    Ok(sessions.into_iter().map(answer).collect::<Vec<_>>().join("\n"))
 }
 
 pub async fn dismiss(client: &Client, arguments: Dismiss) -> Result<()> {
@@ -73,17 +93,14 @@ pub async fn dismiss(client: &Client, arguments: Dismiss) -> Result<()> {
 }
 
 /// Returns what to tell the user.
-pub async fn snooze(client: &Client, arguments: Snooze) -> Result<String> {
+pub async fn snooze(client: &Client, arguments: &Snooze) -> Result<String> {
     let View { board, settings, .. } = &client.view(Scope::AllMachines).await?;
     let session = match &arguments.session {
         Some(word) => select::one(board, word)?,
-        None => {
-            let key = client.session_here(arguments.origin.starting_point()).await?;
-            key.and_then(|key| board.session(&key)).with_context(|| select::in_no_session(board))?
-        }
+        None => session_here(client, board, &arguments.origin).await?,
     };
     let name = session.shown_name(settings);
-    if arguments.undo {
+    if arguments.undo || arguments.toggle && session.snoozed_until.is_some() {
         ensure!(session.marks.snoozed_until > Some(clock::now()), "{name} is not snoozed");
         mark(client, &[session], Marking::Woken).await?;
         return Ok(format!("Ended the snooze of {name}"));

@@ -1,12 +1,13 @@
 //! `watch --tmux`: the status line, the windows' icons and the bell.
 
 use anyhow::{Context, Result};
-use futures_util::future::OptionFuture;
+use futures_util::future::{OptionFuture, join};
 use status_helper::protocol::Follower;
 use status_helper::{Client, Feed, View};
 use status_jump::OwnTmux;
 use status_model::{Board, Icon, ProcessId, Session};
 use status_process::ExitNotice;
+use status_setup::front_ends::tmux as tmux_set_up;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::watch::{TICK, follow};
@@ -45,17 +46,37 @@ fn process_of(session: &Session) -> Option<ProcessId> {
 
 pub async fn run(client: &Client, form: &Watch) -> Result<()> {
     let tmux = OwnTmux::find().context("`init tmux` prints the lines that start it")?;
-    let Some(_claim) = tmux.claim().await? else { return Ok(()) };
+    set_up(form, &tmux).await;
+    let set_up_again = async {
+        if form.set_up {
+            tmux_set_up::await_plugins(&tmux).await;
+            set_up(form, &tmux).await;
+        }
+    };
+    // After a reload, the earlier process goes on keeping the status.
+    let Some(_claim) = tmux.claim().await? else {
+        set_up_again.await;
+        return Ok(());
+    };
     // Where the kernel gives no notice, tmux still ends its jobs as it goes.
     let server = ExitNotice::new(tmux.process()).ok().flatten();
     let result = tokio::select! {
-        result = keep_status(client, form, &tmux) => result,
+        (result, ()) = join(keep_status(client, form, &tmux), set_up_again) => result,
         result = output::asked_to_end() => result,
         Some(()) = OptionFuture::from(server.map(ExitNotice::exited)) => return Ok(()),
     };
     // A status that nobody keeps current would lie. This fails if the server is ending too.
     let _ = Status::default().show(&tmux, None).await;
     result
+}
+
+async fn set_up(form: &Watch, tmux: &OwnTmux) {
+    // The status is worth keeping even so, and `doctor` names what is left undone.
+    if form.set_up
+        && let Err(error) = tmux_set_up::set_up(tmux).await
+    {
+        tracing::warn!("{error:#}");
+    }
 }
 
 async fn keep_status(client: &Client, form: &Watch, tmux: &OwnTmux) -> Result<()> {
@@ -68,6 +89,10 @@ async fn keep_status(client: &Client, form: &Watch, tmux: &OwnTmux) -> Result<()
         let status = Status::of(&view);
         // A server that is frozen is tried again, at each tick.
         shown = status.show(tmux, shown.as_ref()).await.is_ok().then_some(status);
+        if form.set_up && view.board.wanting().count() > before.wanting().count() {
+            // A theme may have replaced the whole line since. That matters most when a session calls.
+            let _ = tmux_set_up::place(tmux).await;
+        }
         if let Some(session) = new_call(&before, &view.board).filter(|_| view.settings.play_sound) {
             // A terminal that takes no bell still has the status line.
             let _ = tmux.ring_for(process_of(session)).await;

@@ -22,10 +22,11 @@ const PIPE: Look = Look { colour: false, columns: None, lines: None };
 
 /// Each row has a folder, a state with its reason, and a detail.
 #[rustfmt::skip]
-const SESSIONS: [(&str, State, Option<Reason>, &str); 18] = [
+const SESSIONS: [(&str, State, Option<Reason>, &str); 19] = [
     ("run", Blocked, Some(Permission), "psql --host=staging.internal --dbname=billing --file=migrations/0042.sql"),
     ("edit", Blocked, Some(Permission), "/src/edit/lib/a.rs"),
     ("fetch", Blocked, Some(Permission), "https://example.org/?a=1&b=<2>"),
+    ("script", Blocked, Some(Permission), "Deploy to production?"),
     ("ask", Blocked, Some(Question), "Keep both copies?"),
     ("plan", Blocked, Some(Plan), ""),
     ("trust", Blocked, Some(Dialog), ""),
@@ -45,7 +46,7 @@ const SESSIONS: [(&str, State, Option<Reason>, &str); 18] = [
 
 fn report(index: usize) -> Report {
     let (folder, state, reason, detail) = SESSIONS[index];
-    let since = now() + -(if folder == "slow" { 70 } else { 18 - index as i64 }) * MINUTE;
+    let since = now() + -(if folder == "slow" { 70 } else { 19 - index as i64 }) * MINUTE;
     let (tool, tool_kind) = match folder {
         "run" => Some(("Bash", ToolKind::Run)),
         "edit" => Some(("Edit", ToolKind::Edit)),

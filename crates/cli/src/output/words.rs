@@ -78,7 +78,8 @@ fn request(row: &Row) -> String {
         (Some(ToolKind::Edit), _) => "Wants to edit: ".to_owned(),
         (Some(ToolKind::Read), _) => "Wants to read: ".to_owned(),
         (_, Some(tool)) if row.tool != row.detail => format!("Wants to use {tool}: "),
-        _ => "Wants to use ".to_owned(),
+        (_, Some(_)) => "Wants to use ".to_owned(),
+        (_, None) => "Needs permission: ".to_owned(),
     }
 }
 

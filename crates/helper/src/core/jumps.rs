@@ -96,6 +96,11 @@ impl Core {
         Ok(found.map(|session| session.key.clone()))
     }
 
+    pub(crate) async fn announce_for(&self, caller: &Caller, answer: &str) -> Result<()> {
+        self.announce(&self.locate(caller, &StartingPoint::default()).await?, answer, false).await;
+        Ok(())
+    }
+
     pub(crate) async fn is_in_front_on_gnome(&self, key: &str) -> bool {
         let viewpoint = self.on_gnome();
         let sessions = viewpoint.board().session(key).cloned().into_iter().collect();

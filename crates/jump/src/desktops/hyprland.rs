@@ -2,6 +2,7 @@
 
 use crate::Window;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
@@ -10,8 +11,10 @@ use futures_util::stream::{self, BoxStream};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Split};
 use tokio::net::UnixStream;
+use tokio::time::timeout;
 
 use super::compositor::{Change, Compositor, Cover};
+use super::{Address, Kind};
 
 /// Hyprland does not tell whether a surface takes keys, and many lasting ones do not. So launchers are known by their
 /// namespaces. fuzzel's is `launcher`, and bemenu's is `menu`.
@@ -38,6 +41,22 @@ impl Hyprland {
     async fn ask_json(&self, what: &str) -> Result<Value> {
         Ok(serde_json::from_str(&self.ask(&format!("j/{what}")).await?)?)
     }
+}
+
+/// Returns the parts of each key that is bound outside any submap, and its command. One from Lua tells no command.
+pub async fn bindings(address: &Address) -> Result<Vec<(Vec<String>, Option<String>)>> {
+    const MODIFIERS: [(u64, &str); 4] = [(64, "Super"), (4, "Ctrl"), (8, "Alt"), (1, "Shift")];
+    ensure!(address.kind == Kind::Hyprland, "this is not Hyprland");
+    let listed =
+        timeout(Duration::from_secs(2), Hyprland(address.control.clone()).ask_json("binds")).await??;
+    let binding = |bind: &Value| {
+        let mask = bind["modmask"].as_u64()?;
+        let held = MODIFIERS.iter().filter(|(bit, _)| mask & bit != 0).map(|(_, name)| *name);
+        let parts = held.chain(bind["key"].as_str()).map(str::to_owned).collect();
+        let command = bind["arg"].as_str().filter(|_| bind["dispatcher"] != "__lua").map(str::to_owned);
+        (bind["submap"] == "").then_some((parts, command))
+    };
+    Ok(listed.as_array().context("it lists no bindings")?.iter().filter_map(binding).collect())
 }
 
 fn id_of(address: &str) -> Option<u64> {

@@ -98,7 +98,10 @@ pub fn account(paths: &Paths, account: &Path, receipt: &Receipt, version: Option
         Finding::fault("hooks", "hooks-disabled", format!("{path} sets disableAllHooks"), fix)
     } else if let Some(error) = disk.ensure_writable().err().filter(|_| !missing.is_empty() && !is_by_choice)
     {
-        let fix = "Make it writable and run `install --hooks`, or run `install --no-hooks` to do without";
+        let fix = format!(
+            "Declare what `{}` prints, or run `install --no-hooks` to do without",
+            crate::command("init hooks")
+        );
         Finding::fault("hooks", "settings-unwritable", format!("hooks are missing from {error}"), fix)
     } else if !too_new.is_empty() {
         let message = format!(

@@ -3,14 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use status_claude::registry;
 use status_claude::state::Status;
 
 use status_helper::engine::polling_fault;
-use status_helper::protocol::Scope;
-use status_helper::{Client, Purpose};
-use status_model::{Finding, Host};
+use status_model::{Board, Finding, Host};
 use status_source::clock;
 use status_store::{Machines, Paths, Stored};
 
@@ -59,11 +56,8 @@ pub fn inotify(available: bool) -> Finding {
     if available { Finding::ok("inotify", "files can be watched") } else { polling_fault() }
 }
 
-pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
-    let client = Client::new(paths, super::set_up_check, Purpose::OneLook);
-    let board = client.view(Scope::AllMachines).await?.board;
+pub fn machines_and_jumps(paths: &Paths, board: &Board) -> Vec<Finding> {
     let mut findings = Vec::new();
-    findings.extend(client.has_met_a_silent_helper().then(Finding::silent_helper));
     for name in Machines::read(paths).unwrap_or_default().machines.into_keys() {
         let outage = board.outages.iter().find(|outage| *outage.machine == name).cloned();
         findings.push(
@@ -98,5 +92,5 @@ pub async fn machines_and_jumps(paths: &Paths) -> Result<Vec<Finding>> {
             },
         );
     }
-    Ok(findings)
+    findings
 }

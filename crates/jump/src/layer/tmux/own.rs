@@ -1,4 +1,4 @@
-//! The tmux server that has started this command: its status line, and its clients.
+//! A tmux server that is a front end of ours: its status line, and its clients.
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rustix::fs::{Mode, OFlags};
 use status_model::{Colour, Host, Icon, Line, ProcessId, Time};
-use status_process::Process;
+use status_process::{Process, UnixSockets};
 use tokio::time::{Instant, sleep};
 
 use super::server::Server;
@@ -19,8 +19,6 @@ const OPTION: &str = "@claude_code_status";
 const SEGMENT: &str = "@claude_code_segment";
 /// An option of each window that holds a session which wants the user.
 const WINDOW_ICON: &str = "@claude_code_icon";
-/// The columns that `status-right` needs, with the headline in it.
-const ROOM: u32 = 100;
 /// A `watch` that is ending keeps its claim until it has cleared the status, which takes one call to tmux.
 const HAND_OVER: Duration = Duration::from_secs(3);
 const CLAIM_INTERVAL: Duration = Duration::from_millis(50);
@@ -67,6 +65,11 @@ impl OwnTmux {
             .filter(|pane| pane.layer.host() == Host::Tmux)
             .context("this does not run in tmux")?;
         Ok(Self { server: Server::of(&pane)?, is_our_only_output: !pane.processes[0].has_terminal() })
+    }
+
+    pub fn served_by(process: &Process) -> Result<Self> {
+        let socket = UnixSockets::of(process)?.listening_file().context("its socket is gone")?;
+        Ok(Self { server: Server { process: process.clone(), socket }, is_our_only_output: false })
     }
 
     pub fn process(&self) -> ProcessId {
@@ -147,27 +150,21 @@ impl OwnTmux {
         self.server.call(&["run-shell", "-b", command]).await.map(drop)
     }
 
-    /// Puts the segment at the start of the global `status-right`, unless the user has placed it already.
-    ///
-    /// A format in tmux.conf cannot do this, because it would read the options of the session that loads the file.
-    pub async fn place_status(&self) -> Result<()> {
-        let right = self.global_option("status-right").await?;
-        let left = self.global_option("status-left").await?;
-        if [OPTION, SEGMENT].iter().any(|option| right.contains(option) || left.contains(option)) {
-            return Ok(());
-        }
-        // tmux takes a semicolon at the end of an argument for the end of the command.
-        let right = right.strip_suffix(';').map_or(right.clone(), |rest| format!("{rest}\\;"));
-        self.server.call(&["set-option", "-g", "status-right", &format!("#{{{SEGMENT}}} {right}")]).await?;
-        if self.global_option("status-right-length").await?.parse().is_ok_and(|length: u32| length < ROOM) {
-            self.server.call(&["set-option", "-g", "status-right-length", &ROOM.to_string()]).await?;
-        }
-        Ok(())
+    /// Returns an empty text for an option that is not set.
+    pub async fn global_option(&self, name: &str) -> Result<String> {
+        let line = self.server.call(&["show-options", "-gqv", name]).await?;
+        Ok(line.trim_end_matches('\n').to_owned())
     }
 
-    async fn global_option(&self, name: &str) -> Result<String> {
-        let line = self.server.call(&["show-options", "-gv", name]).await?;
-        Ok(line.trim_end_matches('\n').to_owned())
+    pub async fn call(&self, arguments: &[&str]) -> Result<String> {
+        self.server.call(arguments).await
+    }
+
+    /// Returns what the user would type to make this call.
+    pub fn command_line(&self, arguments: &[&str]) -> Result<String> {
+        let socket = self.server.socket.to_string_lossy();
+        let server = if self.server.socket.ends_with("default") { &[][..] } else { &["-S", &socket] };
+        Ok(shlex::try_join([&["tmux"], server, arguments].concat())?)
     }
 
     /// Opens a small popup on a client, which takes its keys for as long as `command` runs.

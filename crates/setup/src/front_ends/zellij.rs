@@ -1,0 +1,93 @@
+//! zellij's keys, in the mode that the user rests in.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use kdl::{KdlDocument, KdlNode};
+use status_store::{NAME, Paths};
+
+use super::keys::{self, Action, Binding};
+use super::{FIND_US, Lines, Program, config_files};
+
+const CANDIDATES: [(Action, &str); 3] =
+    [(Action::Next, "GEWM"), (Action::Back, "UYZX"), (Action::Pick, "AVCQ")];
+
+pub struct Config {
+    file: PathBuf,
+    document: KdlDocument,
+}
+
+fn words(node: &KdlNode) -> Vec<&str> {
+    node.entries().iter().filter_map(|entry| entry.value().as_string()).collect()
+}
+
+fn children(node: &KdlNode) -> &[KdlNode] {
+    node.children().map(KdlDocument::nodes).unwrap_or_default()
+}
+
+impl Config {
+    /// Returns `None` where the user has no configuration.
+    pub fn read(paths: &Paths) -> Result<Option<Self>> {
+        let Some(file) = config_files::in_use(paths, Program::Zellij) else { return Ok(None) };
+        let parsed = config_files::text_of(&file).parse();
+        let document = parsed.with_context(|| format!("{} is not valid KDL", file.display()))?;
+        Ok(Some(Self { file, document }))
+    }
+
+    pub fn resting_mode(&self) -> String {
+        let named = self.document.get("default_mode").and_then(|node| words(node).pop());
+        named.unwrap_or("normal").to_lowercase()
+    }
+
+    /// Returns those that hold in the resting mode. zellij reads only the first `keybinds` block.
+    pub fn bindings(&self) -> Vec<Binding> {
+        let mode = self.resting_mode();
+        let holds = |block: &&KdlNode| {
+            let names_it = words(block).iter().any(|word| word.eq_ignore_ascii_case(&mode));
+            match block.name().value() {
+                "shared" | "shared_except" => !names_it,
+                "shared_among" => names_it,
+                name => name.eq_ignore_ascii_case(&mode),
+            }
+        };
+        let blocks = self.document.get("keybinds").map(children).unwrap_or_default().iter().filter(holds);
+        let mut bindings = Vec::new();
+        for bind in blocks.flat_map(children).filter(|node| node.name().value() == "bind") {
+            let command = children(bind).iter().flat_map(words).collect::<Vec<_>>().join(" ");
+            let binding =
+                |key: &str| Binding { key: keys::spelled(key.split(' ')), command: command.clone() };
+            bindings.extend(words(bind).into_iter().map(binding));
+        }
+        bindings
+    }
+
+    fn place(&self) -> Option<String> {
+        let start = self.document.get("keybinds")?.name().span().offset();
+        let line = 1 + config_files::text_of(&self.file).get(..start)?.matches('\n').count();
+        Some(format!("inside the `keybinds` block of {}, just below line {line}", self.file.display()))
+    }
+}
+
+pub fn lines(paths: &Paths) -> Result<Lines> {
+    let config = Config::read(paths)?;
+    let candidates = CANDIDATES
+        .map(|(action, letters)| (action, letters.chars().map(|letter| format!("Alt+{letter}")).collect()));
+    let choice = keys::choose(&candidates, &config.as_ref().map(Config::bindings).unwrap_or_default());
+    // Those who rest in normal mode lock zellij so that it leaves all keys to their programs.
+    let is_never_locked_at_rest = config.as_ref().is_some_and(|config| config.resting_mode() != "locked");
+    let modes = if is_never_locked_at_rest {
+        r#"shared_except "locked""#
+    } else {
+        r#"shared_among "normal" "locked""#
+    };
+    let bound = choice.lines("//", |action, key| {
+        let key = format!("Alt {}", key.trim_start_matches("Alt+").to_lowercase());
+        let run = format!(r#"Run "sh" "-c" "{FIND_US} exec {NAME} {action} --in-place""#);
+        format!(r#"bind "{key}" {{ {run} {{ in_place true; close_on_exit true; }}; }}"#)
+    });
+    let block = format!("{modes} {{\n{}}}\n", textwrap::indent(&bound, "    "));
+    let block = textwrap::indent(&format!("// Claude Code Status\n{block}"), "    ");
+    let place = config.as_ref().and_then(Config::place);
+    let text = if place.is_some() { block } else { format!("keybinds {{\n{block}}}") };
+    Ok(Lines { text, remarks: choice.remarks, place })
+}
