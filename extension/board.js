@@ -3,7 +3,7 @@
 /** @typedef {import('gi://GLib').default.Variant} Variant */
 
 /**
- * A row of the board. docs/interfaces.md describes the fields.
+ * A row of the board. docs/scripting.md describes the fields.
  *
  * @typedef {object} Session
  * @property {string} key

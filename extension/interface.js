@@ -1,4 +1,4 @@
-// The helper's D-Bus interface. docs/interfaces.md describes each member.
+// The helper's D-Bus interface. docs/scripting.md describes each member.
 export const NAME = 'org.gnome.Shell.Extensions.ClaudeCodeStatus';
 export const PATH = '/org/gnome/Shell/Extensions/ClaudeCodeStatus';
 

@@ -107,7 +107,4 @@ def api():
 def tmux_with_our_lines(user):
     """The user is on a server, with no bus, in a tmux that has only the lines of `init tmux`."""
     user.run("install", "--no-desktop")
-    tmux = Tmux(user).attach()
-    tmux.configuration = user.script("tmux.conf", user.run("init", "tmux").stdout)
-    tmux("source-file", tmux.configuration)
-    return tmux
+    return Tmux(user).attach().load_our_lines()

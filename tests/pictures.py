@@ -52,7 +52,7 @@ def on_sway(user):
 
     tmux("set", "-g", "status-right", "")
     tmux("set", "-g", "window-status-format", "#I#{@claude_code_icon}")
-    tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
+    tmux.load_our_lines()
     tmux("new-window", "-n", "shell", f"sleep 2; {user.binary} status; exec sleep infinity")
     user.call("swaymsg", "output * mode 724x580")
     desktop.spawn("foot", "--font=monospace:size=11", *tmux.command, "attach")

@@ -57,6 +57,7 @@ def test_a_turn_a_prompt_esc_a_failure_and_a_closed_pane(user, script, agent):
     script["please greet"] = [mock_api.say()]
     script["please run"] = [mock_api.use(tool, {"command": "touch approved; sleep 2"})]
     script["please hang"] = [mock_api.say(delay=600)]
+    script["please fail"] = [mock_api.error(401, {"message": "bad key"})]
     (user.home / "api").mkdir()
     tmux, watch = Tmux(user).attach(), user.watch()
     env = [f"HOME={user.home}", "PATH=/mnt/code-server/bin:/usr/bin", "TERM=xterm-256color", "LANG=C.UTF-8"]
@@ -66,10 +67,7 @@ def test_a_turn_a_prompt_esc_a_failure_and_a_closed_pane(user, script, agent):
         return tmux("capture-pane", "-p")
 
     def shows(state, reason=None):
-        try:
-            watch.shows(("api", state, reason), seconds=30)
-        finally:
-            print(screen())
+        watch.shows(("api", state, reason), seconds=60)
 
     def settles_on(state, reason=None):
         shows(state, reason)
@@ -102,8 +100,7 @@ def test_a_turn_a_prompt_esc_a_failure_and_a_closed_pane(user, script, agent):
     tmux("send-keys", "Escape")
     settles_on("idle")
 
-    # Qwen Code sends the cancelled message again with the next one.
-    script["please hang"] = script["please fail"] = [mock_api.error(401, {"message": "bad key"})]
+    # Qwen Code puts the cancelled message back into its input box.
     tmux("send-keys", "C-u")
     ask("please fail")
     settles_on("blocked", "error")

@@ -113,6 +113,19 @@ def test_zellijs_keys_go_inside_its_own_block_and_avoid_those_of_the_resting_mod
         assert list(faults(user)) == codes
 
 
+def test_zellijs_keys_go_into_a_mode_that_clears_the_shared_ones_and_avoid_what_is_unbound(user):
+    own = user.script(".config/zellij/config.kdl", "keybinds {\n}\n")
+    shared = user.run("init", "zellij").stdout
+    user.run("install", "--no-desktop")
+    text = 'keybinds {\nunbind "Alt u"\nnormal clear-defaults=true {\n%s}\n%s}\n'
+    own.write_text(text % ("", shared))
+    assert list(faults(user)) == ["lines-missing"]
+    result = user.run("init", "zellij")
+    assert "inside the `normal` block" in result.stderr and "below line 3" in result.stderr
+    own.write_text(text % (result.stdout, ""))
+    assert faults(user) == {} and keys_of(result.stdout, r'bind "(.*?)"')["back"] == "Alt y"
+
+
 def test_nothing_is_appended_to_oh_my_tmux(user):
     own = user.script(".tmux.conf", 'set -g mouse on\n# _main() { :; }\n# "$@"\n')
     assert f"at the top of {own}.local" in shell(user, f'"$0" init tmux >>{own}').stderr

@@ -96,10 +96,13 @@ def test_inside_a_session_that_has_a_row_it_makes_no_second_one_and_changes_noth
     run(pi, "$R working --app pi")
     for agent in (claude, pi):
         run(agent, "$R blocked --app deploy")
-        child = "import os, time; os.system('$R blocked'); print(flush=True); time.sleep(600)"
-        run(agent, shlex.join([sys.executable, "-c", child]))
+        run(agent, """awk 'BEGIN { system("$R blocked; echo; sleep 600") }'""")
     assert len(list(user.state.glob("reported/*.json"))) == 4
     assert shown(user, "agent", "state") == [("claude-code", "waiting"), ("pi", "busy")]
+
+    # A copy that the agent starts of itself, to run a hook, speaks for the agent.
+    run(pi, "exec " + shlex.join([sys.executable, "-c", "import os; os.system('$R error --app pi'); print()"]))
+    assert shown(user, "agent", "reason")[0] == ("pi", "error")
 
 
 WRONG = {

@@ -133,7 +133,7 @@ def test_an_upgrade_starts_again_a_watch_that_does_not_do_so_itself(user):
     user.run("install", "--no-desktop")
     user.session("api", "blocked")
     tmux = Tmux(user).attach()
-    tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
+    tmux.load_our_lines()
     until(lambda: tmux("show-options", "-gqv", "@claude_code_status"), "◉ api")
     [old] = user.running("status watch --tmux( --set-up)?$")
     os.kill(old, signal.SIGSTOP)

@@ -14,7 +14,7 @@ from support.screen import text_of
 
 def in_tmux(user, command):
     tmux = Tmux(user).attach()
-    tmux("source-file", user.script("tmux.conf", user.run("init", "tmux").stdout))
+    tmux.load_our_lines()
     tmux.new_window("other")
     tmux("new-window", *command)
     return tmux.terminal, "\x02G"

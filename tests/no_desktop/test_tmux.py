@@ -40,7 +40,7 @@ def watchers(user):
 def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(user):
     server = Server(user, "dev").has_our_program()
     tmux = Tmux(server)
-    tmux("source-file", server.script("tmux.conf", server.run("init", "tmux").stdout))
+    tmux.load_our_lines()
     start = tmux.start("new-session", "start", "-s", "mine")
     tmux("new-session", "-d", "-s", "group", "-t", "work")
     tmux.start("new-session", "neighbour", "-s", "theirs")
@@ -63,17 +63,17 @@ def test_a_round_a_pick_and_a_snooze_over_ssh_while_a_second_client_never_moves(
 
     for occupant in occupants:
         assert theirs.who_gets_keys() == "neighbour"
-        press(mine, "g", occupant.name)
-    press(mine, "b", "start")
+        press(mine, tmux.key_for("next"), occupant.name)
+    press(mine, tmux.key_for("back"), "start")
 
-    mine.send(PREFIX + "G")
+    mine.send(PREFIX + tmux.key_for("pick"))
     until(lambda: "type to filter" in text_of(mine))
     mine.send("fou")
     until(lambda: "> ◉ four" in text_of(mine))
     mine.send("\r")
     until(lambda: server.running("status pick"), [])
     assert mine.who_gets_keys() == "four"
-    mine.send(PREFIX + "Z")
+    mine.send(PREFIX + tmux.key_for("snooze"))
     until(lambda: "Snoozed four until" in lines_of(mine)[-1])
     until(lambda: status(tmux), "◉ one +3 ● 2")
     assert theirs.who_gets_keys() == "neighbour"
@@ -84,7 +84,7 @@ def test_the_real_claude_code_at_a_prompt(user, tmux, api):
     project = user.home / "web"
     tmux("new-window", "-d", "-c", project, *claude.command(user.home, project), "do the task")
     until(lambda: status(tmux), "◉ web", seconds=60)
-    tmux.terminal.send(PREFIX + "g")
+    tmux.terminal.send(PREFIX + tmux.key_for("next"))
     until(lambda: "touch approved" in text_of(tmux.terminal))
     repeat_until(lambda: tmux.terminal.send("\r"), (project / "approved").exists)
     until(lambda: status(tmux), "● web", seconds=30)
@@ -99,7 +99,7 @@ def test_one_watch_for_a_server_which_rests_and_ends_with_it(user, tmux):
         tmux("source-file", tmux.configuration)
     until(lambda: len(watchers(user)) > 1)
     until(lambda: watchers(user), [first])
-    assert tmux("show-options", "-gv", "status-right").count("@claude_code_segment") == 1
+    assert tmux("show-options", "-gv", "status-format[0]").count("@claude_code_segment") == 2
     processes.until_at_rest(first)
     os.kill(first, signal.SIGTERM)
     until(lambda: status(tmux), "")
@@ -168,7 +168,7 @@ def test_a_name_stays_text_however_often_it_is_expanded(user, tmux):
     shown = "◉ ＃(>~/r)＃[bg=red]％Y 日本；"
     until(lambda: status(tmux), shown)
     until(lambda: lines_of(tmux.terminal)[-1].count("[bg=red]"), 2)
-    tmux.terminal.send(PREFIX + "G")
+    tmux.terminal.send(PREFIX + tmux.key_for("pick"))
     until(lambda: re.search(r"> ◉ #\(>~/r\)#\[bg", text_of(tmux.terminal)))
     assert not (user.home / "r").exists() and b"\x1b[31m" not in tmux.terminal.output
     user.run("config", "hide-details", "on")
@@ -205,9 +205,9 @@ def test_a_jump_marks_where_the_user_stays_and_says_when_all_is_read(user, tmux)
     tmux("set", "-s", "focus-events", "off")
     tmux.new_window("api")
     until(lambda: status(tmux), "● api")
-    press(tmux.terminal, "g", "api")
+    press(tmux.terminal, tmux.key_for("next"), "api")
     until(lambda: status(tmux), "◌")
-    tmux.terminal.send(PREFIX + "g")
+    tmux.terminal.send(PREFIX + tmux.key_for("next"))
     until(lambda: "All caught up" in lines_of(tmux.terminal)[-1])
     assert tmux.terminal.who_gets_keys() == "api"
 
@@ -222,7 +222,7 @@ def test_a_session_in_another_server_moves_nothing_and_can_be_attached(user, tmu
     [command] = re.findall(r"open in another terminal.*Run: claude-code-status (.*)", said)
     assert Terminal(user, user.binary, *command.split()).who_gets_keys() == "goal"
 
-    tmux.terminal.send(PREFIX + "G")
+    tmux.terminal.send(PREFIX + tmux.key_for("pick"))
     until(lambda: "type to filter" in text_of(tmux.terminal))
     tmux.terminal.send("goal\r")
     until(lambda: "Enter attaches to it here" in text_of(tmux.terminal))
@@ -238,15 +238,15 @@ def test_a_key_uses_the_link_of_the_running_watch(user, tmux):
     far = Tmux(server)
     session_in(server, far.new_window("api"), "blocked")
     until(lambda: status(tmux), "◉ api")
-    tmux.terminal.send(PREFIX + "g")
+    tmux.terminal.send(PREFIX + tmux.key_for("next"))
     until(lambda: "focus --attach" in lines_of(tmux.terminal)[-1])
     tmux("new-window", "-d", "ssh", "-t", "dev", f"tmux -S '{far.command[-1]}' attach")
     until(lambda: far("list-clients"))
     log_ins = server.log_ins()
-    press(tmux.terminal, "g", "api")
-    tmux.terminal.send(PREFIX + "Z")
+    press(tmux.terminal, tmux.key_for("next"), "api")
+    tmux.terminal.send(PREFIX + tmux.key_for("snooze"))
     until(lambda: [bool(row["snoozed_until"]) for row in server.rows()], [True])
-    press(tmux.terminal, "b", "start")
+    press(tmux.terminal, tmux.key_for("back"), "start")
     assert server.log_ins() == log_ins
 
 
@@ -257,9 +257,9 @@ def test_the_bar_of_the_session_that_loads_our_lines_stays_its_own(user):
     tmux("set", "-g", "status-right", "#{host} mine\\;")
     tmux("new-session", "-d", "-s", "managed")
     tmux("set", "-t", "managed", "status-right", "theirs")
-    tmux("send-keys", "-t", "managed:", f"tmux source-file {lines}; touch ~/done", "Enter")
-    until((user.home / "done").exists)
-    assert tmux("show", "-gv", "status-right") == "#{@claude_code_segment} #{host} mine;"
+    tmux("send-keys", "-t", "managed:", f"tmux source-file {lines}", "Enter")
+    until(lambda: status(tmux))
+    assert tmux("show", "-gv", "status-right") == "#{host} mine;"
     assert tmux("show", "-v", "-t", "managed", "status-right") == "theirs"
 
 
@@ -271,11 +271,11 @@ def test_the_lines_of_an_earlier_release_still_work(user, archive):
     tmux("select-window", "-t", tmux.new_window("start").pane)
     session_in(user, tmux.new_window("api"), "blocked")
     until(lambda: "◉ api" in lines_of(tmux.terminal)[-1])
-    press(tmux.terminal, "g", "api")
-    tmux.terminal.send(PREFIX + "Z")
+    press(tmux.terminal, tmux.key_for("next"), "api")
+    tmux.terminal.send(PREFIX + tmux.key_for("snooze"))
     until(lambda: "Snoozed api" in lines_of(tmux.terminal)[-1])
-    press(tmux.terminal, "b", "start")
-    tmux.terminal.send(PREFIX + "G")
+    press(tmux.terminal, tmux.key_for("back"), "start")
+    tmux.terminal.send(PREFIX + tmux.key_for("pick"))
     until(lambda: "type to filter" in text_of(tmux.terminal))
 
 
@@ -284,10 +284,10 @@ def test_keys_that_are_typed_during_a_slow_jump_reach_no_pane(user, tmux):
     session_in(user, inner.new_window("api"), "blocked")
     tmux("new-window", "-d", "env", "-u", "TMUX", *inner.command, "attach")
     tmux("select-window", "-t", tmux.new_window("start").pane)
-    until(lambda: inner("list-clients") and status(tmux), "◉ api")
+    until(lambda: inner("list-clients") and status(tmux), "◉ api ● 1")
     server = int(inner("display", "-p", "#{pid}"))
     os.kill(server, signal.SIGSTOP)
-    tmux.terminal.send(PREFIX + "g")
+    tmux.terminal.send(PREFIX + tmux.key_for("next"))
     until(lambda: "Jumping" in text_of(tmux.terminal))
     tmux.terminal.send("too soon\r")
     until(lambda: "too" in text_of(tmux.terminal))

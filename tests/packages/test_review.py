@@ -3,8 +3,11 @@
 import json
 from pathlib import Path
 
-# docs/testing.md gives the reason for each.
-ACCEPTED = {"EGO-A-005", "EGO-M-004"}
+# No listing on that site is planned, because it takes no binaries and the extension needs one.
+ACCEPTED = {
+    "EGO-A-005",  # The clipboard is used only for "Copy the Command", on a click, and the description says so.
+    "EGO-M-004",  # This shexli does not know Shell 51, which the tests run.
+}
 
 
 def test_shexli_finds_only_what_is_accepted(user):

@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import struct
 import termios
 import threading
@@ -61,6 +62,17 @@ class Tmux:
         self.terminal = Terminal(self.user, *self.command, "attach", "-t", session)
         until(lambda: len(self("list-clients").splitlines()), before + 1)
         return self
+
+    def load_our_lines(self):
+        """Returns once the last of the keys is bound, and the headline is kept."""
+        self.configuration = self.user.script("tmux.conf", self.user.run("init", "tmux").stdout)
+        self("source-file", self.configuration)
+        until(lambda: self("show-options", "-gqv", "@claude_code_status"), seconds=30)
+        return self
+
+    def key_for(self, command):
+        """Some versions of tmux have our usual keys."""
+        return re.search(rf"-T prefix +(\S+) +run-shell.*status {command}", self("list-keys"))[1]
 
     def start(self, verb, name, *options, folder=()):
         pane = self(verb, "-d", "-P", "-F", "#{pane_id}", *options, "env", OCCUPANT, name, *folder)

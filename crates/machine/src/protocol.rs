@@ -1,4 +1,4 @@
-//! The lines of a link: one JSON object each. This is an interface between releases, which docs/machines.md
+//! The lines of a link: one JSON object each. This is an interface between releases, which docs/architecture.md
 //! describes. A line of an unknown type and an unknown field are ignored, so either can be added.
 
 use serde::de::DeserializeOwned;

@@ -1,4 +1,4 @@
-//! A session that ended with something open, as JSON and D-Bus carry it. docs/interfaces.md describes each field.
+//! A session that ended with something open, as JSON and D-Bus carry it. docs/scripting.md describes each field.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! One session as JSON and D-Bus carry it. docs/interfaces.md describes each field.
+//! One session as JSON and D-Bus carry it. docs/scripting.md describes each field.
 //!
 //! This is a promise to other programs: fields may be added, and none may change or go.
 

@@ -1,4 +1,4 @@
-//! The board as JSON and D-Bus carry it. docs/interfaces.md describes each field.
+//! The board as JSON and D-Bus carry it. docs/scripting.md describes each field.
 //!
 //! These types are a promise to other programs: fields may be added, and none may change or go.
 

@@ -19,6 +19,7 @@ const KINDS: [(State, Option<Reason>); 5] = [
 fn report(key: &str, (state, reason): (State, Option<Reason>), since: i64, folder: &str) -> Report {
     Report {
         goes_when_seen: false,
+        is_self_reported: false,
         resume: None,
         key: key.to_owned(),
         id: "s".to_owned().try_into().unwrap(),

@@ -38,3 +38,9 @@ pub fn of(command: Process) -> Option<Process> {
     }
     outermost_shell
 }
+
+/// Returns the program that has started a copy of itself, with no terminal, to run a hook. Qwen Code does so after a failure.
+pub fn behind_helper(process: &Process) -> Option<Process> {
+    let parent = Process::find(process.parent).filter(|_| !process.has_terminal() && !is_a_shell(process))?;
+    (parent.binary_path() == process.binary_path()).then_some(parent)
+}

@@ -158,10 +158,14 @@ impl Record {
 /// `began` and `at` are the command's start, by the boot clock and by the wall clock.
 pub fn write(paths: &Paths, call: Call, began: Duration, at: Time) -> Result<()> {
     let own = Process::own().context("this process cannot be found in /proc")?;
+    let path_of = |process: &Process| records_folder(paths).join(process_record::file_name(process.id()));
     let process = match call.pid {
         Some(pid) => Process::find(pid).with_context(|| format!("there is no process {pid}"))?,
-        None => owner::of(own.clone())
-            .context("no process is left for the row to belong to. Name one with --pid")?,
+        None => {
+            let nearest =
+                owner::of(own.clone()).context("no process is left for the row. Name one with --pid")?;
+            owner::behind_helper(&nearest).filter(|program| path_of(program).exists()).unwrap_or(nearest)
+        }
     };
     let cwd = std::env::current_dir().ok().or_else(|| process.cwd()).unwrap_or_default();
     let message = call.message.filter(|_| !matches!(call.state, Word::Idle | Word::Working | Word::Clear));
@@ -193,7 +197,7 @@ pub fn write(paths: &Paths, call: Call, began: Duration, at: Time) -> Result<()>
         record.add(told.clone());
         Change::Write(record)
     };
-    let path = records_folder(paths).join(process_record::file_name(process.id()));
+    let path = path_of(&process);
     file::update(&path, file::LOCK_TIMEOUT, IfDamaged::Replace, add)
         .with_context(|| format!("cannot write {}", path.display()))?;
     ensure!(holder.is_none(), "process {} has a row already, as {}", process.pid, holder.unwrap_or_default());

@@ -1,4 +1,4 @@
-//! The helper's D-Bus interface. docs/interfaces.md describes the public members, which only ever grow.
+//! The helper's D-Bus interface. docs/scripting.md describes the public members, which only ever grow.
 //! `Revisions`, `Watching`, `UserActive` and the `Shell…` members are private to our extension.
 
 use std::collections::HashMap;

@@ -39,20 +39,35 @@ impl Config {
         named.unwrap_or("normal").to_lowercase()
     }
 
-    /// Returns those that hold in the resting mode. zellij reads only the first `keybinds` block.
+    /// zellij reads only the first `keybinds` block.
+    fn blocks(&self) -> &[KdlNode] {
+        self.document.get("keybinds").map(children).unwrap_or_default()
+    }
+
+    /// Returns the resting mode's own block, if that clears what the shared blocks have bound.
+    fn clearing_block(&self) -> Option<&KdlNode> {
+        let clears = |block: &KdlNode| {
+            block.get("clear-defaults").is_some_and(|entry| entry.value().as_bool() == Some(true))
+        };
+        self.blocks()
+            .iter()
+            .rfind(|block| block.name().value().eq_ignore_ascii_case(&self.resting_mode()) && clears(block))
+    }
+
+    /// Returns the bindings of the resting mode. A key that the user has unbound is meant for their programs, and so is taken too.
     pub fn bindings(&self) -> Vec<Binding> {
         let mode = self.resting_mode();
         let holds = |block: &&KdlNode| {
             let names_it = words(block).iter().any(|word| word.eq_ignore_ascii_case(&mode));
             match block.name().value() {
-                "shared" | "shared_except" => !names_it,
-                "shared_among" => names_it,
+                "shared" | "shared_except" => !names_it && self.clearing_block().is_none(),
+                "shared_among" => names_it && self.clearing_block().is_none(),
                 name => name.eq_ignore_ascii_case(&mode),
             }
         };
-        let blocks = self.document.get("keybinds").map(children).unwrap_or_default().iter().filter(holds);
+        let nodes = self.blocks().iter().filter(holds).flat_map(children).chain(self.blocks());
         let mut bindings = Vec::new();
-        for bind in blocks.flat_map(children).filter(|node| node.name().value() == "bind") {
+        for bind in nodes.filter(|node| matches!(node.name().value(), "bind" | "unbind")) {
             let command = children(bind).iter().flat_map(words).collect::<Vec<_>>().join(" ");
             let binding =
                 |key: &str| Binding { key: keys::spelled(key.split(' ')), command: command.clone() };
@@ -62,9 +77,13 @@ impl Config {
     }
 
     fn place(&self) -> Option<String> {
-        let start = self.document.get("keybinds")?.name().span().offset();
-        let line = 1 + config_files::text_of(&self.file).get(..start)?.matches('\n').count();
-        Some(format!("inside the `keybinds` block of {}, just below line {line}", self.file.display()))
+        let name = self.clearing_block().or(self.document.get("keybinds"))?.name();
+        let line = 1 + config_files::text_of(&self.file).get(..name.span().offset())?.matches('\n').count();
+        Some(format!(
+            "inside the `{}` block of {}, just below line {line}",
+            name.value(),
+            self.file.display()
+        ))
     }
 }
 
@@ -85,7 +104,9 @@ pub fn lines(paths: &Paths) -> Result<Lines> {
         let run = format!(r#"Run "sh" "-c" "{FIND_US} exec {NAME} {action} --in-place""#);
         format!(r#"bind "{key}" {{ {run} {{ in_place true; close_on_exit true; }}; }}"#)
     });
-    let block = format!("{modes} {{\n{}}}\n", textwrap::indent(&bound, "    "));
+    let is_for_one_mode = config.as_ref().is_some_and(|config| config.clearing_block().is_some());
+    let block =
+        if is_for_one_mode { bound } else { format!("{modes} {{\n{}}}\n", textwrap::indent(&bound, "    ")) };
     let block = textwrap::indent(&format!("// Claude Code Status\n{block}"), "    ");
     let place = config.as_ref().and_then(Config::place);
     let text = if place.is_some() { block } else { format!("keybinds {{\n{block}}}") };
