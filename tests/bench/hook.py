@@ -55,6 +55,11 @@ def peak_kb(command, given):
 
 compare("2 kB, nothing changes", "/bin/true", [payload("PostToolUse", 2000)], 500)
 compare("2 kB, each event writes", "/bin/true", [payload("PreToolUse", 2000), payload("PostToolUse", 2000)], 500)
+report = like_ours("claude-code-status report working --app bench")
+events = [payload(event, 2000) for event in ("PreToolUse", "PostToolUse")]
+pairs = [(launch(report, b""), launch(ours, event)) for event in events * 250]
+reports, hooks = map(statistics.median, zip(*pairs, strict=True))
+print(f"report against a hook that writes: {reports / hooks:.2f}×", flush=True)
 for megabytes in (1, 10):
     compare(f"{megabytes} MB", "cat >/dev/null", [payload("PostToolUse", megabytes * 10**6)], 40)
 for size in (2000, 10**6, 10**7):

@@ -4,10 +4,10 @@ import statistics
 import time
 
 from support import processes
-from support.desktop import BUTTON, UUID, Desktop
+from support.desktop import BUTTON, Desktop
 from support.multiplexers import Zellij, occupied
 from support.processes import until
-from support.terminals import Terminals
+from support.terminals import HELPER, Terminals
 from support.user import User
 
 
@@ -23,13 +23,12 @@ def panel():
     sessions = [user.session(f"p{index}", "busy") for index in range(15)]
     desktop.shows("busy", "p0", "+14")
     desktop.js(f"""
-        const {{_helper: helper}} = Main.extensionManager.lookup('{UUID}').stateObj;
         globalThis.costs = [];
-        helper.emit = (...signal) => {{
+        rig.wrap({HELPER}, 'emit', (emit, ...signal) => {{
             const began = GLib.get_monotonic_time();
-            Object.getPrototypeOf(helper).emit.apply(helper, signal);
+            emit(...signal);
             costs.push((GLib.get_monotonic_time() - began) / 1000);
-        }};
+        }});
         rig.descendants({BUTTON}).find(actor => actor.text === 'p0').connect('notify::text', () => (globalThis.drawn = Date.now()));""")
     waits = []
     for status in ["waiting", "busy"] * 50:

@@ -58,9 +58,9 @@ struct Codex {
     folder: PathBuf,
     mailbox: Mailbox<Message>,
     locks: Following,
-    /// By thread and holder.
+    /// The rollouts are keyed by their thread and the process that holds it.
     rollouts: BTreeMap<(SessionId, ProcessId), Following>,
-    /// With the daemon that it is for.
+    /// This is the client's task, with the daemon that it talks to.
     client: Option<(ProcessId, Task)>,
     connects_by: Option<Time>,
     has_answered: bool,

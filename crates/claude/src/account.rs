@@ -24,7 +24,8 @@ pub(crate) fn named_by(process: &Process) -> Option<PathBuf> {
     account.filter(|account| account.is_absolute())
 }
 
-/// Those two, the ones that `install` was given, and those of this user's running sessions.
+/// Returns the default and the current account, the ones that `install` was given, and those of this user's running
+/// sessions.
 pub fn all(paths: &Paths) -> BTreeSet<PathBuf> {
     let mut accounts = BTreeSet::from([default(paths), current(paths)]);
     accounts.extend(Receipt::read(paths).unwrap_or_default().accounts.into_keys());
@@ -32,7 +33,7 @@ pub fn all(paths: &Paths) -> BTreeSet<PathBuf> {
     accounts
 }
 
-/// `None` unless it runs outside any sandbox, and with this home folder.
+/// Returns `None` unless it runs outside any sandbox, and with this home folder.
 pub(crate) fn of_own_session(process: &Process, paths: &Paths) -> Option<PathBuf> {
     let is_this_users =
         process.is_trusted() && process.variable("HOME").is_some_and(|home| paths.is_home(home));

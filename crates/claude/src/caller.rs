@@ -64,7 +64,7 @@ pub fn is_claude(process: &Process) -> bool {
     }
 }
 
-/// Its installer keeps the binary as `claude/versions/<number>`.
+/// Claude Code's installer keeps the binary as `claude/versions/<number>`.
 pub(crate) fn is_native_claude(process: &Process) -> bool {
     let is_numbered = process.name.starts_with(|char: char| char.is_ascii_digit());
     matches!(process.name.as_str(), "claude" | "claude.exe" | ".claude-wrapped")

@@ -26,7 +26,7 @@ pub enum Sender {
     Unknown,
 }
 
-/// `None` for input that is not an event, and for an event that has no bearing on the state.
+/// Returns `None` for input that is not an event, and for an event that has no bearing on the state.
 /// `variable` looks up the hook's environment.
 pub fn read(input: impl BufRead, variable: impl Fn(&str) -> Option<String>) -> Option<Payload> {
     let json = read_object(input, &["tool_input", "background_tasks", "session_crons"])?;
@@ -148,7 +148,7 @@ fn tasks(list: &[Value]) -> Tasks {
     }
 }
 
-/// Whether a message is one that a running monitor sends. A task that has ended reports a status.
+/// Says whether a message is one that a running monitor sends. A task that has ended reports a status.
 pub(crate) fn is_monitor_event(message: &str) -> bool {
     let head = message.split("<event>").next().unwrap_or_default();
     head.starts_with("<task-notification>") && head.len() < message.len() && !head.contains("<status>")

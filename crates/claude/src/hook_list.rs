@@ -17,7 +17,7 @@ struct List {
     command: String,
     /// From toolbox and distrobox, a system package's binary is below `/run/host`.
     packaged_command: String,
-    /// In seconds.
+    /// The time-out is in seconds.
     timeout: u32,
     events: Vec<Event>,
 }
@@ -48,7 +48,7 @@ pub struct Hook {
     in_background: bool,
 }
 
-/// The same on every machine, wherever the binary is installed, and silent where it is not.
+/// Returns the hook's command, which is the same on every machine and is silent where the binary is missing.
 pub fn command() -> &'static str {
     &LIST.command
 }
@@ -64,7 +64,7 @@ impl Hook {
     }
 }
 
-/// Whether `command` runs our hook directly and does nothing else, as any release or a user might have
+/// Says whether `command` runs our hook directly and does nothing else, as any release or a user might have
 /// written it. One that goes through another program, such as `flatpak-spawn`, is the user's own.
 pub fn is_ours(command: &str) -> bool {
     let command = command.trim().trim_end_matches("|| true").trim_end().trim_end_matches("2>/dev/null");

@@ -63,7 +63,7 @@ pub fn is_record(path: &Path) -> bool {
     file::load::<Record>(path).is_ok_and(|record| path.ends_with(format!("{}.json", record.id)))
 }
 
-/// Whether it is the lock file of a record, with as much of that record as a killed hook had written.
+/// Says whether it is the lock file of a record, with as much of that record as a killed hook had written.
 pub fn is_draft(path: &Path) -> bool {
     let is_ours = |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(br#"{"version":1,"id":""#);
     path.to_string_lossy().ends_with(".json.lock") && file::read(path, file::MAX_BYTES).is_ok_and(is_ours)

@@ -69,7 +69,7 @@ pub fn parse(bytes: &[u8], pid: u32, account: &Path, written_at: Time) -> Result
     })
 }
 
-/// From `linux:<machine id>:pid:[4026531836]`.
+/// Reads the number from a domain such as `linux:<machine id>:pid:[4026531836]`.
 fn namespace(domain: &str) -> Option<u64> {
     domain.rsplit_once("pid:[")?.1.strip_suffix(']')?.parse().ok()
 }

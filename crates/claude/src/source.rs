@@ -45,11 +45,11 @@ pub struct ClaudeCode {
     _lists: [Following; 2],
     sandbox_finder: Following,
     state_folders: BTreeMap<PathBuf, Following>,
-    /// With the readers of each one's registry and teams.
+    /// Each account has one reader for its registry and one for its teams.
     accounts: BTreeMap<PathBuf, [Following; 2]>,
     /// The accounts that were found in sandboxes.
     sandboxes: BTreeSet<PathBuf>,
-    /// By account.
+    /// The teams are keyed by account.
     teams: BTreeMap<PathBuf, Vec<(SessionId, Team)>>,
     transcripts: Transcripts,
     sweeper: Sweeper,

@@ -10,14 +10,14 @@ use serde_json::ser::PrettyFormatter;
 /// An object or array, as byte ranges of the text.
 pub(crate) struct Container {
     pub range: Range<usize>,
-    /// For an object, each from its name to the end of its value.
+    /// In an object, an item runs from its name to the end of its value.
     pub items: Vec<Range<usize>>,
 }
 
 /// How a file is laid out.
 pub(crate) struct Style {
     newline: &'static str,
-    /// `None` for a file on one line.
+    /// This is `None` for a file on one line.
     indent: Option<String>,
 }
 

@@ -40,14 +40,14 @@ pub trait System {
 
     fn life(&self, process: ProcessId) -> Life;
 
-    /// Whether not finding this process is proof enough to delete its record.
+    /// Says whether not finding this process is proof enough to delete its record.
     fn can_prove_exit(&self, owner: &Owner) -> bool {
         owner.namespace == self.namespace() || self.namespace() == status_process::FIRST_PID_NAMESPACE
     }
 
     fn origin(&self, process: ProcessId) -> Origin;
 
-    /// `None` unless this is a Claude Code that is on its way to a session in a terminal.
+    /// Returns `None` unless this is a Claude Code that is on its way to a session in a terminal.
     fn start_of(&self, pid: u32) -> Option<Start>;
 
     /// What was cached for one round of changes no longer holds.
@@ -58,7 +58,7 @@ pub trait System {
 pub struct Start {
     pub process: ProcessId,
     pub cwd: String,
-    /// It has nothing to do but wait for a key.
+    /// The process has nothing to do but wait for a key.
     pub is_at_rest: bool,
 }
 
@@ -69,13 +69,13 @@ pub struct Origin {
     /// The session named by the variables that it inherited. That may have ended long ago.
     pub parent_pid: Option<u32>,
     pub parent_id: Option<SessionId>,
-    /// Set for a teammate: the session that leads its team.
+    /// A teammate has this, which is the session that leads its team.
     pub lead: Option<SessionId>,
-    /// Whether its binary is Claude Code's own.
+    /// The process's binary is Claude Code's own.
     pub is_claude: bool,
-    /// Set unless it is trusted: the folder that its paths must not lead out of.
+    /// The paths of a process that is not trusted must not lead out of this folder.
     pub sandbox_root: Option<PathBuf>,
-    /// Set if it is trusted: the account that its own variables name.
+    /// A trusted process names this account in its own variables.
     pub account: Option<PathBuf>,
 }
 
@@ -195,7 +195,7 @@ fn predates_this_boot(sighting: &Sighting) -> bool {
     sighting.entry.is_none() && sighting.registry.as_ref().is_some_and(is_older)
 }
 
-/// For an entry without `procStart`: the process with its pid, unless that began after the entry did.
+/// Serves an entry without `procStart`, by taking the process with its pid unless that began after the entry did.
 pub(crate) fn infer_start(registration: &Registration) -> Option<u64> {
     let is_ours = registration.namespace.is_none_or(|namespace| namespace == status_process::pid_namespace());
     let process = Process::find(registration.pid).filter(|_| is_ours)?;

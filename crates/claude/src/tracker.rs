@@ -23,7 +23,7 @@ pub struct Tracker<S> {
     settings: Settings,
     files: Files,
     starts: Starts,
-    /// By their leads.
+    /// The teams are keyed by their leads.
     teams: BTreeMap<SessionId, Team>,
     /// The live sessions.
     groups: BTreeMap<Group, Vec<TrackedProcess>>,
@@ -78,7 +78,7 @@ impl<S: System> Tracker<S> {
         self.groups.get(self.group_of_slot.get(slot)?)?.iter().find(|session| session.slot == slot)
     }
 
-    /// `None` for a record that is gone.
+    /// Returns `None` for a record that is gone.
     pub fn set_record(&mut self, path: &Path, record: Option<Record>) {
         let id = record.as_ref().map(|record| record.id.clone());
         for record in record.iter() {

@@ -39,7 +39,7 @@ pub fn usual_path(account: &Path, cwd: &str, id: &SessionId) -> PathBuf {
     projects_folder(account).join(cwd.encode_utf16().map(plain).collect::<String>()).join(file_name(id))
 }
 
-/// Whether any project of the account has it. Claude Code deletes a transcript after 30 days.
+/// Says whether any project of the account has it. Claude Code deletes a transcript after 30 days.
 pub fn exists(account: &Path, id: &SessionId) -> bool {
     let mut projects = std::fs::read_dir(projects_folder(account)).into_iter().flatten().flatten();
     projects.any(|project| project.path().join(file_name(id)).exists())

@@ -55,7 +55,7 @@ pub fn completions(shell: Shell) -> Vec<u8> {
     script
 }
 
-/// One page, with a section for each command.
+/// Returns one page, with a section for each command.
 fn man_page() -> io::Result<Vec<u8>> {
     let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();

@@ -37,7 +37,7 @@ pub struct Content {
 }
 
 pub enum Event {
-    /// With the action that was chosen.
+    /// The user has chosen this action.
     Clicked(String),
     MenuOpened,
 }
@@ -105,7 +105,7 @@ impl Item {
 }
 
 impl Tray {
-    /// `None` where one runs already.
+    /// Returns `None` where one runs already.
     pub async fn start(bus: &Connection, content: Content) -> Result<Option<Self>> {
         let (sender, events) = mpsc::unbounded_channel();
         let menu = Menu::start(bus, sender.clone()).await?;
@@ -139,7 +139,7 @@ impl Tray {
     }
 }
 
-/// With each watcher that comes, now or later.
+/// Registers with each watcher that comes, now or later.
 async fn stay_registered(bus: &Connection) -> Result<()> {
     let mut owners = DBusProxy::new(bus).await?.receive_name_owner_changed_with_args(&[(0, WATCHER)]).await?;
     let name = bus.unique_name().map(ToString::to_string).unwrap_or_default();

@@ -60,7 +60,7 @@ pub async fn owner_of(bus: &Connection, name: &str) -> Option<Process> {
     Process::find(proxy.get_connection_unix_process_id(name.try_into().ok()?).await.ok()?)
 }
 
-/// The same fields as in JSON. D-Bus has no null, so those are left out.
+/// Returns the same fields as JSON has. D-Bus has no null, so those are left out.
 pub(crate) fn fields_of(record: &impl Serialize) -> Fields {
     let Ok(serde_json::Value::Object(members)) = serde_json::to_value(record) else { return Fields::new() };
     let variant = |value| match value {

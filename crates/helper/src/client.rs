@@ -29,11 +29,11 @@ const REPLY_PATIENCE: Duration = Duration::from_secs(30);
 /// What a client is for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// It looks once, and starts nothing.
+    /// The command looks once, and starts nothing.
     OneLook,
-    /// It follows the board for a while, and starts nothing.
+    /// The command follows the board for a while, and starts nothing.
     Waiting,
-    /// It draws or jumps, and starts the helper if none runs.
+    /// The command draws or jumps, and starts the helper if none runs.
     FrontEnd,
 }
 
@@ -42,7 +42,7 @@ pub struct Client {
     paths: Paths,
     check: SetUpCheck,
     purpose: Purpose,
-    /// Set once the client has had to do without the helper, with the reason.
+    /// Once the client has had to do without the helper, this has its own core and the reason.
     own: Arc<OnceLock<(Arc<Core>, Absence)>>,
 }
 
@@ -125,7 +125,7 @@ impl Client {
         (greeted.hello.version == VERSION).then_some(greeted.helper)
     }
 
-    /// Whether this client has had to do without a helper that is stopped or hangs.
+    /// Says whether this client has had to do without a helper that is stopped or hangs.
     pub fn has_met_a_silent_helper(&self) -> bool {
         self.own.get().is_some_and(|(_, absence)| *absence == Absence::Silent)
     }

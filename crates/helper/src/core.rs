@@ -37,9 +37,9 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a core will run.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lifetime {
-    /// It is in a command that looks once, so it watches no file.
+    /// The core is in a command that looks once, so it watches no file.
     OneLook,
-    /// It is in a command that follows the board or jumps.
+    /// The core is in a command that follows the board or jumps.
     OneCommand,
     Resident,
     WithTheBus,
@@ -82,7 +82,7 @@ pub struct Core {
     /// So do changes to the kept files.
     write_order: tokio::sync::Mutex<()>,
     reopen_order: tokio::sync::Mutex<()>,
-    /// Each is the key of a session that was reopened, and why its agent did not start.
+    /// Each message is the key of a session that was reopened, and why its agent did not start.
     failed_starts: broadcast::Sender<(String, String)>,
     /// The desktop of the bus that this core serves, if it serves one.
     gnome: OnceLock<(Arc<dyn Desktop>, Arc<dyn UserActivity>)>,

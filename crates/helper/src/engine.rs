@@ -43,7 +43,7 @@ pub type SetUpCheck = fn(&Paths) -> Box<dyn Reader<Output = Vec<Finding>>>;
 #[derive(Default)]
 pub struct Options {
     pub watcher: Watcher,
-    /// With these, the engine lists other machines too, while their links are wanted.
+    /// Given links, the engine lists other machines too, while those are wanted.
     pub links: Option<Links>,
     pub check: Option<SetUpCheck>,
     /// The first board has the account that these variables name.
@@ -190,7 +190,7 @@ impl Engine {
         self.sources.iter().any(|source| source.is_connecting())
     }
 
-    /// From now on, these hold in place of the stored ones.
+    /// From now on, these settings hold in place of the stored ones.
     pub fn use_settings(&mut self, settings: Settings) {
         self.stored.ignores_settings = true;
         self.composer.set_settings(settings);

@@ -12,9 +12,9 @@ use tokio::io::unix::AsyncFd;
 /// Each path reports once. With mouse reports, for example, every movement of the pointer is a read of a terminal.
 #[derive(Default)]
 pub(crate) struct OneShotWatch {
-    /// `None` while there is nothing to watch, or no instance to spare.
+    /// This is `None` while there is nothing to watch, or no instance to spare.
     inotify: Option<AsyncFd<OwnedFd>>,
-    /// By watch.
+    /// The paths are keyed by their watches.
     paths: BTreeMap<i32, PathBuf>,
     used: BTreeSet<PathBuf>,
 }

@@ -18,7 +18,7 @@ pub const MAX_REQUEST_BYTES: u64 = 1024 * 1024;
 #[derive(Serialize, Deserialize)]
 pub struct Hello {
     pub version: String,
-    /// Such a helper ends with its bus, and makes way for no other.
+    /// A helper on a bus ends with that bus, and makes way for no other.
     pub is_on_a_bus: bool,
 }
 
@@ -104,7 +104,7 @@ pub enum Freshness {
 /// What kind of front end follows the board.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Follower {
-    /// It is there for a moment, as the picker is.
+    /// The front end is there for a moment, as the picker is.
     Passing,
     /// While it runs, the helper notices what the user reads on its desktop.
     Bar,
@@ -114,9 +114,9 @@ pub enum Follower {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Goal {
-    /// With the session's key.
+    /// The goal is the session with this key.
     Session(String),
-    /// With the user's word for a session, and the folder that the word names if there is one.
+    /// The goal is the session that the user's word means, with the folder that the word names if there is one.
     Named(String, Option<String>),
     /// The session that the panel names, or else the first.
     Headline,
@@ -138,9 +138,9 @@ pub struct StartingPoint {
 /// The kind of pane that zellij has opened for a key's command.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum OwnPane {
-    /// It is hidden before the jump.
+    /// The pane floats, and is hidden before the jump.
     Floating,
-    /// It has taken the place of the user's pane. The command is ended before the jump, and gets no answer.
+    /// The pane has taken the place of the user's own. The command is ended before the jump, and gets no answer.
     InPlace,
 }
 
@@ -204,6 +204,6 @@ pub enum Reopened {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub general: Vec<(String, String)>,
-    /// By key, also for the live sessions that have no row.
+    /// The evidence is listed by key, and also for the live sessions that have no row.
     pub sessions: Vec<(String, Vec<(String, String)>)>,
 }

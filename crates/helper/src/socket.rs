@@ -44,7 +44,7 @@ pub(crate) fn trusted_peer(stream: &UnixStream) -> Option<Process> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Absence {
     NotRunning,
-    /// It has been stopped, or it hangs.
+    /// The helper has been stopped, or it hangs.
     Silent,
     /// A stranger has the socket's name, or the helper is of another release.
     Unusable,

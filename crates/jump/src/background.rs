@@ -21,7 +21,7 @@ pub(crate) fn viewer(attach: &Attach) -> Option<Process> {
     })
 }
 
-/// `None` for a session in a sandbox.
+/// Returns `None` for a session in a sandbox.
 pub(crate) fn command(attach: &Attach, session: &Process) -> Option<Vec<OsString>> {
     let own_program = session.named_program()?;
     let names: Vec<_> = attach.variables.iter().map(String::as_str).collect();

@@ -73,7 +73,7 @@ pub trait UserActivity: Send + Sync {
         None
     }
 
-    /// Whether every input is heard. If not, a long idle time does not prove that the chair is empty.
+    /// Says whether every input is heard. If not, a long idle time does not prove that the chair is empty.
     fn hears_all_input(&self) -> bool {
         true
     }
@@ -103,7 +103,7 @@ pub trait GnomeShell: Sync {
 /// Something that the desktop has begun to watch for.
 #[async_trait]
 pub trait Watch<T>: Send + Sync {
-    /// `None` if it has not happened within `patience`.
+    /// Returns `None` if it has not happened within `patience`.
     async fn wait(&self, patience: Duration) -> Result<Option<T>>;
 }
 

@@ -22,7 +22,7 @@ const MAX_ANSWER: u64 = 1024;
 /// An editor can take longer than a terminal to show a new title.
 const TITLE_PATIENCE: Duration = Duration::from_millis(1500);
 
-/// Only this user can enter it. The companion has the same rule for its name.
+/// Returns a folder that only this user can enter. The companion has the same rule for its name.
 fn socket_folder(desktop: &dyn Desktop) -> Option<PathBuf> {
     Some(desktop.runtime_folder()?.join("claude-code-status-editor"))
 }
@@ -56,7 +56,7 @@ impl Companion {
     }
 }
 
-/// Whether a companion took the jump on.
+/// Says whether a companion took the jump on.
 pub(crate) async fn show(
     process: &Process,
     chat: Option<&str>,

@@ -8,7 +8,7 @@ use tokio::process::Command;
 use crate::layer::pane_around;
 use crate::{Trail, background};
 
-/// Whether [`attach_here`] has a command for it.
+/// Says whether [`attach_here`] has a command for it.
 pub fn can_attach(target: &Target) -> bool {
     let pane = Process::find(target.process.pid).and_then(|process| pane_around(&process));
     target.attach.is_some() || pane.is_some_and(|pane| pane.layer.can_be_attached())

@@ -48,7 +48,7 @@ impl Viewer {
         self.outermost()?.pty()
     }
 
-    /// Whether its terminal is one that sshd made, with nothing in between that could hide it.
+    /// Says whether its terminal is one that sshd made, with nothing in between that could hide it.
     pub fn is_plain_log_in(&self) -> bool {
         let lineage: Vec<_> = self.process.clone().lineage().collect();
         let sshd = lineage.iter().position(terminal::is_sshd);
@@ -107,7 +107,7 @@ pub fn may_hold_a_terminal(window: &Window) -> bool {
     Process::find(window.pid).is_some_and(|owner| terminal::is_known(&owner) || owner.pty_masters() > 0)
 }
 
-/// Whether the focused one of these `windows` shows the viewer's session. A title is written to a tab that
+/// Says whether the focused one of these `windows` shows the viewer's session. A title is written to a tab that
 /// may be in the background, where its label would flicker, only if `may_flicker` agrees.
 pub async fn has_keyboard(
     viewer: &Viewer,

@@ -6,7 +6,7 @@ use strum::{Display, EnumString, VariantArray};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
-    /// From the inside out. Empty where nothing moved.
+    /// The steps are listed from the inside out. The list is empty where nothing moved.
     pub reached: Vec<Reached>,
     /// The innermost step that could not be done.
     pub shortfall: Option<Shortfall>,
@@ -14,7 +14,7 @@ pub struct Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reached {
-    /// With a layer's words for it, such as `tmux pane`.
+    /// This has a layer's words for its pane, such as `tmux pane`.
     Pane(&'static str),
     Tab,
     Window,
@@ -34,7 +34,7 @@ impl Reached {
     }
 }
 
-/// Its word is in the D-Bus answer, and the extension finds its translation by that.
+/// A shortfall's word is in the D-Bus answer, and the extension finds its translation by that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Shortfall {
@@ -102,7 +102,7 @@ impl Outcome {
         Self { reached: Vec::new(), shortfall: Some(shortfall) }
     }
 
-    /// Whether the keyboard is now in the session's pane.
+    /// Says whether the keyboard is now in the session's pane.
     pub fn has_landed(&self) -> bool {
         !self.reached.is_empty() && self.shortfall.is_none()
     }

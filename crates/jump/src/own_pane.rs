@@ -23,7 +23,7 @@ pub async fn close_pane_of(command: &Process) -> Result<()> {
     pane.layer.close(&pane).await
 }
 
-/// Whether one server has the panes of both processes.
+/// Says whether one server has the panes of both processes.
 pub fn is_in_one_multiplexer(one: &Process, other: ProcessId) -> bool {
     let Some(server) = pane_around(one).map(|pane| pane.server.pid) else { return false };
     Process::with_id(other).is_some_and(|other| other.lineage().any(|ancestor| ancestor.pid == server))

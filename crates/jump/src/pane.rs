@@ -15,7 +15,7 @@ use crate::{Shortfall, Trail};
 pub(crate) trait Layer: Sync {
     fn host(&self) -> Host;
 
-    /// Such as `tmux pane`. `None` where it has only the one.
+    /// Returns words such as `tmux pane`. It gives `None` where it has only the one.
     fn pane_name(&self) -> Option<&'static str>;
 
     fn is_server(&self, process: &Process) -> bool;
@@ -28,7 +28,7 @@ pub(crate) trait Layer: Sync {
     /// The processes that are attached and can type, whichever pane they show.
     async fn attached_clients(&self, pane: &Pane) -> Result<Vec<Process>>;
 
-    /// Whether [`attach_command`](Self::attach_command) has a command.
+    /// Says whether [`attach_command`](Self::attach_command) has a command.
     fn can_be_attached(&self) -> bool {
         false
     }
@@ -38,7 +38,7 @@ pub(crate) trait Layer: Sync {
         Ok(None)
     }
 
-    /// For each pane, every attached client, and whether its keys go to that pane now.
+    /// Returns every attached client for each pane, and whether its keys go to that pane now.
     async fn clients_showing(&self, panes: &[Pane]) -> Result<Vec<Vec<(Process, Shown)>>>;
 
     /// Notes in `trail` where the client was, and then switches it.
@@ -81,7 +81,7 @@ pub(crate) trait Layer: Sync {
 pub(crate) struct Pane {
     pub layer: &'static dyn Layer,
     pub server: Process,
-    /// From the server's own child down to the process.
+    /// These run from the server's own child down to the process.
     pub processes: Vec<Process>,
     /// The pid of the client to switch, where the user is known to be at one.
     pub users_client: Option<u32>,
@@ -96,18 +96,18 @@ pub(crate) enum Switched {
 /// What a layer says of some of its panes.
 #[derive(Default)]
 pub(crate) struct Tabs {
-    /// In the order of the panes asked about.
+    /// The names are in the order of the panes that were asked about.
     pub names: Vec<Option<String>>,
     pub detached: bool,
 }
 
 impl Pane {
-    /// As the server set it, before a shell or a wrapper could change it.
+    /// Returns a variable as the server set it, before a shell or a wrapper could change it.
     pub fn variable(&self, name: &str) -> Option<String> {
         self.processes.iter().find_map(|process| process.variable(name))?.into_string().ok()
     }
 
-    /// The same for a path or a socket, which a process in a sandbox must not choose.
+    /// Returns a variable that names a path or a socket, which a process in a sandbox must not choose.
     pub fn trusted_variable(&self, name: &str) -> Option<String> {
         let mut trusted = self.processes.iter().take_while(|process| process.is_trusted());
         trusted.find_map(|process| process.variable(name))?.into_string().ok()

@@ -14,9 +14,9 @@ use crate::pane::{Pane, Switched};
 use crate::terminal::{TITLES, TerminalTab};
 use crate::{Desktop, NoDesktop, Outcome, Reached, Shortfall, Trail, background, editor};
 
-/// For a new terminal to start, and run its command.
+/// A new terminal gets this long to start and to run its command.
 pub const NEW_TERMINAL_PATIENCE: Duration = Duration::from_secs(8);
-/// For its window to show after that.
+/// Its window then gets this long to show.
 const NEW_WINDOW_PATIENCE: Duration = Duration::from_secs(4);
 
 struct Route<'a> {
@@ -26,7 +26,7 @@ struct Route<'a> {
     outcome: Outcome,
 }
 
-/// Without a desktop, it switches panes and raises no window.
+/// Without a desktop, a jump switches panes and raises no window.
 pub async fn jump(
     target: &Target,
     settings: &Settings,

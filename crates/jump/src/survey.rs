@@ -97,7 +97,7 @@ pub fn reach_of(target: &Target, host: Option<&Host>) -> &'static str {
     }
 }
 
-/// Whether the session is in a multiplexer that no command can reach any more. Gives that server's pid.
+/// Says whether the session is in a multiplexer that no command can reach any more. Gives that server's pid.
 pub fn server_without_socket(target: &Target) -> Option<u32> {
     let pane = pane_around(&Process::with_id(target.process)?)?;
     (pane.server.is_trusted() && pane.has_lost_its_socket()).then_some(pane.server.pid)

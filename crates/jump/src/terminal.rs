@@ -129,14 +129,14 @@ impl<'a> TerminalTab<'a> {
         (!tab.windows.is_empty()).then_some(Self { tab, kind, has_unknown_layer })
     }
 
-    /// Whether the terminal's one window can show nothing but this tab.
+    /// Says whether the terminal's one window can show nothing but this tab.
     fn is_alone(&self) -> bool {
         let Tab { terminal, windows, .. } = &self.tab;
         windows.len() == 1
             && (!self.kind.has_tabs || self.kind.title != Title::Nothing && terminal.pty_masters() == 1)
     }
 
-    /// Whether `window` shows the tab. Only with `may_flicker` is a title written to what may be a background tab.
+    /// Says whether `window` shows the tab. Only with `may_flicker` is a title written to what may be a background tab.
     pub async fn is_shown_in(&self, window: &Window, may_flicker: impl FnOnce() -> bool) -> Result<Shown> {
         let pty = self.tab.pty.as_ref().filter(|_| self.kind.title == Title::FrontTab);
         let pty = match pty {

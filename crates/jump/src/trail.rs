@@ -29,7 +29,7 @@ pub(crate) struct Notes {
     pub window: Option<(u64, u32)>,
     pub scene: Scene,
     pub steps: Vec<Step>,
-    /// Each of these keeps the steps that were taken there.
+    /// Each of these machines keeps the steps that were taken there.
     pub machines: BTreeSet<String>,
 }
 
@@ -46,7 +46,7 @@ impl Notes {
     }
 }
 
-/// Its clones share their notes.
+/// The clones of a trail share their notes.
 #[derive(Clone, Default)]
 pub struct Trail {
     notes: Arc<Mutex<Notes>>,

@@ -40,7 +40,7 @@ impl WayBack {
         self.0.notes().steps.clone()
     }
 
-    /// Whether the window, the tab or the pane in which the round began has been closed.
+    /// Says whether the window, the tab or the pane in which the round began has been closed.
     pub async fn is_gone(&self, desktop: Option<&dyn Desktop>) -> bool {
         if let Some((desktop, (id, _))) = desktop.zip(self.window())
             && desktop.windows().await.is_ok_and(|windows| windows.iter().all(|window| window.id != id))

@@ -153,7 +153,7 @@ impl Cause {
         FailedTry { kind: self.kind, text: self.text.clone(), at }
     }
 
-    /// For a machine that is not stored, so that nothing tries it again and its name alone means nothing.
+    /// Describes the cause for a machine that is not stored, where nothing tries again and its name alone means nothing.
     pub(crate) fn with_fix_before_adding(&self, name: &str, machine: &Machine) -> String {
         const AGAIN: &str = "the same command again";
         let fix = match self.kind {

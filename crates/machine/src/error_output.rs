@@ -69,7 +69,7 @@ impl Drop for ErrorOutput {
 pub(crate) struct Said(pub String);
 
 impl Said {
-    /// Without ssh's notes on its progress.
+    /// Returns the lines without ssh's notes on its progress.
     pub fn complaints(&self) -> impl DoubleEndedIterator<Item = &str> {
         let notes = ["debug", "OpenSSH_", "Authenticated to", "Transferred:", "Bytes per second"];
         let lines = self.0.lines().map(str::trim);

@@ -23,7 +23,7 @@ const HEIGHT_INTERVAL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub struct Far {
-    /// By key.
+    /// The sessions are keyed by their keys.
     sent: BTreeMap<String, Arc<Session>>,
     left_out: u32,
     pub next_send_at: Option<Instant>,

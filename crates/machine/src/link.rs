@@ -27,7 +27,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// What a link tells its source. The times in an entry are by our clock, apart from `episode`.
 pub(crate) enum Event {
-    /// All its sessions.
+    /// The link is up, and these are all the machine's sessions.
     Connected(Vec<Entry>),
     Changed(Box<Entry>),
     Gone(String),
@@ -44,12 +44,12 @@ pub(crate) enum LinkCommand {
 /// The way to each machine's link, for a jump, a look or a mark.
 #[derive(Clone, Default)]
 pub struct Links {
-    /// By machine.
+    /// The handles are keyed by machine.
     pub(crate) handles: Arc<Mutex<HashMap<String, mpsc::UnboundedSender<LinkCommand>>>>,
     pub(crate) ssh_agents: SshAgents,
-    /// By machine. Each is the latest try that the user asked for.
+    /// The tries are keyed by machine. Each is the latest try that the user asked for.
     pub(crate) asked_tries: watch::Sender<HashMap<String, AskedTry>>,
-    /// By machine and log-in there.
+    /// The pairings are keyed by machine and by the log-in there.
     pub(crate) pairings: Arc<Mutex<HashMap<(String, ProcessId), Pairing>>>,
     pub(crate) pairing_turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -104,7 +104,7 @@ pub(crate) struct Link {
     pub epoch: Instant,
     /// The user has just asked for a connection. That covers one try.
     pub is_asked_for: bool,
-    /// Its route has turned out to have a proxy that could cost the user something.
+    /// The route has turned out to have a proxy that could cost the user something.
     pub needs_log_in: bool,
 }
 

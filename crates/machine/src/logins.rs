@@ -14,7 +14,7 @@ use crate::proxy::program_name;
 /// ssh's options that take a value.
 const WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
 
-/// Each `ssh` whose input is its terminal.
+/// Returns each `ssh` whose input is its terminal.
 pub(crate) fn all() -> Vec<Process> {
     let is_log_in = |process: &Process| {
         process.name == "ssh" && process.is_trusted() && process.reads_single_keys() == Some(true)
@@ -50,7 +50,7 @@ pub(crate) fn latest_to(name: &str, command: &[String]) -> Option<Time> {
     log_ins.map(|process| clock::booted_at() + process.start_ms() as i64).max()
 }
 
-/// Without the scheme, the user and the port.
+/// Returns a destination without its scheme, user and port.
 fn host_in(destination: &str) -> &str {
     let in_address = destination.strip_prefix("ssh://").and_then(|rest| rest.rsplit_once(':'));
     let with_user = in_address.map_or(destination.trim_start_matches("ssh://"), |(host, _port)| host);
@@ -63,7 +63,7 @@ struct Destination {
     host: String,
     user: Option<String>,
     port: Option<String>,
-    /// It has options that a name alone would not repeat.
+    /// The log-in has options that a name alone would not repeat.
     has_own_route: bool,
 }
 
@@ -100,7 +100,7 @@ impl Destination {
     }
 }
 
-/// In pixels.
+/// Returns a terminal's height in pixels.
 pub(crate) fn height_of(pty: &Path) -> u16 {
     terminal::open(pty).and_then(|opened| tcgetwinsize(opened).ok()).map_or(0, |size| size.ws_ypixel)
 }

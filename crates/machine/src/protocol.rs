@@ -11,7 +11,7 @@ use status_model::{
 };
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-/// It changes only when older releases can no longer follow.
+/// This number changes only when older releases can no longer follow.
 pub const VERSION: u32 = 2;
 pub const MAX_LINE_BYTES: u64 = 64 * 1024;
 pub const MAX_SESSIONS: usize = 256;
@@ -50,13 +50,13 @@ pub enum FromFar {
 pub struct Entry {
     pub row: Row,
     pub project: Line,
-    /// Of its process, in clock ticks since boot.
+    /// This is the start of the session's process, in clock ticks since boot.
     pub start: Option<u64>,
     pub why: Line,
     pub need: Option<Need>,
     #[serde(default)]
     pub marks: EpisodeMarks,
-    /// Of `marks` as that machine has them, by its own clock. The near end works it out.
+    /// This is the revision of `marks` as that machine has them, by its own clock. The near end works it out.
     pub revision: Option<Digest>,
 }
 
@@ -129,7 +129,7 @@ impl Answer {
 pub struct LogIn {
     /// The outermost on it.
     pub process: ProcessId,
-    /// In pixels.
+    /// The height is in pixels.
     pub height: u16,
 }
 

@@ -12,14 +12,14 @@ use tokio::process::Command;
 
 /// On stderr, this tells the link why its ssh has failed.
 pub(crate) const HELD_BACK: &str = "claude-code-status: this proxy waits for the user";
-/// For an ssh that others start on our behalf. It may use a shared connection of the user's, and never
+/// These options are for an ssh that others start on our behalf. It may use a shared connection of the user's, and never
 /// becomes one: that would end with the link. It asks nothing, and says why it fails.
 pub(crate) const NESTED_OPTIONS: &str =
     "-o ControlMaster=no -o ControlPersist=no -o BatchMode=yes -o LogLevel=DEBUG";
 
 /// Holds the user's own `SHELL`.
 const USERS_SHELL: &str = "CLAUDE_CODE_STATUS_SHELL";
-/// Set where any proxy may run.
+/// This variable is set where any proxy may run.
 const MAY_RUN: &str = "CLAUDE_CODE_STATUS_MAY_RUN_PROXY";
 
 /// These start a stopped machine, or open a browser when their log-in has expired.
@@ -45,7 +45,7 @@ const COSTLY_PROGRAMS: [&str; 19] = [
     "tsh",
 ];
 
-/// Whether a command line names such a program, also inside a script that it passes to a shell.
+/// Says whether a command line names such a program, also inside a script that it passes to a shell.
 pub(crate) fn names_a_costly_program(line: &str) -> bool {
     let words = line.split(|char: char| char.is_whitespace() || "\"'`;&|()".contains(char));
     words.map(program_name).any(|name| COSTLY_PROGRAMS.contains(&name))
@@ -65,7 +65,7 @@ pub(crate) fn supervise(ssh: &mut Command, may_run_any: bool) {
     }
 }
 
-/// `None` unless a link's ssh has started this program as its shell.
+/// Returns `None` unless a link's ssh has started this program as its shell.
 pub fn act_as_shell() -> Option<ExitCode> {
     let users_shell = env::var_os(USERS_SHELL)?;
     let mut arguments = env::args_os().skip(1);

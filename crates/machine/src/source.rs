@@ -26,13 +26,13 @@ enum Message {
     List(Machines),
     Heard(Heard),
     Outbox(Outbox),
-    /// With the machine's name, and the `asked_at` that its link was made for.
+    /// An event comes with its machine's name, and the `asked_at` that its link was made for.
     Event(String, Time, Event),
 }
 
 #[derive(Default)]
 struct Known {
-    /// By their keys there.
+    /// The entries are keyed by their keys on that machine.
     entries: BTreeMap<String, Entry>,
     outage: Option<Outage>,
     is_crowded: bool,
@@ -44,10 +44,10 @@ pub struct MachineSource {
     _readers: [Following; 3],
     list: Machines,
     has_list: bool,
-    /// Those that the user has asked for while we ran. An earlier wish may be days old.
+    /// The user has asked for these machines while we ran. An earlier wish may be days old.
     asked_for: BTreeSet<String>,
     settings: watch::Sender<Settings>,
-    /// Those that have been heard of, by name.
+    /// These are the machines that have been heard of, by name.
     known: BTreeMap<String, Known>,
     missed: Missed,
     outages: Vec<Outage>,

@@ -110,7 +110,7 @@ pub fn check_command(words: &[String]) -> Result<()> {
 /// What one connection may use on its way.
 #[derive(Clone)]
 pub(crate) struct Means {
-    /// Without this, ssh runs no proxy but ssh.
+    /// Unless this is true, ssh runs no proxy but ssh.
     pub may_run_any_proxy: bool,
     pub ssh_agent: Option<PathBuf>,
 }

@@ -4,7 +4,7 @@ use crate::attention::assess;
 use crate::{EpisodeMarks, Reason, Report, Settings, State, Time, Verdict, Witness};
 
 pub(crate) struct Aged {
-    /// `None` once a session whose process cannot be seen has been silent for too long.
+    /// This is `None` once a session whose process cannot be seen has been silent for too long.
     pub verdict: Option<Verdict>,
     /// When time alone will change it.
     pub changes_at: Option<Time>,

@@ -26,7 +26,7 @@ pub struct Session {
     pub why: Cow<'static, str>,
 }
 
-/// One need of the user: a session's key, and its row's `episode`.
+/// An episode is one need of the user: a session's key, and its row's `episode`.
 pub type Episode = (String, Time);
 
 impl Session {
@@ -60,20 +60,21 @@ impl Session {
         (self.key.clone(), self.episode.0)
     }
 
-    /// Whether `name` can follow `MACHINE:`.
+    /// Says whether `name` can follow `MACHINE:`.
     fn goes_by(&self, name: &str) -> bool {
         let without_additions = self.name.split(" (").next();
         let names = [Some(&*self.name), without_additions, Some(&*self.project.name), self.title.as_deref()];
         names.contains(&Some(name)) || !name.is_empty() && self.id.as_str().starts_with(name)
     }
 
-    /// Also after a move to the background, and when another name for its machine has come to report it.
+    /// Says whether this is the earlier session, also after a move to the background or under another name for its
+    /// machine.
     pub fn continues(&self, earlier: &Self) -> bool {
         let identity = |session: &Self| Some((session.id.clone(), session.remote.as_ref()?.start?));
         self.has_had_key(&earlier.key) || identity(self).is_some() && identity(self) == identity(earlier)
     }
 
-    /// Also true for the key that it had before it moved to the background.
+    /// The key that a session had before it moved to the background counts too.
     pub fn has_had_key(&self, key: &str) -> bool {
         self.key == key || self.former_key.as_deref() == Some(key)
     }
@@ -224,7 +225,7 @@ impl Board {
         rules.into_iter().map(matching).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
 
-    /// As [`candidates`](Self::candidates), but a folder counts only where the word means nothing else.
+    /// Works as [`candidates`](Self::candidates) does, but a folder counts only where the word means nothing else.
     pub fn named(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
         let found = self.candidates(word, None);
         if found.is_empty() { self.candidates(word, folder) } else { found }

@@ -16,7 +16,7 @@ pub struct CutOff {
     pub ended_at: Timestamp,
     pub state: State,
     pub reason: Option<Reason>,
-    /// It was at work, at a prompt or unread.
+    /// The session was at work, at a prompt or unread.
     pub was_open: bool,
     pub attention: Attention,
     /// Why we would not start it, as the end of a sentence.
@@ -33,7 +33,7 @@ impl CutOff {
         if settings.hide_details { &self.discreet_name } else { &self.name }
     }
 
-    /// Whether "Reopen All" takes it.
+    /// Says whether "Reopen All" takes it.
     pub fn needs_no_word(&self) -> bool {
         self.obstacle.is_none() && !self.may_start_work
     }

@@ -24,12 +24,12 @@ impl Line {
         Self(clean(text)).shortened(MAX_CHARS)
     }
 
-    /// `None` where nothing visible is left.
+    /// Returns `None` where nothing visible is left.
     pub fn visible(text: &str) -> Option<Self> {
         Some(Self::new(text)).filter(|line| !line.is_empty())
     }
 
-    /// The same, but long text loses its middle. The end of a command or a path matters as much as its start.
+    /// Makes a line in which long text loses its middle. The end of a command or a path matters as much as its start.
     pub fn with_both_ends(text: &str) -> Option<Self> {
         let mut chars: Vec<char> = clean(text).chars().collect();
         if chars.len() > MAX_CHARS {
@@ -48,7 +48,7 @@ impl Line {
         Self(self.chars().take(max_chars - 1).chain(['…']).collect())
     }
 
-    /// The same for any two lines that a reader could not tell apart by their joiners.
+    /// Returns a text that is equal for any two lines which differ only by joiners that a reader cannot see.
     pub fn appearance(&self) -> String {
         self.replace(is_joiner, "")
     }

@@ -27,7 +27,7 @@ pub enum Action {
     BringBack,
 }
 
-/// All that has been done to one episode.
+/// This is all that has been done to one episode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct EpisodeMarks {
@@ -35,7 +35,7 @@ pub struct EpisodeMarks {
     /// This outweighs having ended the turn oneself.
     pub is_marked_unseen: bool,
     pub dismissed_at: Option<Time>,
-    /// It stays when that time has passed, because only a later look counts as seen.
+    /// The time stays here when it has passed, because only a later look counts as seen.
     pub snoozed_until: Option<Time>,
 }
 
@@ -51,7 +51,7 @@ impl EpisodeMarks {
         }
     }
 
-    /// By a clock that is this many milliseconds ahead.
+    /// Returns the marks by a clock that is this many milliseconds ahead.
     pub fn shifted(self, millis: i64) -> Self {
         let [seen_at, dismissed_at, snoozed_until] =
             [self.seen_at, self.dismissed_at, self.snoozed_until].map(|time| Some(time? + millis));

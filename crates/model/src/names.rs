@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Line, Session};
 
-/// In a name with additions, the most that the name itself or one addition may take. The panel is narrow.
+/// In a name with additions, this is the most that the name itself or one addition may take. The panel is narrow.
 const MAX_PART_CHARS: usize = 22;
 
 /// A name that is no longer than this is its own label.

@@ -57,7 +57,7 @@ impl Outage {
         format!("{}. {}", self.cause.trim_end_matches('.'), self.fix)
     }
 
-    /// Whether it shows in a panel or a bar itself.
+    /// Says whether it shows in a panel or a bar itself.
     pub fn calls(&self) -> bool {
         self.is_missed() && self.is_overdue
     }
@@ -78,7 +78,7 @@ impl fmt::Display for Outage {
 /// The sessions of one machine that the user must not lose sight of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
-    /// With those that are snoozed, since they will call again.
+    /// Snoozed sessions count too, since they will call again.
     pub wanting: u32,
     pub busy: u32,
 }

@@ -43,7 +43,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// As one English phrase.
+    /// Returns the place as one English phrase.
     pub fn text(&self, machine: Option<&Line>) -> Option<Line> {
         let host = self.host.as_ref().filter(|host| machine.is_none() || **host != Host::Ssh);
         let inside = host.map(|host| match (host, &self.tab) {

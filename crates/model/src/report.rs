@@ -15,11 +15,11 @@ pub struct Update {
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
     Report(Box<Report>),
-    /// It has no row. That may be a blip, so it waits to be confirmed.
+    /// The session has no row. That may be a blip, so it waits to be confirmed.
     Hidden,
     /// The session with this key has no row here, because it is moving to another process.
     Moved(String),
-    /// Its process is gone. The row goes at once.
+    /// The session's process is gone. The row goes at once.
     Ended,
 }
 
@@ -38,17 +38,17 @@ pub struct Report {
     pub name: Option<Line>,
     pub title: Option<Line>,
     pub cwd: String,
-    /// `None` where its process cannot be seen from here.
+    /// This is `None` where its process cannot be seen from here.
     pub target: Option<Target>,
     pub is_in_container: bool,
     /// The key that it had before it moved to this process, or before its first message.
     pub former_key: Option<String>,
-    /// Set where another session's tool may have started it.
+    /// This is set where another session's tool may have started the session.
     pub starter: Option<Starter>,
     pub remote: Option<Remote>,
     /// This is set for a session that a person has sent a message to, and that can be opened again.
     pub resume: Option<Resume>,
-    /// Nothing else would end its row, so that goes once it has nothing for the user.
+    /// Nothing else would end the row, so it goes once it has nothing for the user.
     pub goes_when_seen: bool,
     /// A program has told it with `report`, so it never bears on an agent's session.
     pub is_self_reported: bool,
@@ -59,18 +59,18 @@ pub struct Report {
 pub struct Resume {
     /// The first word is a program on `PATH`. All are plain words.
     pub words: Vec<String>,
-    /// With `None`, it is the folder of the session's process.
+    /// With `None`, the session is reopened in the folder of its process.
     pub folder: Option<String>,
     /// The variables that choose its account.
     pub variables: &'static [&'static str],
     /// The flags and variables that limit it, and that resuming loses.
     pub limits: &'static [&'static str],
-    /// It is known from more than a file that a sandbox can write.
+    /// The session is known from more than a file that a sandbox can write.
     pub is_vouched_for: bool,
     pub may_start_work: bool,
-    /// Its source tells when the user quits it.
+    /// The source tells when the user quits the session.
     pub tells_of_quitting: bool,
-    /// Its turn goes on without its terminal, and has a row again after at most this many milliseconds.
+    /// The turn goes on without its terminal, and has a row again after at most this many milliseconds.
     pub returns_within: i64,
 }
 
@@ -91,11 +91,11 @@ pub struct Quit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remote {
     pub machine: Line,
-    /// Whether the machine is reached by plain ssh, so that a terminal can log in there too.
+    /// The machine is reached by plain ssh, so that a terminal can log in there too.
     pub is_ssh: bool,
-    /// Its key there.
+    /// This is the session's key on that machine.
     pub key: String,
-    /// Its process's start time, which is the same by every route to it.
+    /// This is the start time of the session's process, which is the same by every route to it.
     pub start: Option<u64>,
     pub project: Line,
     /// Releases before 0.4.0 send none.
@@ -110,7 +110,7 @@ pub struct Remote {
 }
 
 impl Report {
-    /// With nothing known beyond the verdict.
+    /// Makes a report in which nothing is known beyond the verdict.
     pub fn new(key: String, id: SessionId, agent: &str, verdict: Verdict) -> Self {
         Self {
             key,
@@ -133,7 +133,7 @@ impl Report {
         }
     }
 
-    /// Whether its process shows another conversation in front of it.
+    /// Says whether its process shows another conversation in front of it.
     pub(crate) fn is_behind(&self) -> bool {
         self.target.as_ref().is_some_and(|target| target.shown == Shown::No)
     }
@@ -149,7 +149,7 @@ impl Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProcessId {
     pub pid: u32,
-    /// In clock ticks since boot.
+    /// The start is in clock ticks since boot.
     pub start: u64,
 }
 
@@ -157,7 +157,7 @@ pub struct ProcessId {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Starter {
     pub ancestors: Vec<ProcessId>,
-    /// Those that its variables name. A tool that a shared daemon runs has no other tie to its session.
+    /// The process's variables name these sessions. A tool that a shared daemon runs has no other tie to its session.
     pub sessions: Vec<SessionId>,
 }
 
@@ -165,11 +165,11 @@ pub struct Starter {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub process: ProcessId,
-    /// Set for a background session.
+    /// Only a background session has this.
     pub attach: Option<Attach>,
-    /// Set for a chat in an editor: the link that shows it there, without its scheme.
+    /// For a chat in an editor, this is the link that shows it there, without its scheme.
     pub chat: Option<String>,
-    /// Whether it is in front, where the process holds several conversations.
+    /// This says whether the session is in front, where the process holds several conversations.
     pub shown: Shown,
 }
 
@@ -179,7 +179,7 @@ impl From<ProcessId> for Target {
     }
 }
 
-/// Whether a session is in view. The surest comes last.
+/// This says whether a session is in view. The surest comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shown {
@@ -202,7 +202,7 @@ pub struct Attach {
     pub program: Option<String>,
     /// The source vouches that these are plain words.
     pub arguments: Vec<String>,
-    /// Those of the session's variables that the command needs.
+    /// The command needs these variables of the session.
     pub variables: Vec<String>,
     /// The arguments of a command that lists many sessions. It is set while such a command has this one open.
     pub open_in: Option<Vec<String>>,

@@ -46,7 +46,7 @@ pub struct RosterEntry {
 pub struct Had {
     pub state: State,
     pub reason: Option<Reason>,
-    /// It was at work, at a prompt or unread.
+    /// The session was at work, at a prompt or unread.
     pub is_open: bool,
     /// This is set while a reply or a failure is unread.
     pub unread_episode: Option<Time>,
@@ -57,7 +57,7 @@ pub struct Had {
 pub struct Launch {
     pub words: Vec<String>,
     pub folder: String,
-    /// One with no value must not be set.
+    /// A variable with no value must not be set.
     pub variables: BTreeMap<String, Option<String>>,
     pub obstacle: Option<Line>,
     pub may_start_work: bool,
@@ -109,7 +109,7 @@ impl RosterEntries {
         }
     }
 
-    /// Those that had something open come first, each the latest first.
+    /// Returns the cut-off sessions, with those that had something open first, and the latest first within each kind.
     pub fn cut_off(&self) -> Vec<CutOff> {
         let ended = self.0.iter().filter(|(_, entry)| entry.has_ended);
         let mut list: Vec<_> = ended.map(|(key, entry)| entry.to_cut_off(key)).collect();

@@ -11,7 +11,7 @@ enum Route {
     Local,
     Machine,
     IntoContainer,
-    /// Its link is lost.
+    /// The link of this route is lost.
     Unknown,
 }
 

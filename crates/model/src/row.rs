@@ -77,7 +77,7 @@ impl Row {
         self.attention != Attention::None
     }
 
-    /// Whether having looked at it would settle it. An open prompt needs an answer.
+    /// Says whether having looked at it would settle it. An open prompt needs an answer.
     pub fn is_unseen(&self) -> bool {
         matches!(self.attention, Attention::Recovery | Attention::Information)
     }

@@ -22,7 +22,7 @@ pub struct StoredAge {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ages {
-    /// By key.
+    /// The ages are keyed by the session's key.
     pub sessions: BTreeMap<String, StoredAge>,
 }
 
@@ -53,7 +53,7 @@ impl Settler {
         self.pending.as_ref().map(|pending| pending.due)
     }
 
-    /// Whether `next` can be shown now. If not, it starts or goes on waiting.
+    /// Says whether `next` can be shown now. If not, it starts or goes on waiting.
     pub fn has_settled(&mut self, next: Option<&Candidate>, ticks: u64) -> bool {
         match (&self.shown, next) {
             (None, None) => return true,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-/// In panel order: the most urgent first.
+/// The states are in the panel's order, with the most urgent first.
 #[derive(
     Clone,
     Copy,
@@ -64,7 +64,7 @@ pub enum Witness {
     Silence,
 }
 
-/// Whether a witness said so, or it follows from what they left unsaid.
+/// This says whether a witness told the state, or it follows from what they left unsaid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

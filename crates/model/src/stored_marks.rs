@@ -32,7 +32,7 @@ impl Mark {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Marks {
-    /// By key.
+    /// The marks are keyed by the session's key.
     pub sessions: BTreeMap<String, Mark>,
 }
 
@@ -66,7 +66,7 @@ pub struct AllMarks {
     pub seen: Marks,
     pub dismissals: Marks,
     pub snoozes: Marks,
-    /// By key.
+    /// The marks are keyed by the session's key.
     pub unsent: BTreeMap<String, Unsent>,
 }
 

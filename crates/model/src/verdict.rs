@@ -34,7 +34,7 @@ pub struct Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Need {
     pub episode: Time,
-    /// It takes an answer, so a look does not settle it.
+    /// The need takes an answer, so a look does not settle it.
     pub is_prompt: bool,
     pub is_users_doing: bool,
 }
@@ -70,7 +70,7 @@ impl Verdict {
         Self { confidence: Confidence::Inferred, ..self }
     }
 
-    /// The same episode, no longer asking for the user.
+    /// Returns the same episode, which no longer asks for the user.
     pub fn into_idle(self, reason: Option<Reason>, why: &'static str) -> Self {
         Self {
             episode: self.episode,
@@ -101,7 +101,7 @@ impl Verdict {
         self.state == State::Blocked && !self.is_failure()
     }
 
-    /// Whether a turn is under way.
+    /// Says whether a turn is under way.
     pub fn is_in_turn(&self) -> bool {
         self.state == State::Busy || self.is_prompt()
     }

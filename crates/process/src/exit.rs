@@ -22,7 +22,7 @@ pub fn pollable(fd: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>>
 pub struct ExitNotice(AsyncFd<OwnedFd>);
 
 impl ExitNotice {
-    /// `None` where the process is gone already. Fails on kernels or in sandboxes without `pidfd_open`.
+    /// Returns `None` where the process is gone already. Fails on kernels or in sandboxes without `pidfd_open`.
     pub fn new(process: ProcessId) -> io::Result<Option<Self>> {
         let pid = Pid::from_raw(process.pid as i32).ok_or(io::ErrorKind::InvalidInput)?;
         let opened = pidfd_open(pid, PidfdFlags::empty());

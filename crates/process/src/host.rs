@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-/// Empty without `/proc`.
+/// The id is empty without `/proc`.
 pub fn boot_id() -> String {
     fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
 }
@@ -13,7 +13,7 @@ pub fn pid_namespace() -> u64 {
     namespace_at("/proc/self/ns/pid").unwrap_or(0)
 }
 
-/// By the link's text, because under gVisor each `stat` gives another inode.
+/// Reads the link's text, because under gVisor each `stat` gives another inode.
 pub(crate) fn namespace_at(link: impl AsRef<Path>) -> Option<u64> {
     fs::read_link(link).ok()?.to_str()?.split(['[', ']']).nth(1)?.parse().ok()
 }
@@ -28,7 +28,7 @@ pub fn machine_name() -> String {
 /// The inode of the pid namespace that holds all others.
 pub const FIRST_PID_NAMESPACE: u64 = 0xEFFF_FFFC;
 
-/// Whether `/proc` would list the processes of another pid namespace. `hidepid` hides other users' processes.
+/// Says whether `/proc` would list the processes of another pid namespace. `hidepid` hides other users' processes.
 pub fn can_see_into(namespace: u64) -> bool {
     namespace != FIRST_PID_NAMESPACE && fs::metadata("/proc/1").is_ok()
 }

@@ -24,23 +24,23 @@ const SHELLS: [&str; 10] = ["sh", "dash", "bash", "zsh", "fish", "ksh", "tcsh", 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Process {
     pub pid: u32,
-    /// In clock ticks since boot.
+    /// The start is in clock ticks since boot.
     pub start: u64,
     pub parent: u32,
     /// Cut at 15 bytes by the kernel.
     pub name: String,
-    /// `None` while it runs.
+    /// This is `None` while it runs.
     pub stop: Option<Stop>,
     tty: (i32, i32),
 }
 
 impl Process {
-    /// `None` once it has exited, even while a zombie remains.
+    /// Returns `None` once it has exited, even while a zombie remains.
     pub fn find(pid: u32) -> Option<Self> {
         Self::look_up(pid).ok().flatten()
     }
 
-    /// As [`find`](Self::find), but fails where `/proc` cannot be read just now. That is no proof of an exit.
+    /// Works as [`find`](Self::find) does, but fails where `/proc` cannot be read just now. That is no proof of an exit.
     fn look_up(pid: u32) -> io::Result<Option<Self>> {
         let mut bytes = [0; 2048];
         match fs::File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut bytes)) {
@@ -74,7 +74,7 @@ impl Process {
         Self::find(std::process::id())
     }
 
-    /// `None` also where the pid now belongs to another process.
+    /// Returns `None` also where the pid now belongs to another process.
     pub fn with_id(id: ProcessId) -> Option<Self> {
         Self::find(id.pid).filter(|process| process.start == id.start)
     }
@@ -118,19 +118,19 @@ impl Process {
         crate::ticks_to_millis(self.start)
     }
 
-    /// Its pid as it counts it itself. That differs in a container.
+    /// Returns the pid that the process has for itself. That differs in a container.
     pub fn inner_pid(&self) -> Option<u32> {
         let status = fs::read(self.entry("status")).ok()?;
         let status = String::from_utf8_lossy(&status);
         status.lines().find_map(|line| line.strip_prefix("NSpid:"))?.split_whitespace().last()?.parse().ok()
     }
 
-    /// `None` for another user's process.
+    /// Returns `None` for another user's process.
     pub fn pid_namespace(&self) -> Option<u64> {
         namespace_at(self.entry("ns/pid"))
     }
 
-    /// Whether it runs this product, by the name that the kernel keeps.
+    /// Says whether it runs this product, by the name that the kernel keeps.
     pub fn is_ours(&self) -> bool {
         self.name == "claude-code-sta"
     }
@@ -139,12 +139,12 @@ impl Process {
         is_shell(&self.name)
     }
 
-    /// Whether it is one of those that orphans are handed to.
+    /// Says whether it is one of those that orphans are handed to.
     pub fn is_init(&self) -> bool {
         self.pid == 1 || self.name == "systemd"
     }
 
-    /// Whether it shares our mount and user namespaces.
+    /// Says whether it shares our mount and user namespaces.
     ///
     /// Any other process may be in a sandbox. Its binary, variables and sockets are then a stranger's:
     /// running or using them would let it act outside.
@@ -160,7 +160,7 @@ impl Process {
         if self.is_trusted() { "/".into() } else { self.entry("root") }
     }
 
-    /// Whether its controlling terminal is a pseudo-terminal, here or in a container.
+    /// Says whether its controlling terminal is a pseudo-terminal, here or in a container.
     pub fn has_terminal(&self) -> bool {
         PTY_MAJORS.contains(&self.tty.0)
     }
@@ -169,7 +169,7 @@ impl Process {
         self.tty == other.tty
     }
 
-    /// Its controlling terminal, if that is one of the pseudo-terminals in our `/dev/pts`.
+    /// Returns the controlling terminal, if that is one of the pseudo-terminals in our `/dev/pts`.
     pub fn pty(&self) -> Option<PathBuf> {
         let (major, minor) = self.tty;
         let number = self.has_terminal().then(|| (major - PTY_MAJORS.start()) * 256 + minor)?;
@@ -183,7 +183,7 @@ impl Process {
         (self.is_trusted() || ["fd/0", "fd/1", "fd/2"].into_iter().any(is_ours)).then_some(path)
     }
 
-    /// Whether its terminal passes on each key as it is pressed. `None` where its input is no terminal.
+    /// Says whether its terminal passes on each key as it is pressed. `None` where its input is no terminal.
     pub fn reads_single_keys(&self) -> Option<bool> {
         let input = fs::read_link(self.entry("fd/0")).ok()?;
         if !input.starts_with("/dev/pts") && !input.to_string_lossy().starts_with("/dev/tty") {
@@ -205,7 +205,7 @@ impl Process {
         pids.split_whitespace().filter_map(|pid| Self::find(pid.parse().ok()?)).collect()
     }
 
-    /// Whether none of its threads, and none of its children, is running or waiting for a core or a disk.
+    /// Says whether none of its threads, and none of its children, is running or waiting for a core or a disk.
     pub fn is_asleep(&self) -> bool {
         let is_sleeping = |folder: &Path| {
             Stat::from_file(folder.join("stat")).map_or(true, |stat| matches!(stat.state, 'S' | 'Z'))
@@ -219,12 +219,12 @@ impl Process {
         })
     }
 
-    /// `None` for another user's process.
+    /// Returns `None` for another user's process.
     pub fn user_namespace(&self) -> Option<u64> {
         namespace_at(self.entry("ns/user"))
     }
 
-    /// `None` for another user's process.
+    /// Returns `None` for another user's process.
     pub fn mount_namespace(&self) -> Option<u64> {
         namespace_at(self.entry("ns/mnt"))
     }
@@ -269,7 +269,7 @@ impl Process {
         self.is_trusted().then(|| self.entry("exe"))
     }
 
-    /// The same, by the binary's own name where that still exists.
+    /// Works as [`program`](Self::program) does, but gives the binary's own name where that still exists.
     pub fn named_program(&self) -> Option<PathBuf> {
         let link = self.program()?;
         Some(fs::read_link(&link).ok().filter(|path| path.exists()).unwrap_or(link))
@@ -286,7 +286,7 @@ impl Process {
         self.open_files().into_iter().filter_map(inode).collect()
     }
 
-    /// For how many pseudo-terminals it is the terminal. It can hold each more than once.
+    /// Returns the number of pseudo-terminals for which this process is the terminal. It can hold each more than once.
     pub fn pty_masters(&self) -> usize {
         let links = fs::read_dir(self.entry("fd")).into_iter().flatten().flatten();
         let masters =
@@ -298,7 +298,7 @@ impl Process {
         masters.filter_map(index).collect::<std::collections::BTreeSet<_>>().len()
     }
 
-    /// Whether it has loaded a shared library with `name` in its path.
+    /// Says whether it has loaded a shared library with `name` in its path.
     pub fn maps_library(&self, name: &str) -> bool {
         String::from_utf8_lossy(&fs::read(self.entry("maps")).unwrap_or_default()).contains(name)
     }

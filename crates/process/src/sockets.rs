@@ -39,13 +39,13 @@ impl UnixSockets {
         })
     }
 
-    /// Whether it listens, and the file by which clients would reach it has been removed.
+    /// Says whether it listens, and the file by which clients would reach it has been removed.
     pub fn has_lost_its_file(&self) -> bool {
         let is_listening = self.0.iter().any(|socket| socket.header.state == TCP_LISTEN);
         is_listening && self.listening_file().is_none()
     }
 
-    /// Whether `process` holds the other end of a connection that was accepted here.
+    /// Says whether `process` holds the other end of a connection that was accepted here.
     pub fn is_client(&self, process: &Process) -> bool {
         let held = process.socket_inodes();
         let accepted = self.0.iter().filter(|socket| socket.name().is_some());

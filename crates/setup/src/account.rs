@@ -13,7 +13,7 @@ use crate::run::Run;
 use crate::settings_io::{self, OnDisk, PADDING};
 use status_store::receipt::{AccountReceipt, Rewrite, Undo};
 
-/// For how long an edit starts again because Claude Code wrote the file meanwhile.
+/// For this long, an edit starts again if Claude Code has written the file meanwhile.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Long enough for another writer to finish a file that it has only just emptied.
 const SECOND_LOOK: Duration = Duration::from_millis(50);
@@ -45,7 +45,7 @@ pub fn register(run: &mut Run<'_>, account: &Path, hooks: &[Hook], insist: bool)
     Ok(())
 }
 
-/// Whether `event` is missing from `file` by the user's choice.
+/// Says whether `event` is missing from `file` by the user's choice.
 pub fn user_removed(receipt: &AccountReceipt, event: &str, file: &SettingsFile) -> bool {
     // A file that is gone or empty was lost, not edited.
     if file.is_blank() {
@@ -65,7 +65,7 @@ pub fn unregister(run: &mut Run<'_>, account: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Only those that we wrote, and that still hold what we wrote.
+/// Removes only the backups that we wrote, and that still hold what we wrote.
 pub fn remove_backups(run: &mut Run<'_>, account: &Path) -> Result<()> {
     let has_settings =
         OnDisk::read(account).and_then(|disk| disk.parse()).is_ok_and(|file| !file.keys().is_empty());

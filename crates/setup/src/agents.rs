@@ -21,14 +21,14 @@ pub fn names() -> Vec<&'static str> {
     AGENTS.iter().map(|agent| agent.name).collect()
 }
 
-/// For the settings dialog.
+/// Describes the agents for the settings dialog.
 pub fn describe_all(paths: &Paths) -> Result<Value> {
     let on = Agents::load(paths)?.on;
     let describe = |AgentSpec { name, label, notice, .. }: &AgentSpec| json!({"name": name, "label": label, "notice": notice, "on": on.contains(*name)});
     Ok(AGENTS.iter().map(describe).collect())
 }
 
-/// `None` unless its folder is there. Nothing in it is read.
+/// Returns `None` unless its folder is there. Nothing in it is read.
 fn offer(paths: &Paths, agent @ AgentSpec { name, .. }: &AgentSpec) -> Option<String> {
     agent
         .folder(paths, &Environment::own())
@@ -63,7 +63,7 @@ pub(crate) async fn install(run: &mut Run<'_>, asked: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Those of its plugin that are missing or differ, each with its text.
+/// Returns the files of the agent's plugin that are missing or differ, each with its text.
 fn outdated_files(paths: &Paths, agent: &AgentSpec) -> Vec<(PathBuf, &'static str)> {
     let files = agent.plugin.iter().flat_map(|plugin| plugin.files);
     let placed = files.map(|(name, text)| (agent.folder(paths, &Environment::own()).join(name), *text));
@@ -82,7 +82,8 @@ fn write_plugin_file(run: &mut Run<'_>, agent: &AgentSpec, path: PathBuf, text: 
     Ok(())
 }
 
-/// Also from where it was written under other variables. The folders that were made for it go if they are empty.
+/// Removes the plugin, also from where it was written under other variables. The folders that were made for it go if they
+/// are empty.
 pub(crate) fn remove_plugin(run: &mut Run<'_>, agent: &AgentSpec) -> Result<()> {
     let Some(plugin) = &agent.plugin else { return Ok(()) };
     let folder = agent.folder(run.paths, &Environment::own());

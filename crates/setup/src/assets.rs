@@ -32,7 +32,7 @@ pub struct Manuals {
 
 /// Where the files go.
 pub struct Layout {
-    /// Such as `~/.local/share`.
+    /// This is a folder such as `~/.local/share`.
     data: PathBuf,
     pub activation: PathBuf,
     pub unit: PathBuf,
@@ -66,7 +66,7 @@ impl Layout {
         assets.into_iter().map(|(path, _)| path).chain([self.binary.clone()]).collect()
     }
 
-    /// All but the binary.
+    /// Returns every file but the binary.
     pub fn assets(&self, manuals: &Manuals) -> Result<Vec<Asset>> {
         let binary = self.binary.to_str().with_context(|| format!("{:?} is not UTF-8", self.binary))?;
         let quoted = shlex::try_quote(binary)?.replace('\\', "\\\\");
@@ -112,7 +112,7 @@ pub fn packaged_extension() -> Option<PathBuf> {
     Some(extension_in(&prefix.join("share"))).filter(|extension| extension.exists())
 }
 
-/// By rename, so that a running binary or a reading Shell never meets half a file.
+/// Writes by a rename, so that a running binary or a reading Shell never meets half a file.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || -> std::io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;

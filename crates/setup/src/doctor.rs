@@ -103,7 +103,7 @@ fn width_of_output() -> usize {
     if columns == 0 { u16::MAX } else { columns }.into()
 }
 
-/// It only asks, since the helper watches this folder and a test write would wake it for ever.
+/// This only asks for access, since the helper watches this folder and a test write would wake it for ever.
 fn unwritable_folder(paths: &Paths) -> Option<Finding> {
     let kept = paths.kept();
     let folder = kept.ancestors().find(|folder| folder.exists())?;

@@ -14,7 +14,7 @@ pub fn beside(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     ending_in("", &target.with_file_name(""), bytes)
 }
 
-/// The same, for a program that tells a file's kind by the end of its name.
+/// Makes a draft for a program that tells a file's kind by the end of its name.
 pub fn ending_in(suffix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut draft = tempfile::Builder::new().prefix(PREFIX).suffix(suffix).tempfile_in(folder)?;
     draft.write_all(bytes)?;

@@ -64,7 +64,7 @@ fn wanted_files(run: &Run<'_>, layout: &Layout, manuals: &assets::Manuals) -> Re
     Ok(wanted)
 }
 
-/// Those of this release and those in the receipt. An extension's folder that is a link leads to a checkout
+/// Returns the files of this release and those in the receipt. An extension's folder that is a link leads to a checkout
 /// of the user's, so nothing in it is ours.
 pub fn all(run: &Run<'_>, layout: &Layout) -> Vec<PathBuf> {
     let mut files: BTreeSet<_> =
@@ -103,7 +103,7 @@ fn report_written(run: &Run<'_>, layout: &Layout, written: &[PathBuf]) {
     }
 }
 
-/// Also the extension's folders, once they are empty.
+/// Removes the files, and the extension's folders once they are empty.
 pub fn remove(run: &Run<'_>, files: &[PathBuf]) -> Result<()> {
     run.remove(files)?;
     let folders = files.iter().flat_map(|file| file.ancestors().skip(1));

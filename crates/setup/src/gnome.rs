@@ -28,7 +28,7 @@ trait Dconf {
     fn notify(&self, prefix: String, changes: Vec<String>, tag: String);
 }
 
-/// Each item as gsettings spells it, quotes included.
+/// Returns each item as gsettings spells it, with its quotes.
 async fn list(session: &DesktopSession, key: &str) -> Result<Vec<String>> {
     let text = output_of(session.command("gsettings").args(["get", SHELL, key])).await?;
     let items = text.trim_start_matches("@as ").trim_start_matches('[').trim_end_matches(']').split(", ");

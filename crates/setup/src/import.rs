@@ -124,7 +124,7 @@ fn move_remote_marks(marks: &mut Marks, marking: Marking, machines: &Machines, o
     }
 }
 
-/// Without its list of files and its data folders: ours are known by name, and the desktop says where.
+/// Returns the old receipt without its files and data folders, because ours are known by name and the desktop says where.
 pub(crate) fn receipt(paths: &Paths) -> io::Result<Receipt> {
     let old: Receipt = read(paths)?;
     let mut new = Receipt {
@@ -187,7 +187,7 @@ fn account(paths: &Paths, folder: &Path, claimed: AccountReceipt) -> AccountRece
     }
 }
 
-/// By its name and its first words, whichever release wrote it.
+/// Knows the plugin by its name and its first words, whichever release wrote it.
 fn is_our_plugin(path: &Path) -> bool {
     let is_ours = |bytes: Vec<u8>| bytes.starts_with(b"// Claude Code Status:");
     path.ends_with(format!("plugins/{NAME}.js")) && file::read(path, file::MAX_BYTES).is_ok_and(is_ours)

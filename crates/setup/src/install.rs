@@ -155,7 +155,7 @@ fn choose_accounts(run: &mut Run<'_>, choices: &Install) -> Result<Vec<Account>>
     Ok(accounts)
 }
 
-/// Those that the installed Claude Code knows.
+/// Returns the hooks that the installed Claude Code knows.
 async fn choose_hooks(run: &mut Run<'_>, choices: &Install) -> Vec<Hook> {
     if !choices.no_hooks
         && let Some(version) = claude_version::oldest(run.paths).await

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use status_store::Paths;
 
-/// Of our companion extension.
+/// This is the id of our companion extension.
 pub(crate) const ID: &str = "claude-code-status.companion";
-/// Each editor's command, and the folder below the home folder that holds its `extensions`.
+/// Each pair is an editor's command, and the folder below the home folder that holds its `extensions`.
 pub(crate) const EDITORS: [(&str, &str); 7] = [
     ("code", ".vscode"),
     ("code-insiders", ".vscode-insiders"),

@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         self.remove_by(|path| fs::remove_file(path), files)
     }
 
-    /// The same, for files whose folder a sandbox can replace with a link.
+    /// Removes files whose folder a sandbox can replace with a link.
     pub fn remove_from_state(&self, files: &[PathBuf]) -> Result<()> {
         self.remove_by(file::remove_without_following, files)
     }

@@ -43,7 +43,7 @@ pub struct DesktopSession {
 }
 
 impl DesktopSession {
-    /// `None` without a session bus.
+    /// Returns `None` without a session bus.
     pub async fn find(paths: &Paths) -> Option<Self> {
         let bus = bus::connect_own().await.ok()?;
         let systemd = if bus::has_owner(&bus, SYSTEMD).await { bus::proxy(&bus).await.ok() } else { None };
@@ -81,7 +81,7 @@ impl DesktopSession {
         DataHomes { shell, bus, systemd }
     }
 
-    /// One of the system's own tools, with the desktop's environment.
+    /// Returns a command for one of the system's own tools, with the desktop's environment.
     pub fn command(&self, program: &str) -> Command {
         let mut path = OsString::from("/usr/bin:");
         path.push(self.environment.get(OsStr::new("PATH")).map_or(OsStr::new("/bin"), OsString::as_os_str));

@@ -12,18 +12,18 @@ use status_claude::settings_file::{MAX_READ_BYTES, SettingsFile};
 use crate::draft;
 use status_store::file;
 
-/// As many as the kernel follows.
+/// The kernel follows no more links than this.
 const MAX_LINKS: usize = 40;
 /// Fills a file while it is rewritten in place. JSON ignores it.
 pub const PADDING: u8 = b' ';
 
 /// A `settings.json` as it was when read.
 pub struct OnDisk {
-    /// As the user knows it.
+    /// This is the path as the user knows it.
     pub path: PathBuf,
     /// Where its links lead. Dotfile managers link it.
     target: PathBuf,
-    /// `None` for a missing file.
+    /// This is `None` for a missing file.
     pub bytes: Option<Vec<u8>>,
 }
 
@@ -37,7 +37,7 @@ pub fn path_in(account: &Path) -> PathBuf {
     account.join("settings.json")
 }
 
-/// Whether [`OnDisk::choose_backup`] could have chosen this path.
+/// Says whether [`OnDisk::choose_backup`] could have chosen this path.
 pub fn is_backup_in(account: &Path, path: &Path) -> bool {
     let name = path.strip_prefix(account).ok().and_then(Path::to_str).unwrap_or_default();
     let number = name.strip_prefix("settings.json").and_then(|rest| rest.strip_suffix(".bak"));
@@ -105,7 +105,7 @@ impl OnDisk {
         write().with_context(|| format!("cannot write {}", backup.display()))
     }
 
-    /// `None` removes the file. False, with nothing changed, if someone else has written it since it was read.
+    /// Returns `None` removes the file. False, with nothing changed, if someone else has written it since it was read.
     pub fn replace(&self, bytes: Option<&[u8]>) -> Result<bool> {
         let replaced = match (bytes, &self.bytes) {
             (None, _) => self.if_unchanged(|| fs::remove_file(&self.target)),
@@ -179,7 +179,7 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.sync_all()
 }
 
-/// `None` for a missing file.
+/// Returns `None` for a missing file.
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match file::read(path, MAX_READ_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

@@ -38,7 +38,7 @@ pub(crate) fn remove_former_kept(run: &Run<'_>) -> Result<()> {
     remove_subfolder(run, &import::former_folder(run.paths), is_ours)
 }
 
-/// One that has been replaced with a link is left alone.
+/// A folder that has been replaced with a link is left alone.
 pub(crate) fn remove_subfolder(run: &Run<'_>, folder: &Path, is_ours: fn(&Path) -> bool) -> Result<()> {
     if !folder.is_symlink() {
         run.remove_from_state(&files_in(folder, is_ours))?;

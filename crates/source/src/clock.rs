@@ -14,7 +14,7 @@ pub fn now() -> Time {
     SystemTime::now().into()
 }
 
-/// It runs through a suspend, and nobody can set it.
+/// This clock runs through a suspend, and nobody can set it.
 pub fn since_boot() -> Duration {
     time::clock_gettime(ClockId::Boottime).try_into().unwrap_or_default()
 }

@@ -32,7 +32,7 @@ pub struct Conversation {
     pub in_front_at: Vec<Time>,
 }
 
-/// Whether an agent tells us each time that its terminal turns to another conversation.
+/// This says whether an agent tells us each time that its terminal turns to another conversation.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switches {
     AllTold,
@@ -44,7 +44,7 @@ impl Conversation {
         self.in_front_at.iter().copied().max()
     }
 
-    /// Whether its turn is still under way, or ended after `time`.
+    /// Says whether its turn is still under way, or ended after `time`.
     fn went_on_after(&self, time: Option<Time>) -> bool {
         let verdict = &self.session.report.verdict;
         verdict.is_in_turn() || verdict.need().is_some_and(|need| Some(need.episode) > time)
@@ -72,7 +72,7 @@ mod tests {
 
     use super::*;
 
-    /// It is at work unless it has ended.
+    /// Makes a conversation that is at work unless it has ended.
     fn conversation(key: &str, in_front_at: &[i64], ended_at: Option<i64>) -> Conversation {
         let verdict = match ended_at {
             Some(at) => Verdict::new(State::Waiting, Some(Reason::Finished), Time(at), Witness::Hook, ""),

@@ -15,7 +15,7 @@ const TICK_MS: i64 = 20;
 
 pub struct FileChange<T> {
     pub path: PathBuf,
-    /// `None` for a file that is gone.
+    /// This is `None` for a file that is gone.
     pub contents: Option<T>,
 }
 
@@ -29,9 +29,9 @@ struct Version {
 pub struct FolderReader<T> {
     folder: PathBuf,
     wants: fn(&OsStr) -> bool,
-    /// It gets the time of the last write. After an error that may pass, it is called again.
+    /// This function gets the time of the last write. After an error that may pass, it is called again.
     load: fn(&Path, Time) -> io::Result<T>,
-    /// Each file that has been delivered, and its version where that is certain.
+    /// This has each file that has been delivered, and its version where that is certain.
     known: HashMap<OsString, Option<Version>>,
 }
 
@@ -52,7 +52,7 @@ impl<T> FolderReader<T> {
         Ok(names)
     }
 
-    /// `None` if it has not changed.
+    /// Returns `None` if it has not changed.
     fn read_file(&mut self, name: &OsStr) -> io::Result<Option<FileChange<T>>> {
         let path = self.folder.join(name);
         let metadata = fs::metadata(&path)?;

@@ -58,7 +58,7 @@ impl<R: Reader + ?Sized> Reader for Box<R> {
 }
 
 pub struct Reading<T> {
-    /// `None` where there is no news.
+    /// This is `None` where there is no news.
     pub output: Option<T>,
     /// Part of it failed in a way that may pass.
     pub retry: bool,
@@ -70,7 +70,7 @@ impl<T> Reading<T> {
     }
 }
 
-/// Whether a call may succeed later although the file stays as it is, as after a shortage of descriptors.
+/// Says whether a call may succeed later although the file stays as it is, as after a shortage of descriptors.
 pub fn is_transient(error: &io::Error) -> bool {
     use ErrorKind::*;
     let is_about_the_file = matches!(

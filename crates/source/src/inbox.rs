@@ -31,12 +31,12 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Whether every reader has delivered what it was asked for, apart from those that hang.
+    /// Says whether every reader has delivered what it was asked for, apart from those that hang.
     pub fn is_done(&self) -> bool {
         self.unfinished.load(Ordering::Relaxed) == 0
     }
 
-    /// Whether inotify cannot serve some reader, so that it polls.
+    /// Says whether inotify cannot serve some reader, so that it polls.
     pub fn is_polling(&self) -> bool {
         self.polling.load(Ordering::Relaxed) > 0
     }

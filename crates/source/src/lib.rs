@@ -30,7 +30,7 @@ use status_store::{Paths, Stored};
 use tokio::sync::Notify;
 pub use watcher::{Watcher, can_watch};
 
-/// One agent, or anything else that has sessions.
+/// A source is one agent, or anything else that has sessions.
 pub trait Source: Send {
     /// Takes in what its readers have found, and tells what that changed. The engine calls it at each
     /// wake-up, so with nothing new it must cost next to nothing.
@@ -65,7 +65,7 @@ pub trait Source: Send {
     /// Links to other machines are made only while somebody needs them.
     fn set_links_wanted(&mut self, _are_wanted: bool) {}
 
-    /// For `explain`. It holds no session text.
+    /// Returns the evidence for `explain`. It holds no session text.
     fn explain(&self) -> Explanation;
 
     /// The machines that it cannot reach.
@@ -78,7 +78,7 @@ pub trait Source: Send {
         Vec::new()
     }
 
-    /// Whether its first answers are still to come from another program. That has a time limit of its own.
+    /// Says whether its first answers are still to come from another program. That has a time limit of its own.
     fn is_connecting(&self) -> bool {
         false
     }
@@ -105,7 +105,7 @@ impl Context {
         Following::start(&self.watcher, reader, move |output| sender.send(to_message(output)))
     }
 
-    /// The same for one of our stored files.
+    /// Starts a reader for one of our stored files.
     pub fn follow_stored<T: Stored + Send + 'static, M: Send + 'static>(
         &self,
         mailbox: &Mailbox<M>,
@@ -121,6 +121,6 @@ pub type Fact = (&'static str, String);
 #[derive(Default)]
 pub struct Explanation {
     pub general: Vec<Fact>,
-    /// Each live session's key and evidence, also for those without a row.
+    /// This has each live session's key and evidence, also for those without a row.
     pub sessions: Vec<(String, Vec<Fact>)>,
 }

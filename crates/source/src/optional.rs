@@ -12,9 +12,9 @@ use crate::{Context, Explanation, Fact, Following, Mailbox, Source};
 /// A script could name a new folder at each call.
 const MAX_FOLDERS: usize = 16;
 
-/// All that the engine, `install`, `doctor` and the settings dialog know of one agent.
+/// This is all that the engine, `install`, `doctor` and the settings dialog know of one agent.
 pub struct AgentSpec {
-    /// Its command, and its word in `--agent` and in a row's `agent`.
+    /// This is the agent's command, and its word in `--agent` and in a row's `agent`.
     pub name: &'static str,
     pub label: &'static str,
     /// What the user should know before they turn it on.
@@ -40,7 +40,7 @@ impl AgentSpec {
 
 /// Code of ours that runs inside the agent, and writes records to the state folder.
 pub struct Plugin {
-    /// Each file's path in the agent's folder, and its text.
+    /// Each pair is a file's path in the agent's folder, and its text.
     pub files: &'static [(&'static str, &'static str)],
     /// The latest major version of the agent that loads it.
     pub loads_up_to: u32,
@@ -87,10 +87,10 @@ pub struct Optional {
     is_on: bool,
     /// The folders that callers use.
     folders: BTreeSet<PathBuf>,
-    /// One for each folder while the agent is on, with the sessions that it last reported.
+    /// While the agent is on, each folder has an entry with the sessions that it last reported.
     agents: BTreeMap<PathBuf, (Box<dyn Agent>, Vec<AgentSession>)>,
     settings: Settings,
-    /// By slot.
+    /// The sessions are keyed by slot.
     reported: BTreeMap<String, AgentSession>,
 }
 

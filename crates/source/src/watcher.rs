@@ -17,7 +17,7 @@ use tokio::io::unix::AsyncFd;
 use crate::inbox::{Inbox, Workload};
 use crate::workers::lock;
 
-/// As many as the kernel follows.
+/// The kernel follows no more links than this.
 const MAX_LINKS: usize = 40;
 const BATCH: usize = 256;
 /// What can happen to a name in a folder, and to the folder itself. Our own reads are not among them.
@@ -38,7 +38,7 @@ pub struct Event {
 pub struct Watcher(Arc<Shared>);
 
 struct Shared {
-    /// `None` for a single look, which watches nothing.
+    /// This is `None` for a single look, which watches nothing.
     inotify: Option<Result<AsyncFd<OwnedFd>, Errno>>,
     table: Mutex<Table>,
     workload: Arc<Workload>,
@@ -54,7 +54,7 @@ struct Table {
 
 struct Subscription {
     inbox: Arc<Inbox>,
-    /// Set where the watch is on a folder on the way to the path: the next name on that way.
+    /// Where the watch is on a folder on the way to the path, this is the next name on that way.
     step: Option<OsString>,
 }
 
@@ -65,7 +65,7 @@ pub(crate) struct Watch {
     subscription: Arc<Subscription>,
 }
 
-/// Whether the kernel has an inotify instance and a watch to spare.
+/// Says whether the kernel has an inotify instance and a watch to spare.
 pub fn can_watch() -> bool {
     inotify::init(CreateFlags::CLOEXEC)
         .and_then(|fd| inotify::add_watch(fd, "/", WatchFlags::DELETE_SELF))
@@ -196,7 +196,7 @@ impl Watcher {
         Ok(watches)
     }
 
-    /// `None` for a path that cannot be read. Polling would not see into it either.
+    /// Returns `None` for a path that cannot be read. Polling would not see into it either.
     fn add(&self, path: &Path, step: Option<&OsStr>, inbox: &Arc<Inbox>) -> Result<Option<Watch>, Errno> {
         let Some(inotify) = &self.0.inotify else { return Ok(None) };
         let inotify = inotify.as_ref().map_err(|error| *error)?.get_ref();

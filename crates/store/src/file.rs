@@ -22,7 +22,7 @@ const SET_ASIDE: &str = "damaged-";
 pub trait Format: Serialize + DeserializeOwned {
     /// A file with a later version is neither read nor replaced.
     const VERSION: u32;
-    /// Whether it must survive a power cut. A record need not, since its process does not either.
+    /// This says whether the file must survive a power cut. A record need not, since its process does not either.
     const IS_DURABLE: bool = false;
 }
 
@@ -30,7 +30,7 @@ pub trait Format: Serialize + DeserializeOwned {
 #[derive(Clone, Copy, PartialEq)]
 pub enum IfDamaged {
     Replace,
-    /// It is kept under another name, which [`set_aside_copies`] finds.
+    /// The file is kept under another name, which [`set_aside_copies`] finds.
     SetAside,
     Fail,
 }

@@ -10,7 +10,7 @@ use crate::{Paths, Stored};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Heard {
-    /// By name.
+    /// The machines are keyed by name.
     pub machines: BTreeMap<String, LastHeard>,
 }
 

@@ -10,7 +10,7 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || identity(one).is_some_and(|found| identity(other) == Some(found))
 }
 
-/// Whether both paths are one name in one folder, so that deleting either deletes both.
+/// Says whether both paths are one name in one folder, so that deleting either deletes both.
 pub fn is_same_entry(one: &Path, other: &Path) -> bool {
     let folders = one.parent().zip(other.parent());
     one.file_name() == other.file_name() && folders.is_some_and(|(one, other)| is_same_file(one, other))

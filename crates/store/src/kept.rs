@@ -43,7 +43,7 @@ macro_rules! stored {
             names.flat_map(with_lock).chain(set_aside).collect()
         }
 
-        /// Each file's path, and whether it can be read.
+        /// Returns each file's path, and whether it can be read.
         fn check_all(paths: &Paths) -> Vec<(PathBuf, Result<()>)> {
             vec![$((<$contents>::path(paths), <$contents>::load(paths).map(drop))),+]
         }

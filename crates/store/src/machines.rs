@@ -8,7 +8,7 @@ use status_model::{Line, Time};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Machines {
-    /// By name.
+    /// The machines are keyed by name.
     pub machines: BTreeMap<String, Machine>,
 }
 
@@ -21,7 +21,7 @@ pub struct Machine {
     /// The user has said that its proxy or command is harmless, so it may be run unasked.
     #[serde(default)]
     pub always: bool,
-    /// It comes from a file that a sandbox could write, and the user has not yet connected it.
+    /// The entry comes from a file that a sandbox could write, and the user has not yet connected it.
     #[serde(default)]
     pub is_imported: bool,
     /// A try that no process of ours may simply repeat.
@@ -56,9 +56,9 @@ pub enum FailureKind {
     Key,
     Agent,
     HostKey,
-    /// It neither let us in nor said why not. A key may be waiting for a touch or a confirmation.
+    /// The machine neither let us in nor said why not. A key may be waiting for a touch or a confirmation.
     LogIn,
-    /// It wants the user to confirm the log-in in a browser.
+    /// The machine wants the user to confirm the log-in in a browser.
     Visit,
     /// `ssh`, or the machine's own command, cannot be started here.
     Program,

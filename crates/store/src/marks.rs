@@ -20,7 +20,7 @@ pub struct Snoozes(pub Marks);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outbox {
-    /// By key, which is `MACHINE:KEY`.
+    /// The marks are keyed by `MACHINE:KEY`.
     pub sessions: BTreeMap<String, Unsent>,
 }
 

@@ -73,8 +73,8 @@ impl Paths {
         folder_variable("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
     }
 
-    /// For another program's configuration, whose `PATH` often lacks `~/.local/bin`. A path that would need
-    /// quoting is not used, since each such file has rules of its own for that.
+    /// Returns our program for a desktop entry, whose `PATH` often lacks `~/.local/bin`. A path that would need quoting
+    /// is not used, since each such file has rules of its own for that.
     pub fn binary_as_a_word(&self) -> String {
         let is_plain = |path: &&str| path.chars().all(|char| char.is_alphanumeric() || "/._-".contains(char));
         let is_packaged = env::current_exe().is_ok_and(|own| own.starts_with("/usr"));

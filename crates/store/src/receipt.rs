@@ -11,17 +11,17 @@ use crate::is_same_file;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    /// By configuration folder.
+    /// The accounts are keyed by configuration folder.
     pub accounts: BTreeMap<PathBuf, AccountReceipt>,
-    /// Those that `install` wrote, or was about to.
+    /// `install` wrote these files, or was about to.
     pub files: BTreeSet<PathBuf>,
-    /// Those that `install` had to create.
+    /// `install` had to create these folders.
     pub folders: BTreeSet<PathBuf>,
     /// The extension was enabled once. If it is off now, the user turned it off.
     pub enabled: bool,
     /// The last Claude Code seen was too old for the whole list of events.
     pub old_claude: bool,
-    /// As the desktop last gave them, for a run without one.
+    /// These are the folders that the desktop last gave, for a run without a desktop.
     pub data_homes: Option<DataHomes>,
     /// Where opencode's plugin was written.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -61,9 +61,9 @@ pub struct AccountReceipt {
     pub events: BTreeSet<String>,
     pub created_file: bool,
     pub undo: Undo,
-    /// With what was written there. Other tools use the same name.
+    /// Each backup is kept with the digest of what was written there. Other tools use the same name.
     pub backups: BTreeMap<PathBuf, Digest>,
-    /// Set while `settings.json` is being written.
+    /// This is set while `settings.json` is being written.
     pub rewrite: Option<Rewrite>,
 }
 

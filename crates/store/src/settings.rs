@@ -10,10 +10,10 @@ use status_model::Settings;
 use crate::file::Format;
 use crate::{Paths, Stored};
 
-/// By GSettings key.
+/// The values are keyed by their GSettings keys.
 pub type Values = Map<String, Value>;
 
-/// As in the extension's schema.
+/// The extension's schema has the same ranges.
 const RANGES: [(&str, RangeInclusive<u64>); 2] = [("stall-minutes", 1..=1440), ("expiry-hours", 1..=720)];
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -82,7 +82,7 @@ pub fn set(paths: &Paths, values: &Values) -> Result<()> {
     Chosen::edit(paths, |chosen| chosen.values.extend(values.clone()))
 }
 
-/// The same, for those that were chosen in GNOME and have never been set here.
+/// Stores the values that were chosen in GNOME and have never been set here.
 pub fn adopt(paths: &Paths, values: &Values) -> Result<()> {
     let defaults = values_of(&Settings::default());
     Chosen::edit(paths, |chosen| {

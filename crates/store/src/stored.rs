@@ -25,7 +25,7 @@ pub trait Stored: Format + Clone + Default + PartialEq {
         }
     }
 
-    /// The same, with an error that names the file.
+    /// Reads the file, with an error that names it.
     fn load(paths: &Paths) -> Result<Self> {
         Self::read(paths).with_context(|| format!("cannot read {}", Self::path(paths).display()))
     }

@@ -27,7 +27,7 @@ use crate::codex::Message;
 use crate::codex::rollout::id_in;
 use crate::codex::thread::{Activity, Live, Whereabouts};
 
-/// It reaches OpenAI, at the end of the user's User-Agent.
+/// This name reaches OpenAI, at the end of the user's User-Agent.
 const CLIENT_NAME: &str = "claude_code_status";
 const MAX_MESSAGE_BYTES: usize = 16 * 1024 * 1024;
 const MAX_CALLS: usize = 512;
@@ -47,9 +47,9 @@ struct Client<'a> {
     socket: WebSocketStream<UnixStream>,
     sender: &'a Sender<Message>,
     last_id: u64,
-    /// By the id that its answer will have.
+    /// The calls are keyed by the id that their answers will have.
     unanswered: BTreeMap<u64, Call>,
-    /// Each waits until the same call has been answered, so a burst of notices costs two calls.
+    /// A call waits here until the same call has been answered, so a burst of notices costs two calls.
     unsent: BTreeSet<Call>,
 }
 

@@ -11,7 +11,7 @@ use status_store::is_same_file;
 
 use crate::codex::thread::{Holder, Role};
 
-/// With Codex's folder.
+/// This reader holds the path of Codex's folder.
 pub(crate) struct LockReader(pub PathBuf);
 
 fn holder(process: &Process) -> Holder {

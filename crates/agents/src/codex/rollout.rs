@@ -23,9 +23,9 @@ pub struct Rollout {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turn {
-    /// `None` while it runs.
+    /// This is `None` while it runs.
     pub ending: Option<Reason>,
-    /// Of its start, or else of its end.
+    /// This is the time of the start, or else of the end.
     pub at: Time,
     /// An error's sentence, or a reply's last line.
     pub detail: Option<Line>,
@@ -35,7 +35,7 @@ pub struct Turn {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub is_question: bool,
-    /// It is one command that wants to leave the sandbox, which the user is asked to allow.
+    /// The call is one command that wants to leave the sandbox, which the user is asked to allow.
     pub may_ask: bool,
     /// The question or the command, where that can be told.
     pub subject: Option<Line>,

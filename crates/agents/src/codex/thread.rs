@@ -25,7 +25,7 @@ pub struct Holder {
 pub enum Role {
     Terminal,
     Daemon,
-    /// It serves one program, such as an editor with its chats.
+    /// The process serves one program, such as an editor with its chats.
     Server,
 }
 
@@ -63,7 +63,7 @@ pub struct Live {
 }
 
 impl Live {
-    /// From the answer to `thread/read`. `None` for one that is not loaded, or that only makes up a title.
+    /// Reads the answer to `thread/read`. It gives `None` for one that is not loaded, or that only makes up a title.
     pub fn of(thread: &Value) -> Option<Self> {
         let attached_to = id_in(&thread["attachedToThreadId"]);
         if thread["ephemeral"] == true && attached_to.is_none() {
@@ -82,7 +82,8 @@ impl Live {
 #[derive(Clone, Debug, Default)]
 pub struct Whereabouts {
     pub terminal: Option<Terminal>,
-    /// Without a terminal, those that might have taken it over. It keeps the port of the one that died.
+    /// While the thread has no terminal, these terminals might have taken it over. It keeps the port of the one that
+    /// died.
     pub takers: Vec<Terminal>,
 }
 
@@ -113,7 +114,7 @@ impl Thread {
         self.is_locked || self.is_loaded || self.terminal().is_some() || is_unread
     }
 
-    /// Whether we saw its terminal go before this time. One that had none when we first saw it may have been read.
+    /// Says whether we saw its terminal go before this time. One that had none when we first saw it may have been read.
     pub fn was_left_before(&self, time: Time) -> bool {
         self.orphaned_at.is_some_and(|at| Time::default() < at && at < time)
     }
@@ -130,7 +131,7 @@ impl Thread {
         turn.is_some_and(|(turn, held_since)| turn.ending.is_none() && held_since <= turn.at)
     }
 
-    /// Only where the daemon cannot tell.
+    /// Returns a call only where the daemon cannot tell.
     pub fn call_that_may_ask(&self) -> Option<&Call> {
         self.rollout.call.as_ref().filter(|call| call.may_ask && self.live.is_none() && self.is_running())
     }

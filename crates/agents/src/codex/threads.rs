@@ -99,7 +99,7 @@ impl Threads {
         self.all.retain(|_, thread| thread.is_worth_keeping());
     }
 
-    /// Those whose exit matters.
+    /// Returns the processes whose exit matters.
     pub fn processes(&self) -> Vec<ProcessId> {
         let locked = self.all.values().filter(|thread| thread.is_locked);
         let holders = locked.filter_map(|thread| Some(&thread.holder.as_ref()?.terminal));
@@ -108,7 +108,7 @@ impl Threads {
         holders.chain(terminals).map(|terminal| terminal.process).collect()
     }
 
-    /// Also says when time alone will change them.
+    /// Returns the sessions, and when time alone will change them.
     pub fn sessions(&self, shows_last_line: bool, now: Time) -> (Vec<AgentSession>, Option<Time>) {
         let mut rows = Vec::new();
         let mut terminals = BTreeMap::<ProcessId, Vec<Conversation>>::new();

@@ -17,11 +17,11 @@ pub(crate) struct Instance {
     pub role: Role,
     pub starter: Starter,
     pub is_scripted: bool,
-    /// Its process is opencode. A sandbox can write a record about any other.
+    /// The record's process is opencode. A sandbox can write a record about any other.
     pub is_genuine: bool,
     /// The conversation that it was started on.
     pub opened: Option<SessionId>,
-    /// Of a server or the service.
+    /// Only a server or the service has clients.
     pub clients: Vec<Client>,
 }
 

@@ -50,7 +50,7 @@ pub(crate) struct View {
 #[serde(untagged)]
 enum Stored {
     Version2(Record),
-    /// It has one conversation for the whole process.
+    /// This format has one conversation for the whole process.
     Version1 {
         #[serde(flatten)]
         owner: Owner,

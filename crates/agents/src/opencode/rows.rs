@@ -15,8 +15,8 @@ use crate::opencode::SPEC;
 use crate::opencode::instance::{Instance, Role};
 use crate::opencode::record::Noted;
 
-/// Also says when time alone will change them. `unfinished` is kept from call to call. It has the conversations whose
-/// turn was under way when a terminal last held them.
+/// Returns the rows, and when time alone will change them. `unfinished` is kept from call to call. It has the
+/// conversations whose turn was under way when a terminal last held them.
 pub(crate) fn of(
     all: &[&Instance],
     unfinished: &mut BTreeSet<String>,
@@ -163,7 +163,7 @@ fn idle(instance: &Instance, since: Time) -> Option<AgentSession> {
     Some(AgentSession { report, facts: vec![("plugin", "no conversation".to_owned())] })
 }
 
-/// It leads to the server, until its terminal is known.
+/// Returns a session that leads to the server, until its terminal is known.
 fn session_of(noted: &Noted, server: &Instance) -> Option<AgentSession> {
     let id = SessionId::try_from(noted.session.clone()).ok()?;
     let verdict = noted.verdict()?;

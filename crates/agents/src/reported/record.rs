@@ -72,7 +72,7 @@ fn app_name(text: &str) -> Result<Line, String> {
     }
 }
 
-/// One report.
+/// This is what one call of `report` has said.
 #[derive(Clone, Serialize, Deserialize)]
 struct Told {
     word: Word,

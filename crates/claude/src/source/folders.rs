@@ -75,7 +75,7 @@ pub(super) enum RegistryFile {
     Entry(Box<Registration>),
     /// An entry that is there and cannot be used.
     Unreadable,
-    /// With its pid and its time. It is never opened.
+    /// A key file is known by its pid and its time. It is never opened.
     Key(u32, Time),
 }
 

@@ -15,16 +15,16 @@ use status_store::{Paths, file, folder_variable};
 use crate::json::read_object;
 use crate::{account, caller};
 
-/// Each runtime's folder, its file for a container, and the field with the container's first process.
+/// Each entry has a runtime's folder, its file for a container, and the field with the container's first process.
 const RUNTIMES: [(&str, &str, &str); 2] =
     [("crun", "status", "pid"), ("runc", "state.json", "init_process_pid")];
 
 const START_MS: u64 = 5000;
 
 pub(super) struct Found {
-    /// Each by a path below its sandbox's root.
+    /// These accounts are named by paths below their sandboxes' roots.
     pub in_sandboxes: BTreeSet<PathBuf>,
-    /// Those of the user's ordinary sessions, which may have a `CLAUDE_CONFIG_DIR` that we lack.
+    /// These are the accounts of the user's ordinary sessions, which may have a `CLAUDE_CONFIG_DIR` that we lack.
     pub outside: Vec<PathBuf>,
 }
 

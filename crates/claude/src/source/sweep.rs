@@ -11,7 +11,7 @@ use status_store::file::{self, Change, IfDamaged, Lack};
 
 use crate::state::Record;
 
-/// Each record as it was read, and as it should be.
+/// Each pair is a record as it was read, and as it should be.
 type Rewrites = BTreeMap<PathBuf, (Record, Record)>;
 
 pub(super) struct Sweeper {

@@ -28,7 +28,7 @@ enum Message {
         id: SessionId,
         at: Time,
     },
-    /// By account and id.
+    /// The transcripts are keyed by account and id.
     Found(HashMap<(PathBuf, SessionId), PathBuf>),
 }
 
@@ -48,7 +48,7 @@ struct Followed {
 pub(super) struct Transcripts {
     watcher: Watcher,
     mailbox: Mailbox<Message>,
-    /// By slot.
+    /// The transcripts are keyed by slot.
     followed: HashMap<String, Followed>,
     search: Arc<Mutex<Search>>,
     searcher: Following,

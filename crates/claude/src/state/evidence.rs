@@ -15,7 +15,7 @@ pub struct Evidence<'a> {
     pub transcript: Option<&'a Transcript>,
     /// When a sub-agent last wrote to its own transcript.
     pub subagent_activity: Option<Time>,
-    /// Its teammates that have processes of their own.
+    /// These are the session's teammates that have processes of their own.
     pub team: Option<&'a Team>,
 }
 
@@ -38,7 +38,7 @@ impl Evidence<'_> {
 pub enum Life {
     Running,
     Dead,
-    /// In another pid namespace, or never identified. Unknown is not dead.
+    /// The process is in another pid namespace, or was never identified. Unknown is not dead.
     Unknown,
 }
 

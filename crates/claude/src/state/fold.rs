@@ -13,7 +13,7 @@ const SKEW: i64 = SECOND;
 /// How long after its event an async hook may start.
 const HOOK_LAG: i64 = 250;
 
-/// `None` where the session has no row.
+/// Returns `None` where the session has no row.
 pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
     let is_vacant = match evidence.registry {
         Some(registry) => registry.vacant,
@@ -74,7 +74,7 @@ fn refusal(evidence: &Evidence<'_>) -> Option<Verdict> {
     ))
 }
 
-/// `None` hands the decision to the hooks.
+/// Returns `None` hands the decision to the hooks.
 fn by_registry(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>) -> Option<Verdict> {
     if evidence.hooks.is_some_and(|hooks| registry.is_frozen(hooks, evidence.transcript)) {
         return None;

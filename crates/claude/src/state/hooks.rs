@@ -65,7 +65,7 @@ pub struct ToolCall {
     pub id: Option<Line>,
     pub subagent: Option<Line>,
     pub tool: Line,
-    /// Of the command, path or question.
+    /// This is the digest of the command, path or question.
     pub subject: Digest,
 }
 
@@ -89,7 +89,7 @@ pub struct Tasks {
     pub shell: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub monitor: bool,
-    /// They are listed as running also while they are idle.
+    /// Teammates are listed as running even while they are idle.
     #[serde(default, skip_serializing_if = "is_default")]
     pub teammates: usize,
 }
@@ -114,7 +114,7 @@ pub struct Prompt {
     pub ask: Ask,
     pub at: Time,
     pub subagent: Option<Line>,
-    /// `None` for an elicitation, and for a prompt known only from its reminder.
+    /// This is `None` for an elicitation, and for a prompt known only from its reminder.
     pub call: Option<ToolCall>,
 }
 
@@ -175,7 +175,7 @@ impl Hooks {
         Self { since: at, changed_at: at, ..Self::default() }
     }
 
-    /// Whether `event` is about a call that is still running. Calls overlap, so such an event holds
+    /// Says whether `event` is about a call that is still running. Calls overlap, so such an event holds
     /// even when another call's newer event got here first.
     pub(crate) fn awaits(&self, event: &Event) -> bool {
         match &event.kind {

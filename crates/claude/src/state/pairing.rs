@@ -101,7 +101,7 @@ impl Sighting {
         registered.or_else(|| self.entry.as_ref()?.context.entrypoint.as_deref())
     }
 
-    /// Its name as a background job.
+    /// Returns the session's name as a background job.
     pub fn job(&self) -> Option<&SessionId> {
         self.registry.as_ref()?.job.as_ref()
     }

@@ -42,7 +42,7 @@ impl Context {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// `None` where the hook could not tell which process called it.
+    /// This is `None` where the hook could not tell which process called it.
     pub owner: Option<Owner>,
     pub stamp: Stamp,
     pub context: Context,

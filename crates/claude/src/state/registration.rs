@@ -19,7 +19,7 @@ pub struct Registration {
     pub cwd: Option<String>,
     pub version: Option<Line>,
     pub entrypoint: Option<Line>,
-    /// Set for a background session: the name that `claude attach` takes.
+    /// A background session has this name, which `claude attach` takes.
     pub job: Option<SessionId>,
     /// A terminal shows this background session.
     pub is_watched: bool,
@@ -46,7 +46,7 @@ pub enum Status {
     AtRest {
         background_shell: bool,
     },
-    /// As for the first moments of a process.
+    /// The entry has no status, as in the first moments of a process.
     Absent,
     Unknown(Line),
 }
@@ -64,14 +64,14 @@ impl Registration {
         Self { started_at: parked.started_at, prompted_at: parked.prompted_at, ..self.clone() }
     }
 
-    /// Whether the transcript confirms a whole turn that the hooks saw, and that left this entry untouched.
+    /// Says whether the transcript confirms a whole turn that the hooks saw, and that left this entry untouched.
     /// The hooks' word is not enough, because a sandbox can write their record.
     pub fn is_frozen(&self, hooks: &Hooks, transcript: Option<&Transcript>) -> bool {
         let confirmed = transcript.and_then(|transcript| transcript.turn_began);
         self.seems_frozen(hooks) && confirmed > Some(self.status_at)
     }
 
-    /// Whether the hooks saw a whole turn that left this entry untouched.
+    /// Says whether the hooks saw a whole turn that left this entry untouched.
     pub fn seems_frozen(&self, hooks: &Hooks) -> bool {
         // A turn's first hook may run a moment after the entry went busy for that same turn.
         let margin = if self.status == Status::Busy { SECOND } else { 0 };

@@ -48,7 +48,7 @@ pub(super) fn handover_began(evidence: &Evidence<'_>, turn: &Turn) -> Option<Tim
         .filter(|at| *at >= ended_at && turn.stage == Stage::Ended(Ending::Finished))
 }
 
-/// Whether the lead's turn is over, and its team works or is about to wake it.
+/// Says whether the lead's turn is over, and its team works or is about to wake it.
 pub(super) fn keeps_lead_busy(evidence: &Evidence<'_>, turn: &Turn, now: Time) -> bool {
     let is_working = match evidence.team {
         Some(team) => team.is_working,

@@ -35,7 +35,7 @@ pub enum Note {
     CallAnswered(Line),
     /// The model set or cancelled its own wake-up.
     Wakeup(bool),
-    /// With its last line.
+    /// A reply is noted with its last line.
     Reply(Option<Line>),
     /// A Stop hook told the model to go on.
     StopRefused,
@@ -92,7 +92,7 @@ pub struct Transcript {
     pub retry: Option<Retry>,
     /// When the request that has no answer yet was last sent.
     requested_at: Option<Time>,
-    /// Of the last reply. It is held in memory alone.
+    /// This is the last line of the last reply. It is held in memory alone.
     pub last_line: Option<Line>,
     pub custom_title: Option<Line>,
     pub generated_title: Option<Line>,

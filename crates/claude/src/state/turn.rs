@@ -19,7 +19,7 @@ pub(crate) enum Stage {
     Ended(Ending),
 }
 
-/// `None` where nothing has been asked since the session started or was resumed.
+/// Returns `None` where nothing has been asked since the session started or was resumed.
 pub(crate) fn latest_turn(evidence: &Evidence<'_>, now: Time) -> Option<Turn> {
     let transcript = current_transcript(evidence);
     let by_transcript = transcript.and_then(|transcript| {

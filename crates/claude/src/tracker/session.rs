@@ -27,7 +27,7 @@ pub struct TrackedProcess {
     pub slot: String,
     pub sighting: Sighting,
     pub life: Life,
-    /// `None` where it cannot be seen from here.
+    /// This is `None` where it cannot be seen from here.
     pub process: Option<ProcessId>,
     pub is_in_container: bool,
     /// Another sandbox has had the same pid, and has written into the same registry entry.
@@ -159,8 +159,8 @@ impl TrackedProcess {
         ((parked.written_at..until).contains(&now) && !job.is_some_and(has_taken_over)).then_some(until)
     }
 
-    /// Also says when time alone will change that. `related` holds at least the sessions that share one of
-    /// its [`ties`](Self::ties). `listed_team` is what Claude Code's own file says of its team.
+    /// Judges a session, and says when time alone will change the result. `related` holds at least the sessions that
+    /// share one of its [`ties`](Self::ties). `listed_team` is what Claude Code's own file says of its team.
     pub(super) fn judge(
         &self,
         role: Role,

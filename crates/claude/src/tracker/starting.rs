@@ -21,7 +21,7 @@ const LATE_MS: i64 = 1500;
 
 #[derive(Default)]
 pub(super) struct Starts {
-    /// By the key's path. A start that is over is forgotten.
+    /// The starts are keyed by the path of their key file. A start that is over is forgotten.
     open: BTreeMap<PathBuf, Starting>,
 }
 

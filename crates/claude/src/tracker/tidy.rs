@@ -10,14 +10,14 @@ use crate::state::{Entry, Life, Phase, Prompt, Record, Status, closed_at};
 use crate::system::System;
 use crate::title;
 
-/// For this long after `SessionEnd`, its entry turns late events away.
+/// For this long after `SessionEnd`, a session's entry turns late events away.
 const CLOSED_MS: i64 = MINUTE;
 /// Another machine's entry is left alone until it has been silent for this long.
 const ABANDONED_MS: i64 = 30 * 24 * HOUR;
 
 #[derive(Default)]
 pub(crate) struct Tidying {
-    /// Each record as it was read, and as it should be.
+    /// Each pair is a record as it was read, and as it should be.
     pub changes: BTreeMap<PathBuf, (Record, Record)>,
     /// When more will be certain.
     pub again_at: Option<Time>,

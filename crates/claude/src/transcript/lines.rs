@@ -18,7 +18,7 @@ impl LinesBackwards {
         Self { end: Some(length), chunk: Vec::new(), offset: length }
     }
 
-    /// `None` where the line begins before `floor`.
+    /// Returns `None` where the line begins before `floor`.
     pub fn previous(&mut self, file: &mut (impl Read + Seek), floor: u64) -> io::Result<Option<Range<u64>>> {
         let Some(end) = self.end else { return Ok(None) };
         loop {

@@ -53,7 +53,7 @@ struct Picker<'a> {
 enum Exit {
     Leave,
     Jumped,
-    /// With the session's key.
+    /// The user is to be attached to the session with this key.
     Attach(String),
 }
 

@@ -14,7 +14,7 @@ use super::watch::{TICK, follow};
 use crate::arguments::{Watch, scope};
 use crate::output;
 
-/// All that tmux is told of a board.
+/// This is all that tmux is told of a board.
 #[derive(Default, PartialEq)]
 struct Status {
     text: String,

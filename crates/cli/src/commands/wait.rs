@@ -17,7 +17,7 @@ use crate::arguments::Wait;
 use crate::output::{complain, complain_of, say, table};
 
 const ENDED: u8 = 3;
-/// As timeout(1) has it.
+/// timeout(1) has the same exit status.
 const TIMED_OUT: u8 = 124;
 /// A session that has moved to the background, and has not turned up there after this long, has died.
 const MOVE_TIMEOUT: Duration = Duration::from_secs(10);

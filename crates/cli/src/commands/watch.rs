@@ -60,7 +60,7 @@ pub async fn run(client: &Client, form: Watch) -> Result<()> {
     }
 }
 
-/// Without this, `watch | head -1` would hang until the next change.
+/// Returns once our reader has gone, or `watch | head -1` would hang until the next change.
 async fn pipe_closed() {
     let stdout = io::stdout().as_fd().try_clone_to_owned().ok();
     match stdout.and_then(|fd| status_process::pollable(fd, Interest::ERROR).ok()) {

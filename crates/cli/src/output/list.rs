@@ -26,7 +26,7 @@ pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<St
     rows.iter().map(line).collect()
 }
 
-/// Only then does a row name its agent.
+/// A row names its agent only where there are several.
 pub fn has_several_agents(rows: &[Arc<Session>]) -> bool {
     rows.iter().any(|row| row.agent != rows[0].agent)
 }

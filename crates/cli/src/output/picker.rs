@@ -23,13 +23,13 @@ pub struct Screen<'a> {
     pub board: &'a Board,
     pub settings: &'a Settings,
     pub filter: &'a str,
-    /// Those that the filter lets through.
+    /// These are the rows that the filter lets through.
     pub rows: &'a [Arc<Session>],
-    /// They follow the rows, and `selected` counts on through them.
+    /// These entries follow the rows, and `selected` counts on through them.
     pub cut_off: &'a [CutOff],
     pub selected: Option<usize>,
     pub peek: &'a str,
-    /// It takes the place of the keys.
+    /// A notice takes the place of the keys.
     pub notice: Option<&'a str>,
     pub look: Look,
 }

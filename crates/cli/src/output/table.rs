@@ -14,7 +14,7 @@ const GAP: &str = "  ";
 #[derive(Clone, Copy)]
 pub struct Look {
     pub colour: bool,
-    /// `None` off a terminal, where nothing is cut.
+    /// This is `None` off a terminal, where nothing is cut.
     pub columns: Option<usize>,
     pub lines: Option<usize>,
 }
@@ -54,7 +54,7 @@ pub fn row(row: &Row) -> String {
     cells(row).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(GAP)
 }
 
-/// As much as fits on the screen. The rows that matter come first.
+/// Returns as much of the list as fits on the screen. The rows that matter come first.
 pub fn top_of(whole: &Board, look: Look) -> String {
     let text = board(whole, look);
     let (all, room): (Vec<_>, _) = (text.lines().collect(), look.lines.unwrap_or(usize::MAX));
@@ -146,7 +146,7 @@ pub(super) fn pad(cell: &str, width: usize) -> String {
     format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
 }
 
-/// To at most `width` columns.
+/// Cuts a text to at most `width` columns.
 pub(super) fn cut(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();

@@ -16,7 +16,7 @@ pub struct Module {
     tooltip: String,
     /// The state, `fading`, `cut-off`, `lost` or `broken`, for `format-icons`.
     alt: String,
-    /// The same, for the style sheet. A failure has `failed` as a second class.
+    /// The style sheet gets the same word as `alt`. A failure has `failed` as a second class.
     class: Value,
 }
 

@@ -64,7 +64,7 @@ impl Feed {
         self.news.borrow().view.clone()
     }
 
-    /// It is safe to cancel.
+    /// This call is safe to cancel.
     pub async fn changed(&mut self) -> Result<()> {
         self.news.changed().await.context("the board is no longer followed")
     }

@@ -141,7 +141,7 @@ fn describe(visit: Visit, view: &View) -> Jump {
     }
 }
 
-/// Whether no terminal of the user's could show the session, and a new client could.
+/// Says whether no terminal of the user's could show the session, and a new client could.
 fn would_attaching_help(session: &Session, outcome: &Outcome) -> bool {
     let lacks_a_terminal =
         matches!(outcome.shortfall, Some(Shortfall::Elsewhere | Shortfall::Detached | Shortfall::NoLogIn));

@@ -23,7 +23,7 @@ pub(super) struct Usage {
     of_links: watch::Sender<Users>,
 }
 
-/// One request or front end, which counts until this is dropped.
+/// A request or a front end counts as a user until this is dropped.
 pub(super) struct InUse(Vec<watch::Sender<Users>>);
 
 impl Usage {

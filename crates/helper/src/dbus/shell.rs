@@ -39,7 +39,7 @@ struct Shared {
     /// The extension greets a new helper by then.
     greets_by: Instant,
     user_watcher: Mutex<Option<mpsc::UnboundedSender<(Activity, Duration)>>>,
-    /// Whether the extension should report the user's activity.
+    /// This is true while the extension should report the user's activity.
     watching: watch::Sender<bool>,
 }
 

@@ -16,7 +16,7 @@ const WANTED_DESCRIPTORS: u64 = 8192;
 pub(crate) struct Lives {
     exited: Mailbox<ProcessId>,
     pub stopped: BTreeMap<ProcessId, Stop>,
-    /// Each with the task that awaits its exit, where the kernel gives notice of that.
+    /// Each process has a task that awaits its exit, where the kernel gives notice of that.
     followed: BTreeMap<ProcessId, Option<Task>>,
     /// Each notice takes a descriptor. Half of them stay free for reading files.
     max_notices: usize,

@@ -37,7 +37,7 @@ pub(crate) struct Locations {
     home: PathBuf,
     desktop: Option<Arc<dyn Desktop>>,
     mailbox: Mailbox<LookupResult>,
-    /// By slot.
+    /// The locations are keyed by slot.
     known: BTreeMap<String, Location>,
     outdated: BTreeSet<String>,
     /// The folders that are being read, with the slots that wait. A folder that hangs costs one thread.

@@ -44,11 +44,11 @@ pub(crate) struct RollCall {
     /// This is `None` until the file has been read.
     entries: Option<RosterEntries>,
     boot: String,
-    /// By the row's key.
+    /// These are keyed by the row's key.
     reported: BTreeMap<String, Reported>,
     /// The key that each slot reports now.
     slots: BTreeMap<String, String>,
-    /// By the entry's key.
+    /// These are keyed by the entry's key.
     witnessed: BTreeMap<String, Witnessed>,
     /// What was unread in each reopened session. It outlasts the states that an agent passes through as it starts.
     brought_back: BTreeMap<String, Verdict>,
@@ -61,7 +61,7 @@ pub(crate) struct RollCall {
 }
 
 impl RollCall {
-    /// From then on the entries in memory are the true ones.
+    /// Once the roster is loaded, the entries in memory are the true ones.
     pub fn load_once(&mut self, entries: RosterEntries) {
         self.boot = status_process::boot_id();
         if self.entries.is_none() {

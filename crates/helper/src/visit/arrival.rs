@@ -53,7 +53,7 @@ async fn is_user_there(viewpoint: &Viewpoint) -> bool {
     !presence.is_covered && !is_away
 }
 
-/// Without a desktop, only tmux can tell.
+/// Without a desktop, only tmux can tell that the user has left.
 async fn has_left_the_terminal(viewpoint: &Viewpoint, session: &Session) -> bool {
     let Some(seat) = viewpoint.seat.as_ref().filter(|_| viewpoint.desktop.is_none()) else { return false };
     let process = session.target.as_ref().and_then(|target| Process::with_id(target.process));

@@ -26,7 +26,7 @@ pub(crate) async fn viewers_of(sessions: &[Arc<Session>], viewpoint: &Viewpoint)
     look::outer_viewers(viewers, &viewpoint.settings()).await
 }
 
-/// Whether the keyboard is in the session's pane.
+/// Says whether the keyboard is in the session's pane.
 pub(crate) async fn has_keyboard(session: &Arc<Session>, windows: &[Window], viewpoint: &Viewpoint) -> Shown {
     let (session, windows, viewpoint) = (session.clone(), windows.to_vec(), viewpoint.clone());
     workers::run_async(async move || {

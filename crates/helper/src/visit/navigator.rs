@@ -185,7 +185,7 @@ async fn reach(session: Arc<Session>, round: Round, viewpoint: Viewpoint) -> Out
     .await
 }
 
-/// Whether the user is still where the last jump left them.
+/// Says whether the user is still where the last jump left them.
 async fn goes_on(round: &Round, windows: &[Window], viewpoint: &Viewpoint) -> bool {
     let Some(last) = &round.last else { return false };
     let Some(landing) = last.landing else { return true };

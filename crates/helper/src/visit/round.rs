@@ -51,7 +51,7 @@ impl Round {
         Self { origin, way_back, ..Self::default() }
     }
 
-    /// Whether the user has stayed so long where the last jump left them that the next one begins a new round.
+    /// Says whether the user has stayed so long where the last jump left them that the next one begins a new round.
     pub fn has_run_out(&self, board: &Board, now: Time) -> bool {
         let Some(LastJump { key, landing: Some(landing) }) = &self.last else { return false };
         let is_left = |session: &&Arc<Session>| {

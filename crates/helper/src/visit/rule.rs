@@ -60,7 +60,7 @@ struct Stay {
     input_at: Option<Duration>,
 }
 
-/// Whether a turn that was interrupted before any reply is the doing of the user, whose pane it has just ended in.
+/// Says whether a turn that was interrupted before any reply is the doing of the user, whose pane it has just ended in.
 pub fn is_own_interruption(ended_at: Duration, last_input: Duration, now: Duration) -> bool {
     now < ended_at + RECENT && ended_at < last_input + RECENT
 }
@@ -85,7 +85,7 @@ impl Rule {
         settled.chain(stayed).min()
     }
 
-    /// Whether the next input matters even if it changes no focus.
+    /// Says whether the next input matters even if it changes no focus.
     pub fn awaits_input(&self) -> bool {
         self.stay.is_some() || self.is_covered
     }

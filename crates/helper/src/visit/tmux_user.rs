@@ -27,19 +27,19 @@ pub(crate) struct TmuxUser {
 
 #[derive(Default)]
 struct Known {
-    /// By terminal.
+    /// The clients are keyed by terminal.
     clients: BTreeMap<PathBuf, Client>,
     /// The terminal that had input last, and when. It stays after its client has detached.
     latest: Option<(PathBuf, Duration)>,
     reports_next_input: bool,
 }
 
-/// Its times are since boot.
+/// A client's times are counted from the boot.
 struct Client {
     is_focused: bool,
     theme: String,
     input_at: Duration,
-    /// Its terminal sent something then, which may have been no input but a report of a new theme.
+    /// The client's terminal sent something then, which may have been a report of a new theme and no input.
     read_at: Option<Duration>,
 }
 

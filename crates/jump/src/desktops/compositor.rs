@@ -36,7 +36,7 @@ pub(crate) trait Compositor: Send + Sync {
         Ok(false)
     }
 
-    /// Whether a playing video or the like keeps the screen on, on a compositor that reports this as input.
+    /// Says whether a playing video or the like keeps the screen on, on a compositor that reports this as input.
     async fn feigns_input(&self) -> bool {
         false
     }
@@ -48,12 +48,12 @@ pub(crate) trait Compositor: Send + Sync {
 #[derive(PartialEq)]
 pub(crate) enum Cover {
     Lock,
-    /// It is an overview or a launcher.
+    /// An overview or a launcher has the keyboard.
     Overlay,
 }
 
 pub(crate) enum Change {
-    /// With the window that has it now, where that is told.
+    /// The focus has moved, to this window if the desktop tells which.
     Focus(Option<u64>),
     Title(u64, String),
 }

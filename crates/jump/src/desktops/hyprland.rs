@@ -21,7 +21,7 @@ use super::{Address, Kind};
 const LAUNCHERS: [&str; 8] =
     ["anyrun", "launcher", "logout_dialog", "menu", "rofi", "vicinae", "walker", "wofi"];
 
-/// With the folder of its sockets.
+/// This holds the folder of Hyprland's sockets.
 pub(crate) struct Hyprland(pub Option<PathBuf>);
 
 impl Hyprland {
@@ -91,7 +91,7 @@ impl Compositor for Hyprland {
         Ok(clients.as_array().context("it lists no windows")?.iter().filter_map(window).collect())
     }
 
-    /// With a configuration in Lua it takes only the first form, which it runs as code. So only a number goes in.
+    /// With a configuration in Lua, Hyprland takes only the first form, which it runs as code. So only a number goes in.
     async fn focus(&self, window: u64) -> Result<()> {
         let in_lua = format!(r#"dispatch hl.dsp.focus({{window="address:{window:#x}"}})"#);
         let older = format!("dispatch focuswindow address:{window:#x}");

@@ -68,7 +68,7 @@ impl Dispatch<ExtIdleNotificationV1, ()> for Heard {
 delegate_noop!(Heard: ignore WlSeat);
 delegate_noop!(Heard: ignore ExtIdleNotifierV1);
 
-/// It waits for the compositor.
+/// This call waits for the compositor.
 fn subscribe(address: &Address) -> Result<(EventQueue<Heard>, bool)> {
     let (globals, queue) = registry_queue_init(&address.connect_to_display()?)?;
     let handle = queue.handle();

@@ -95,7 +95,7 @@ impl Inbox {
     }
 }
 
-/// One that we have loaded. It is unloaded when this is dropped, if it has not done that itself.
+/// This is a script that we have loaded. It is unloaded when this is dropped, if it has not done that itself.
 struct Script {
     bus: Connection,
     name: String,

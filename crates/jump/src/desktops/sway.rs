@@ -28,14 +28,14 @@ const GET_WORKSPACES: u32 = 1;
 const SUBSCRIBE: u32 = 2;
 const GET_TREE: u32 = 4;
 
-/// With the path of its socket.
+/// This holds the path of sway's socket.
 pub(crate) struct Sway(pub Option<PathBuf>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Node {
     id: u64,
-    /// Only a window has one.
+    /// Only a window has a pid.
     pid: Option<u32>,
     name: Option<String>,
     focused: bool,

@@ -34,7 +34,7 @@ pub struct Wayland {
     shared: Arc<Shared>,
     /// A new terminal gets the variables of the caller that asked for it.
     caller: Environment,
-    /// Each request has its own, so that the next key asks the compositor again.
+    /// Each request has its own time here, so that the next key asks the compositor again.
     silent_until: Arc<Mutex<Option<Instant>>>,
 }
 

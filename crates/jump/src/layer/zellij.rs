@@ -173,7 +173,7 @@ impl Layer for Zellij {
     }
 }
 
-/// Whether this is a command or a viewer, and no client that types. A session may have any of these names.
+/// Says whether this is a command or a viewer, and no client that types. A session may have any of these names.
 fn only_asks_or_watches(arguments: &[OsString]) -> bool {
     const WITH_VALUE: [&str; 12] = [
         "-s",

@@ -35,7 +35,7 @@ trait Actions {
     ) -> zbus::Result<()>;
 }
 
-/// Whether it is enabled, the type of its parameter, and its state.
+/// The parts say whether an action is enabled, the type of its parameter, and its state.
 type ActionDescription = (bool, zbus::wire::Signature, Vec<OwnedVariant>);
 
 pub(super) struct GnomeTerminal;
@@ -118,7 +118,7 @@ struct FrontTab {
     id: Option<String>,
 }
 
-/// Also gives the processes of the tabs that it may be.
+/// Returns the tab in front, and the processes of the tabs that it may be.
 async fn front_tab(
     tab: &Tab<'_>,
     window: &Window,

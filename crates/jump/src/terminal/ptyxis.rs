@@ -22,7 +22,7 @@ use crate::{Desktop, Trail, tty};
 /// first try can look shorter than that.
 const COMMAND_TIMES: [Duration; 2] = [Duration::from_millis(320), Duration::from_millis(800)];
 
-/// Each tab's id, by the outermost process in it. Learning one takes most of a second.
+/// This has each tab's id, keyed by the outermost process in the tab. Learning one takes most of a second.
 static TAB_IDS: Mutex<BTreeMap<ProcessId, String>> = Mutex::const_new(BTreeMap::new());
 
 pub(super) struct Ptyxis;

@@ -24,7 +24,7 @@ pub(super) trait Selector: Sync {
         bail!("it does not tell which tab was in front")
     }
 
-    /// Whether the tab is the one in front in its window, where the terminal tells that.
+    /// Says whether the tab is the one in front in its window, where the terminal tells that.
     async fn is_in_front(&self, _tab: &Tab<'_>) -> Option<bool> {
         None
     }
@@ -77,7 +77,7 @@ pub(super) fn program_beside(terminal: &Process, name: &str) -> Result<PathBuf> 
 }
 
 impl Tab<'_> {
-    /// For a terminal that does not tell which tab is in front. Going back then says that it fell short.
+    /// Notes that a terminal does not tell which tab is in front. Going back then says that it fell short.
     pub(super) fn note_unknown_front(&self, trail: &Trail) {
         if trail.origin_among(&self.windows).is_some() && self.terminal.pty_masters() > self.windows.len() {
             trail.note(&self.terminal, self.terminal.pid, (), &[]);

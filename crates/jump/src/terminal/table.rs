@@ -6,7 +6,7 @@ use super::tab::Selector;
 use super::{ghostty, gnome_terminal, kitty, konsole, ptyxis, tilix, wezterm};
 
 pub(super) struct Terminal {
-    /// Its process's name, which the kernel cuts at 15 bytes.
+    /// This is the name of the terminal's process, which the kernel cuts at 15 bytes.
     pub process: &'static str,
     pub name: &'static str,
     pub has_tabs: bool,
@@ -23,7 +23,7 @@ pub(super) enum Title {
     FrontTab,
     /// The window may show the title of any of its tabs.
     Window,
-    /// It never reaches the window, or it could not be given back.
+    /// The title never reaches the window, or it could not be given back.
     Nothing,
 }
 
@@ -71,7 +71,7 @@ pub(super) const TERMINALS: &[Terminal] = &[
 
 /// Any other program that owns a window.
 pub(super) const OTHER: Terminal = tabbed("", "", Title::Nothing, ONLY_WINDOW);
-/// The same, built on the VTE widget, which can give a title back.
+/// This is any other program that is built on the VTE widget, which can give a title back.
 pub(super) const OTHER_WITH_VTE: Terminal = tabbed("", "", Title::Window, ONLY_WINDOW);
 
 pub(super) fn known(process: &Process) -> Option<&'static Terminal> {

@@ -47,7 +47,7 @@ pub fn steady_title(title: &str) -> &str {
     title.trim_start_matches(|char: char| !char.is_alphanumeric()).trim_end_matches(INVISIBLE)
 }
 
-/// Only for a terminal that has a stack of titles. `terminal` is its pid.
+/// This works only for a terminal that has a stack of titles. `terminal` is its pid.
 pub(super) async fn window_showing(
     pty: &Path,
     terminal: u32,
@@ -89,7 +89,7 @@ pub(super) async fn titled_window(watch: &dyn Watch<Window>, terminal: u32) -> R
     Ok(watch.wait(ANSWER_PATIENCE).await?.filter(|window| window.pid == terminal))
 }
 
-/// Whether `window` shows the pty. Nothing visible changes if it does. A terminal can be too busy to be asked.
+/// Says whether `window` shows the pty. Nothing visible changes if it does. A terminal can be too busy to be asked.
 pub(super) async fn is_shown_in(pty: &Path, window: &Window, desktop: &dyn Desktop) -> Result<Shown> {
     let marker = invisible_marker();
     let watch = desktop.watch_title(&marker).await?;

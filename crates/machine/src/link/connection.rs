@@ -17,7 +17,7 @@ use crate::protocol::{self, Entry, FromFar, FromNear, MAX_LINE_BYTES, MAX_SESSIO
 use crate::proxy;
 use crate::transport::{self, Means};
 
-/// With the next, a silent link is noticed within 45 s.
+/// With `PONG_TIMEOUT`, this has a silent link noticed within 45 s.
 const PING_INTERVAL: Duration = Duration::from_secs(35);
 const PONG_TIMEOUT: Duration = Duration::from_secs(8);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
@@ -34,7 +34,7 @@ pub(super) struct Connection {
     window: (Instant, u32),
     /// What turns a time of that machine into ours.
     shift: i64,
-    /// By key.
+    /// The rows are keyed by their keys.
     rows: BTreeMap<String, Row>,
     stored_counts: Option<Counts>,
     /// The machine has more sessions than a link carries.

@@ -11,7 +11,7 @@ use status_model::Finding;
 
 struct Problems {
     paths: Paths,
-    /// Those that the findings depend on.
+    /// The findings depend on these files.
     files: Vec<PathBuf>,
 }
 

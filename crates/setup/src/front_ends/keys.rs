@@ -85,7 +85,7 @@ pub fn on_a_desktop() -> Vec<(Action, Vec<String>)> {
 #[derive(Default)]
 pub struct Choice {
     pub keys: Vec<(Action, String)>,
-    /// Each names a usual key that is taken.
+    /// Each remark names a usual key that is taken.
     pub remarks: Vec<String>,
 }
 

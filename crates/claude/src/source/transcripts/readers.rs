@@ -97,8 +97,8 @@ fn last_write(folder: &Path, depth: usize) -> Option<Time> {
 /// The sessions whose transcripts are wanted, by account.
 pub(super) type Search = HashMap<PathBuf, BTreeSet<SessionId>>;
 
-/// For a session that has moved, a very long path, or a container that mounts the account elsewhere.
-/// One walk through the projects serves all the sessions that are waiting.
+/// Finds the transcript of a session that has moved, has a very long path, or is in a container that mounts the account
+/// elsewhere. One walk through the projects serves all the sessions that are waiting.
 pub(super) struct Searcher(pub Arc<Mutex<Search>>);
 
 impl Reader for Searcher {

@@ -54,7 +54,7 @@ impl Console {
         Ok(console)
     }
 
-    /// `None` once the terminal has gone. Safe to cancel.
+    /// Returns `None` once the terminal has gone. Safe to cancel.
     pub async fn next_event(&mut self) -> Option<Event> {
         let event = self.events.recv().await?;
         if matches!(event, Event::Resize(..)) {

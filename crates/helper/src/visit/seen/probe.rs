@@ -29,7 +29,7 @@ impl Unseen {
         Self { session: session.clone(), noticed_at: now, is_held: session.marks.is_marked_unseen }
     }
 
-    /// Whether its turn was interrupted before any reply. The agent records nothing then.
+    /// Says whether its turn was interrupted before any reply. The agent records nothing then.
     pub fn was_cut_short(&self) -> bool {
         self.session.reason == Some(Reason::Interrupted) && self.session.confidence == Confidence::Inferred
     }
@@ -111,7 +111,7 @@ impl FocusProbe {
     }
 }
 
-/// Whether no other terminal has had input since this one did.
+/// Says whether no other terminal has had input since this one did.
 fn was_read_last(pty: &Path) -> bool {
     let step_later = terminal::last_input(pty).unwrap_or_default() + terminal::INPUT_TIME_STEP;
     terminal::last_input_to_any() <= Some(step_later)

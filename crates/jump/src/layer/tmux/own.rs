@@ -15,7 +15,7 @@ use super::server::Server;
 use crate::layer::pane_around;
 
 const OPTION: &str = "@claude_code_status";
-/// The same in its colour, with a space on each side.
+/// This option has the same text in its colour, with a space on each side.
 const SEGMENT: &str = "@claude_code_segment";
 /// An option of each window that holds a session which wants the user.
 const WINDOW_ICON: &str = "@claude_code_icon";
@@ -30,15 +30,15 @@ pub struct OwnTmux {
     pub is_our_only_output: bool,
 }
 
-/// One that can type.
+/// This is a client that can type.
 pub struct TmuxClient {
     pub tty: PathBuf,
-    /// Its terminal has the focus. Without `focus-events`, none is known to.
+    /// The client's terminal has the focus. Without `focus-events`, none is known to.
     pub is_focused: bool,
     pub has_lost_the_focus: bool,
     /// Light or dark, from tmux 3.6 on.
     pub theme: String,
-    /// Its last input, to the second.
+    /// This is the time of the client's last input, to the second.
     pub active_at: Time,
 }
 
@@ -76,7 +76,7 @@ impl OwnTmux {
         self.server.process.id()
     }
 
-    /// `None` if another process keeps the claim, which lasts until the file is closed.
+    /// Returns `None` if another process keeps the claim, which lasts until the file is closed.
     pub async fn claim(&self) -> Result<Option<File>> {
         // Only this user can open that folder, and it goes with the server.
         let folder = File::open(format!("/proc/{}/fd", self.server.process.pid))?;

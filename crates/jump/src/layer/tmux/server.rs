@@ -19,7 +19,7 @@ const FRESH: Duration = Duration::from_millis(20);
 static LAST_LISTING: Mutex<LastListing> = Mutex::new(LastListing { listing: None, forgotten_at: None });
 
 struct LastListing {
-    /// With its server, and the time at which it was asked for.
+    /// The listing is kept with its server, and the time at which it was asked for.
     listing: Option<(ProcessId, Instant, Listing)>,
     forgotten_at: Option<Instant>,
 }
@@ -54,7 +54,7 @@ pub(super) struct Listed {
     pub target: String,
     /// Copy mode or a chooser covers it.
     pub is_in_mode: bool,
-    /// It is in copy mode, and its program has written nothing since. tmux tells that from version 3.4 on.
+    /// The pane is in copy mode, and its program has written nothing since.
     pub is_scrolled_through_all: bool,
     /// Another pane of its window keeps the keyboard, as from tmux 3.8 on.
     pub is_behind_a_modal_pane: bool,

@@ -38,7 +38,7 @@ pub(super) struct PaneInfo {
     pub is_floating: bool,
     pub pane_x: i64,
     pub pane_y: i64,
-    /// From 0.
+    /// The first tab's position is 0.
     pub tab_position: i64,
     pub tab_name: String,
 }

@@ -16,13 +16,13 @@ const MAX_MOVES: usize = 32;
 const LISTING_TRIES: usize = 5;
 
 pub(super) trait Remote: Sync {
-    /// Whether it is 0.44 or later, with `list-panes`.
+    /// Says whether it is 0.44 or later, with `list-panes`.
     fn lists_panes(&self) -> bool;
     fn act(&self, arguments: &[&str]) -> impl Future<Output = Result<Output>> + Send;
     fn metadata(&self) -> impl Future<Output = Option<Layout>> + Send;
 }
 
-/// Whether a client is now on the target.
+/// Says whether a client is now on the target.
 pub(super) async fn steer(remote: &impl Remote, target: PaneId) -> Result<bool> {
     let cursor = Cursor { remote, target };
     if remote.lists_panes() {
@@ -58,7 +58,7 @@ pub(super) async fn listed_layout(remote: &impl Remote) -> Result<Layout> {
     Ok(serde_json::from_str(&listing(remote, &["list-panes", "--json"]).await?)?)
 }
 
-/// One for each client, lowest client id first. A client in the scrollback editor is left out.
+/// Returns a pane for each client, with the lowest client id first. A client in the scrollback editor is left out.
 pub(super) async fn focused_panes(remote: &impl Remote) -> Result<Vec<PaneId>> {
     let text = listing(remote, &["list-clients"]).await?;
     let rows = text.lines().filter_map(|line| {

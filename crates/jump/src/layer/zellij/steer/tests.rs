@@ -71,7 +71,7 @@ fn recordings() -> Vec<Recording> {
     include_str!("zellij-0.45.1.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-/// Whether it landed, and how many calls were left over.
+/// Says whether it landed, and how many calls were left over.
 async fn replay(calls: Vec<Call>) -> (bool, usize) {
     let pane = PaneId::parse(calls[0].action.strip_prefix("focus-pane-id ").unwrap()).unwrap();
     let replay = Replay(Mutex::new(calls.into()));
