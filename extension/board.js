@@ -46,6 +46,7 @@
  * @property {string} name
  * @property {string} discreet_name
  * @property {string} ended_at
+ * @property {boolean} may_have_ended_later
  * @property {Session['state']} state
  * @property {string} [reason]
  * @property {boolean} was_open

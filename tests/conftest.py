@@ -52,7 +52,7 @@ def user(request):
     yield user
     shared, stash[SHARED] = stash.get(SHARED, None), None
     try:
-        if shared and request.node.stash.get(HAS_PASSED, False) and shared.desktop.shell.poll() is None:
+        if shared and request.node.stash.get(HAS_PASSED, False) and shared.can_be_restored():
             shared.restore()
             stash[SHARED] = shared
     finally:

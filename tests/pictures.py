@@ -12,8 +12,6 @@ from support.multiplexers import Tmux
 from support.other_desktops import Plasma, Sway
 from support.user import User
 
-TRAY_ICON = 1100, 772
-
 
 def on_gnome(user):
     desktop = Desktop(user, "pictures")
@@ -71,7 +69,7 @@ def on_plasma(user):
     desktop.start_panel()
     desktop.spawn("plasmashell")
     sample.fill(user, Tmux(user))
-    desktop.click(*TRAY_ICON, 3)
+    desktop.click(*desktop.tray_icon, 3)
     time.sleep(3)
     desktop.shot("plasma.png", "800x600+480+200")
 

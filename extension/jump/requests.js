@@ -13,6 +13,7 @@ import {openTerminal} from './terminal.js';
 const FOCUS_MS = 1000;
 
 const allWindows = () => global.display.list_all_windows().filter(window => !window.is_override_redirect());
+const isEmpty = (/** @type {Meta.Workspace} */ workspace) => workspace.list_windows().every(each => each.skip_taskbar);
 
 export class Requests {
     _listening = new Watch();
@@ -24,6 +25,17 @@ export class Requests {
         presence: () => this._presence.answer(),
         'listen-for-title': ([marker]) => this._listen(watchTitles(allWindows(), marker)),
         heard: ([milliseconds]) => this._listening.answer(Number(milliseconds)),
+        'empty-workspace': () => {
+            const workspace = global.workspace_manager.get_active_workspace();
+            return {text: isEmpty(workspace) ? String(workspace.index()) : ''};
+        },
+        'show-empty-workspace': ([index]) => {
+            // The Shell removes an empty workspace that the user has left, unless it is the last.
+            const workspaces = global.workspace_manager;
+            const earlier = workspaces.get_workspace_by_index(Math.min(Number(index), workspaces.n_workspaces - 1));
+            const last = workspaces.get_workspace_by_index(workspaces.n_workspaces - 1);
+            ([earlier, last].find(each => each && isEmpty(each)) ?? earlier)?.activate(now());
+        },
         'open-terminal': command => {
             Main.overview.hide();
             return openTerminal(command) ? {} : {failure: 'no-terminal'};

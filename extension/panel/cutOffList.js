@@ -16,6 +16,7 @@ export class CutOffList {
     _heading = new PopupMenu.PopupSeparatorMenuItem(_('Cut Off'));
     _section = new PopupMenu.PopupMenuSection();
     _shown = '';
+    _first = 0;
 
     /**
      * @param {PopupMenu.PopupMenu} popup
@@ -36,18 +37,30 @@ export class CutOffList {
 
         this._heading.visible = entries.length > 0;
         const hideDetails = settings.get_boolean('hide-details');
-        const shown = JSON.stringify([entries.map(({key}) => key).sort(), hideDetails]);
+        const shown = JSON.stringify([entries.map(({key, name}) => key + name).sort(), hideDetails, this._first]);
         if (this._shown === shown) return;
         this._shown = shown;
         this._section.removeAll();
-        entries.slice(0, MAX_ROWS).forEach(entry => this._addRow(entry, hideDetails));
+        if (this._first >= entries.length) this._first = 0;
+        const page = entries.slice(this._first, this._first + MAX_ROWS);
+        page.forEach(entry => this._addRow(entry, hideDetails));
         const plain = entries.filter(entry => !entry.obstacle && !entry.may_start_work);
-        const left = entries.length - MAX_ROWS;
-        if (left > 0) {
-            const text = ngettext('And %d more', 'And %d more', left).format(left);
-            this._section.addMenuItem(new PopupMenu.PopupMenuItem(text, {reactive: false}));
-        }
+        if (page.length < entries.length) this._addPager(entries.length - page.length);
         if (plain.length > 1) this._section.addAction(_('Reopen All'), () => this._reopen(plain, hideDetails));
+    }
+
+    /** @param {number} count - of the entries on other pages */
+    _addPager(count) {
+        const item = new PopupMenu.PopupMenuItem(ngettext('Show %d Other', 'Show %d Others', count).format(count));
+        // This takes the place of the usual one, which would close the menu.
+        item.activate = () => {
+            // The menu closes if the item that has the keyboard is destroyed.
+            this._section.actor.grab_key_focus();
+            this._first += MAX_ROWS;
+            this.sync();
+            this._section.firstMenuItem?.actor.grab_key_focus();
+        };
+        this._section.addMenuItem(item);
     }
 
     /**

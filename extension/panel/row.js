@@ -112,7 +112,10 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
 
         const name = words.name(session, hideDetails);
         const title = hideDetails ? '' : words.context(session);
-        const place = [namesAgent && words.agent(session), words.place(session, hideDetails)]
+        const place = [
+            namesAgent && session.title !== session.agent && words.agent(session),
+            words.place(session, hideDetails),
+        ]
             .filter(Boolean)
             .join(' · ');
         const isSnoozed = session.snoozed_until !== undefined;

@@ -217,12 +217,14 @@ export function missed(outage) {
  *
  * @param {import('../board.js').CutOff} entry
  */
-export function cutOff({was_open: wasOpen, state, reason = '', ended_at: endedAt, obstacle, may_start_work: mayWork}) {
+export function cutOff(entry) {
+    const {was_open: wasOpen, state, reason = '', obstacle, may_start_work: mayWork} = entry;
+    const ended = entry.may_have_ended_later ? _('ended after %s') : _('ended %s');
     let had = _('Had an unread reply');
     if (!wasOpen) had = _('Had nothing open');
     else if (state === 'busy') had = _('Was at work');
     else if (['rate_limit', 'auth', 'error'].includes(reason)) had = _('Had failed');
     else if (state === 'blocked') had = _('Was waiting for your answer');
     const caution = obstacle ?? (mayWork && _('it may start working by itself'));
-    return [had, _('ended %s').format(clockTime(endedAt)), caution].filter(Boolean).join(' · ');
+    return [had, ended.format(clockTime(entry.ended_at)), caution].filter(Boolean).join(' · ');
 }

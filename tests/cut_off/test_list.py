@@ -1,6 +1,7 @@
 """The list of cut-off sessions, with stand-ins for the agent."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -87,3 +88,35 @@ def test_hide_details_covers_it_a_damaged_list_shows_and_uninstall_removes_it(us
     until(lambda: "roster.json" in bar.boards[-1]["tooltip"])
     user.run("uninstall")
     assert not user.kept.exists()
+
+
+def test_entries_of_one_project_are_told_apart_by_titles_that_are_never_stored(user):
+    titles = ["Fix the race", "Add dark mode", None, None]
+    sessions = []
+    for title in titles:
+        session = user.session("shop", pid=Terminal(user, "sleep", "infinity").process.pid)
+        sessions.append(session.write("ai-title", aiTitle=title).show("busy"))
+    watch = user.watch()
+    until(lambda: (user.kept / "roster.json").exists() and sessions[-1].id in (user.kept / "roster.json").read_text())
+    for pid in [watch.process.pid, *user.helpers(), *(session.pid for session in sessions)]:
+        os.kill(pid, signal.SIGKILL)
+    names = [f"shop ({title or session.id[:8]})" for title, session in zip(titles, sessions, strict=True)]
+    until(lambda: sorted(entry["name"] for entry in user.board()["cut_off"]), sorted(names))
+    assert len({entry["ended_at"] for entry in user.board()["cut_off"]}) == 1
+    assert "ended after" in user.run("reopen").stdout and "race" not in (user.kept / "roster.json").read_text()
+
+
+def test_the_menu_reaches_every_entry_of_a_long_list(panel, user):
+    terminals = [Terminal(user, "sleep", "infinity") for _ in range(7)]
+    for number, terminal in enumerate(terminals):
+        last = user.session(f"p{number}", "busy", pid=terminal.process.pid)
+    until(lambda: (user.kept / "roster.json").exists() and last.id in (user.kept / "roster.json").read_text())
+    for terminal in terminals:
+        terminal.process.kill()
+    until(lambda: len(panel.bus.get("CutOff")), 7)
+    panel.open_menu()
+    shown = []
+    for label in ("Show 2 Others", "Show 5 Others"):
+        shown += [text for text in until(lambda: label in panel.menu() and panel.menu()) if re.match(r"p\d", text)]  # noqa: B023
+        panel.click(label)
+    assert sorted(shown) == [f"p{number}" for number in range(7)]

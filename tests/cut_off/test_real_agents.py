@@ -201,6 +201,8 @@ def test_eight_sessions_are_brought_back_in_tmux(user, tmux, requests):
     are_all_back(user, folders)
     assert requests == []
 
+    assert "project1" in tmux("list-windows", "-a", "-F", "#{window_name}").split()
+
     # The window keeps a shell in the session's folder.
     [row] = [row for row in user.rows() if row["name"] == "project1"]
     os.kill(row["pid"], signal.SIGTERM)

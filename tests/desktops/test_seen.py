@@ -84,3 +84,16 @@ def test_a_launcher_and_a_kill_on_plasma(plasma, user):
     until(plasma.loaded_scripts, 1)
     plasma.tray.kill()
     until(plasma.loaded_scripts, 0, seconds=30)
+
+
+@pytest.mark.long
+def test_nothing_is_seen_under_a_menu_of_plasmas_panel(plasma):
+    cases = Cases(plasma)
+    plasma.start_tray_watcher()
+    plasma.spawn("plasmashell")
+    cases.session.show("blocked")
+    until(lambda: plasma.click(*plasma.tray_icon) or plasma.current_workspace(), 2, seconds=90)
+
+    cases.check(False, 2, lambda: plasma.keys("Down"), before=lambda: plasma.click(*plasma.tray_icon, 3))
+    plasma.keys("Escape")
+    until(lambda: cases.row()["seen"])

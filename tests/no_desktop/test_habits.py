@@ -54,6 +54,17 @@ def test_nothing_is_seen_under_the_picker_or_by_another_terminal_and_detaching_c
     until(lambda: seen(user), ["api"])
 
 
+def test_a_dropped_connection_is_no_input(user, tmux):
+    session, _ = session_in_front(user, tmux, "busy")
+    tmux.terminal.send("go on\r")
+    until(lambda: "○ api" in status(tmux))
+    session.show("waiting")
+    read_for_a_while()
+    tmux.terminal.hang_up()
+    until(lambda: tmux("list-clients"), "")
+    stays(lambda: seen(user), [])
+
+
 def test_visits_of_two_seconds_by_tmuxs_own_keys_count_also_in_copy_mode(user, tmux):
     names = ["one", "scrolled", "two"]
     for name in names:

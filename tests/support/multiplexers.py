@@ -27,6 +27,7 @@ class Terminal:
         self.process = user.spawn(
             "setsid", "--ctty", *command, env={"TERM": "xterm-256color", **(env or {})}, **options
         )
+        self.name = os.ttyname(slave)
         os.close(slave)
         user.terminals.append(self)
         self.reader = threading.Thread(target=self._read, daemon=True)
@@ -40,6 +41,12 @@ class Terminal:
     def close(self):
         self.reader.join()
         os.close(self.master)
+
+    def hang_up(self):
+        """As when its connection drops. The reader's end stays open until its read returns, so we give it a byte."""
+        with open(os.devnull) as nothing, open(os.open(self.name, os.O_WRONLY | os.O_NOCTTY), "w") as slave:
+            os.dup2(nothing.fileno(), self.master)
+            slave.write(" ")
 
     def send(self, keys):
         os.write(self.master, keys.encode())

@@ -107,6 +107,7 @@ class Sway(OtherDesktop):
 
 class Plasma(OtherDesktop):
     current_desktop, next_key, back_key, pick_key = "KDE", "super+j", "super+alt+j", "super+shift+j"
+    tray_icon = 1100, 772
 
     def start(self):
         self.user.script(".config/kwinrc", "[Desktops]\nNumber=6\n[Plugins]\nslideEnabled=false\n")

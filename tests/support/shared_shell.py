@@ -11,13 +11,18 @@ from support.desktop import UUID
 from support.places import HOME, RUNTIME
 from support.user import User
 
-# The desktop keeps these open, and `restore_settings` undoes what a test has put in them.
-SETTINGS_FOLDERS = {HOME / ".config/dconf", RUNTIME / "dconf"}
+# The desktop keeps files of these folders open. `restore_settings` undoes what a test has put into dconf.
+IN_USE = {
+    HOME / ".config/dconf",
+    RUNTIME / "dconf",
+    HOME / ".cache/mesa_shader_cache",
+    HOME / ".cache/mesa_shader_cache_db",
+}
 
 
 def paths():
     found = [*HOME.rglob("*"), *RUNTIME.rglob("*")]
-    return sorted(path for path in found if path.parent not in SETTINGS_FOLDERS)
+    return sorted(path for path in found if IN_USE.isdisjoint(path.parents))
 
 
 def settings(user):
@@ -39,6 +44,10 @@ class SharedShell:
         user = User()
         user.env = dict(self.env)
         return user
+
+    def can_be_restored(self):
+        """A test that has run `uninstall`, for example, has removed too much."""
+        return self.desktop.shell.poll() is None and all(map(os.path.lexists, self.contents))
 
     def restore(self):
         desktop = self.desktop
@@ -70,7 +79,7 @@ class SharedShell:
             if path not in self.contents:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         for path, contents in self.contents.items():
-            if contents is not None and not (path.exists() and path.read_bytes() == contents):
+            if contents is not None and path.read_bytes() != contents:
                 path.write_bytes(contents)
 
     def restore_settings(self):

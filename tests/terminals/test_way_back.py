@@ -91,6 +91,16 @@ def test_back_after_a_tab_was_closed(terminals, panel, user, terminal, closed):
     assert panel.toast() == ("The place where you began has been closed" if closed == "origin" else None)
 
 
+def test_back_to_an_empty_workspace(terminals, panel):
+    terminals.window("foot", "goal")
+    workspace = "global.workspace_manager.get_active_workspace_index()"
+    panel.keys("super+Page_Down")
+    panel.until(workspace, 1)
+    terminals.press("super+j", "goal")
+    assert terminals.answer_to(lambda: panel.keys("super+alt+j"))["reached"] == ["workspace"]
+    panel.until(workspace, 1)
+
+
 def test_back_to_a_window_that_was_closed_moves_nothing(terminals, panel, user):
     tmux = Tmux(user)
     tmux.new_window("goal")
@@ -119,7 +129,7 @@ def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, pa
         panel.js(f"""
             let hasStruck = false;
             rig.wrap({REQUESTS}, 'serve', (serve, action, ...rest) => {{
-                if (!hasStruck && !['windows', 'presence'].includes(action)) {{
+                if (!hasStruck && !['windows', 'presence', 'empty-workspace'].includes(action)) {{
                     hasStruck = true;
                     GLib.spawn_command_line_sync('sh -c "kill -{mishap} {pid}"');
                 }}

@@ -108,7 +108,8 @@ fn cut_off_line(entry: &CutOff, settings: &Settings) -> String {
 
 fn cut_off_description(entry: &CutOff) -> String {
     let caution = words::caution(entry).map_or(String::new(), |caution| format!(" · {caution}"));
-    format!("{} · ended {}{caution}", words::what_it_had(entry), clock_time(entry.ended_at.0))
+    let ended = if entry.may_have_ended_later { "ended after" } else { "ended" };
+    format!("{} · {ended} {}{caution}", words::what_it_had(entry), clock_time(entry.ended_at.0))
 }
 
 /// The contract's words, such as `blocked (permission)`.

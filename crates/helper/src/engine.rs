@@ -8,6 +8,7 @@ mod locations;
 mod project;
 mod roll_call;
 mod stored;
+mod titles;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,11 +19,11 @@ use status_claude::ClaudeCode;
 use status_jump::Desktop;
 use status_machine::{Links, MachineSource};
 use status_model::{
-    Ages, Board, Composer, Finding, News, Roster, RosterEntries, SETTLE_MS, Settings, State, Target,
+    Ages, Board, Composer, Finding, Line, News, Roster, RosterEntries, SETTLE_MS, Settings, State, Target,
 };
 use status_process::Environment;
 use status_source::clock::{self, Alarm, Ring};
-use status_source::{Context, Explanation, Optional, Reader, Source, Watcher};
+use status_source::{Context, Explanation, Following, Mailbox, Optional, Reader, Source, Watcher};
 use status_store::Paths;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -31,6 +32,7 @@ use lives::Lives;
 use locations::Locations;
 use roll_call::RollCall;
 use stored::StoredFiles;
+use titles::TitleReader;
 
 /// How long the first board waits to learn where its sessions are.
 const FIRST_SURVEY: Duration = Duration::from_millis(500);
@@ -85,6 +87,8 @@ pub struct Engine {
     lives: Lives,
     locations: Locations,
     roll_call: RollCall,
+    titles: Mailbox<Vec<(String, Line)>>,
+    _title_reader: Option<Following>,
     composer: Composer,
     alarm: Alarm,
     started: Instant,
@@ -101,6 +105,8 @@ impl Engine {
             lives: Lives::new(&context),
             locations: Locations::new(&context),
             roll_call: RollCall::default(),
+            titles: Mailbox::new(&context.wake),
+            _title_reader: None,
             composer: Composer::default(),
             alarm: Alarm::new()?,
             started: Instant::now(),
@@ -110,6 +116,9 @@ impl Engine {
         settings.into_iter().for_each(|settings| engine.use_settings(settings));
         // The settings come first, because they say which records a source may delete.
         engine.finish_reading().await;
+        let reader = engine.roster().map(|entries| TitleReader::new(paths, entries));
+        engine._title_reader =
+            reader.map(|reader| engine.context.follow(reader, &engine.titles, |titles| titles));
         engine.sources = sources(&engine.context, links);
         engine.learn_from(&caller);
         engine.configure_sources();
@@ -248,7 +257,7 @@ impl Engine {
         let has_news = std::mem::take(&mut self.roll_call.has_news);
         if has_changed || has_news || self.roll_call.due.is_some_and(|due| due <= now) {
             self.roll_call.follow(self.composer.board(), now);
-            self.composer.set_cut_off(self.roster().map(RosterEntries::cut_off).unwrap_or_default());
+            self.composer.set_cut_off(self.roll_call.cut_off(self.composer.board()));
         }
     }
 
@@ -304,6 +313,7 @@ impl Engine {
             self.configure_sources();
             self.locations.outdate_all();
         }
+        self.titles.take().into_iter().for_each(|titles| self.roll_call.add_titles(titles));
         let now = clock::now();
         if self.lives.take_due_check(now) {
             self.lives.check_all();

@@ -13,11 +13,15 @@ const idOf = (/** @type {any} */ window) =>
     String(window.internalId)
         .replace(/[^0-9a-f]/g, '')
         .slice(0, 16);
+/** A menu takes the keyboard, and the window that had it stays the active one. */
+const menus = () => workspace.windowList().filter((/** @type {any} */ window) => window.popupWindow && !window.tooltip);
 const describe = (/** @type {any} */ window) => ({
     id: idOf(window),
     pid: window.pid,
     title: window.caption,
     focused: window === workspace.activeWindow,
+    is_under_a_menu:
+        window === workspace.activeWindow && menus().some((/** @type {any} */ menu) => menu.pid !== window.pid),
 });
 
 function unloadIfAlone() {

@@ -11,6 +11,7 @@ use crate::layer::pane_around;
 pub async fn open_tab(
     caller: Option<&Process>,
     seat: Option<&Seat>,
+    name: &str,
     command: &[String],
     settings: &Settings,
 ) -> Result<bool> {
@@ -20,5 +21,10 @@ pub async fn open_tab(
     if let Some(seat) = seat {
         pane.users_client = seat.client_of(&pane, settings).await?.map(|client| client.pid);
     }
-    pane.layer.open_tab(&pane, command).await
+    // tmux expands formats in a name, and zellij takes a leading hyphen for an option.
+    let is_plain = |character: &char| character.is_alphanumeric() || " -_()".contains(*character);
+    let name: String = name.chars().filter(is_plain).collect();
+    let name =
+        Some(name.trim_start_matches(['-', ' '])).filter(|name| !name.is_empty()).unwrap_or("reopened");
+    pane.layer.open_tab(&pane, name, command).await
 }

@@ -64,7 +64,7 @@ pub(crate) trait Layer: Sync {
     }
 
     /// Runs a command in a new window or tab of the user's client. Says whether this layer has such things.
-    async fn open_tab(&self, _pane: &Pane, _command: &[String]) -> Result<bool> {
+    async fn open_tab(&self, _pane: &Pane, _name: &str, _command: &[String]) -> Result<bool> {
         Ok(false)
     }
 

@@ -14,6 +14,9 @@ pub struct CutOff {
     pub discreet_name: Line,
     pub cwd: String,
     pub ended_at: Timestamp,
+    /// No helper saw it end, and `ended_at` is the last time at which it is known to have run.
+    #[serde(default)]
+    pub may_have_ended_later: bool,
     pub state: State,
     pub reason: Option<Reason>,
     /// The session was at work, at a prompt or unread.

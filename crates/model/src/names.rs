@@ -12,14 +12,16 @@ const MAX_WHOLE_CHARS: usize = 24;
 /// A shorter addition, such as a machine or the start of an id, says too little without the name.
 const MIN_TELLING_CHARS: usize = 8;
 
+/// tmux names a window after what runs in it, which does not help to find it.
+const PROGRAMS: [&str; 6] = ["claude", "node", "sh", "bash", "zsh", "fish"];
+
 /// What can differ between two sessions of one name, the most telling first. The last always differs.
-const DIFFERENCES: [fn(&Session) -> Option<Line>; 9] = [
+const DIFFERENCES: [fn(&Session) -> Option<Line>; 8] = [
     |session| session.machine.clone(),
     |session| session.project.short_worktree().or(session.project.branch.clone()),
-    |session| session.tab.clone(),
+    |session| session.tab.clone().filter(|tab| *tab != session.name && !PROGRAMS.contains(&&**tab)),
     |session| session.project.parent.clone(),
     |session| session.title.clone().filter(|title| *title != session.name),
-    |session| Some(session.agent.clone()),
     |session| Line::visible(&session.id.as_str().chars().take(4).collect::<String>()),
     |session| Line::visible(&session.pid?.to_string()),
     |session| Line::visible(&session.key),

@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::row::Timestamp;
 use crate::{
-    Attention, CutOff, Digest, HOUR, Line, ProcessId, Reason, Row, SessionId, State, Time, Verdict, Witness,
+    Attention, Board, CutOff, Digest, HOUR, Line, ProcessId, Reason, Row, SessionId, State, Time, Verdict,
+    Witness,
 };
 
 const MAX_ENTRIES: usize = 200;
+const MAX_TITLE_CHARS: usize = 40;
 const QUIET_LIFE: i64 = 7 * 24 * HOUR;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,6 +39,9 @@ pub struct RosterEntry {
     /// When `had` last changed, or else when the session ended.
     pub changed_at: Time,
     pub has_ended: bool,
+    /// No helper saw the session end, so it may have ended long after `changed_at`.
+    #[serde(default)]
+    pub was_end_missed: bool,
     /// The user has had the list in front of them since then.
     pub is_acknowledged: bool,
 }
@@ -110,11 +115,34 @@ impl RosterEntries {
     }
 
     /// Returns the cut-off sessions, with those that had something open first, and the latest first within each kind.
-    pub fn cut_off(&self) -> Vec<CutOff> {
+    pub fn cut_off(&self, titles: &BTreeMap<String, Line>, board: &Board) -> Vec<CutOff> {
         let ended = self.0.iter().filter(|(_, entry)| entry.has_ended);
         let mut list: Vec<_> = ended.map(|(key, entry)| entry.to_cut_off(key)).collect();
         list.sort_by_key(|each| std::cmp::Reverse((each.calls(), each.was_open, each.ended_at)));
+        let live = board.sessions.iter().map(|session| session.project.full_name());
+        let names: Vec<_> = list.iter().map(|each| each.name.clone()).chain(live).collect();
+        add_where_shared(&mut list, &names, |each| {
+            Some(
+                titles
+                    .get(&each.key)
+                    .filter(|title| **title != each.name)?
+                    .shortened(MAX_TITLE_CHARS)
+                    .to_string(),
+            )
+        });
+        let names: Vec<_> = list.iter().map(|each| each.name.clone()).collect();
+        add_where_shared(&mut list, &names, |each| Some(format!("{:.8}", each.id)));
         list
+    }
+}
+
+/// Adds something in brackets to the name of each entry that `names` has more than once.
+fn add_where_shared(list: &mut [CutOff], names: &[Line], addition: impl Fn(&CutOff) -> Option<String>) {
+    for entry in list.iter_mut().filter(|entry| names.iter().filter(|name| **name == entry.name).count() > 1)
+    {
+        if let Some(addition) = addition(entry) {
+            entry.name = Line::new(&format!("{} ({addition})", entry.name));
+        }
     }
 }
 
@@ -129,6 +157,7 @@ impl RosterEntry {
             discreet_name: self.discreet_name.clone(),
             cwd: self.launch.folder.replace(char::is_control, "\u{fffd}"),
             ended_at: Timestamp(self.changed_at),
+            may_have_ended_later: self.was_end_missed,
             state: self.had.state,
             reason: self.had.reason,
             was_open: self.had.is_open,

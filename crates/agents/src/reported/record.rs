@@ -143,14 +143,16 @@ impl Record {
         let verdict = Verdict { detail: told.message.clone(), ..verdict };
         let key = format!("report:{}:{}", process.pid, process.start);
         let id = format!("{}-{}", process.pid, process.start).try_into().ok()?;
+        let app = app_name(&told.app).ok()?;
         Some(Report {
+            title: Some(app.clone()),
             active_at: Time::plausible(told.at.0)?,
             cwd: told.cwd.clone(),
             target: Some(process.id().into()),
             starter: Some(self.starter.clone()),
             is_self_reported: true,
             goes_when_seen: owner::is_a_shell(process),
-            ..Report::new(key, id, &app_name(&told.app).ok()?, verdict)
+            ..Report::new(key, id, &app, verdict)
         })
     }
 }

@@ -120,7 +120,8 @@ pub async fn resume(client: &Client, key: &str) -> Result<()> {
     let mut shell = Command::new(std::env::var_os("SHELL").unwrap_or_else(|| "/bin/sh".into()));
     let result = match client.launch(key, true).await {
         Ok(launch) => {
-            shell.current_dir(&launch.folder);
+            // A terminal names its window after the folder that we are in.
+            let _ = std::env::set_current_dir(&launch.folder);
             run_agent(&launch).await
         }
         Err(error) => Err(error),

@@ -19,7 +19,11 @@ pub fn lines(rows: &[Arc<Session>], settings: &Settings, width: usize) -> Vec<St
     let has_several_agents = has_several_agents(rows);
     let line = |row: &Arc<Session>| {
         let (name, age) = (pad(row.shown_name(settings), name_width), short_age(row));
-        let agent = if has_several_agents { format!(" · {}", row.agent) } else { String::new() };
+        let agent = if has_several_agents && row.title.as_ref() != Some(&row.agent) {
+            format!(" · {}", row.agent)
+        } else {
+            String::new()
+        };
         let rest = words::description(row, settings, Some(now));
         cut(&format!("{} {name}  {age:>age_width$}  {rest}{agent}", row.icon.glyph()), width)
     };

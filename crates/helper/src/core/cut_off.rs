@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use status_model::{CutOff, Launch, Roster, RosterEntries};
+use status_model::{CutOff, Launch, Line, Roster, RosterEntries};
 use status_process::Process;
 use status_source::workers;
 use status_store::{NAME, Paths, Stored};
@@ -67,7 +67,7 @@ impl Core {
         if let Some(obstacle) = &launch.obstacle {
             bail!("{obstacle}. `{NAME} reopen --print` gives the command, for you to complete");
         }
-        let entry = self.cut_off().into_iter().find(|each| each.key == key).context("it is open already")?;
+        let entry = self.entry(&key)?;
         let paths = self.paths.clone();
         workers::run(move || check_files(&paths, &entry, &launch).map(|()| launch)).await
     }
@@ -77,8 +77,9 @@ impl Core {
         let _ = self.failed_starts.send((key, why));
     }
 
-    fn cut_off(&self) -> Vec<CutOff> {
-        self.driver.views.borrow().board.cut_off.clone()
+    fn entry(&self, key: &str) -> Result<CutOff> {
+        let view = self.driver.views.borrow();
+        view.board.cut_off.iter().find(|each| each.key == key).cloned().context("it is open already")
     }
 
     /// Opens one session in a new window or tab, and waits until it is alive.
@@ -89,7 +90,8 @@ impl Core {
         self.checked_launch(key.clone()).await?;
         let mut failed_starts = self.failed_starts.subscribe();
         let viewpoint = self.locate(caller, &from).await?;
-        if !open_window(caller, &viewpoint, command_for(caller, &key)?).await? {
+        let name = self.entry(&key)?.discreet_name;
+        if !open_window(caller, &viewpoint, name, command_for(caller, &key)?).await? {
             return Ok(Reopened::NoWindow);
         }
         let mut views = self.views();
@@ -132,11 +134,16 @@ fn command_for(caller: &Caller, key: &str) -> Result<Vec<String>> {
 }
 
 /// Says whether there was a multiplexer or a desktop to open one in.
-async fn open_window(caller: &Caller, viewpoint: &Viewpoint, command: Vec<String>) -> Result<bool> {
+async fn open_window(
+    caller: &Caller,
+    viewpoint: &Viewpoint,
+    name: Line,
+    command: Vec<String>,
+) -> Result<bool> {
     let (process, viewpoint): (Option<Process>, _) = (caller.process.clone(), viewpoint.clone());
     workers::run_async(async move || {
         let seat = viewpoint.seat.as_ref();
-        if status_jump::open_tab(process.as_ref(), seat, &command, &viewpoint.settings()).await? {
+        if status_jump::open_tab(process.as_ref(), seat, &name, &command, &viewpoint.settings()).await? {
             return Ok(true);
         }
         let Some(desktop) = &viewpoint.desktop else { return Ok(false) };

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
-use status_jump::{Activity, Desktop, GnomeShell, NoDesktop, Presence, UserActivity, Watch, Window};
+use status_jump::{Activity, Desktop, GnomeShell, NoDesktop, Presence, Scene, UserActivity, Watch, Window};
 use status_process::Environment;
 use status_source::clock;
 use status_source::workers::lock;
@@ -113,6 +113,16 @@ impl Desktop for Shell {
 
     async fn activate(&self, window: u64) -> Result<()> {
         self.ask_for_focus("activate", window).await
+    }
+
+    async fn scene(&self) -> Scene {
+        let number = self.ask("empty-workspace", 0, &[]).await.ok().map(|reply| reply.text);
+        Scene { empty_workspace: number.filter(|number| !number.is_empty()), ..Scene::default() }
+    }
+
+    async fn restore_scene(&self, scene: &Scene) -> Result<()> {
+        let Some(number) = scene.empty_workspace.clone() else { return Ok(()) };
+        self.ask("show-empty-workspace", 0, &[number]).await.map(drop)
     }
 
     async fn watch_title(&self, marker: &str) -> Result<Box<dyn Watch<Window>>> {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use status_model::{
-    Board, Had, Launch, Line, News, ProcessId, Quit, Resume, RosterEntries, RosterEntry, SECOND, Session,
-    State, Time, Update, Verdict, roster_key,
+    Board, CutOff, Had, Launch, Line, News, ProcessId, Quit, Resume, RosterEntries, RosterEntry, SECOND,
+    Session, State, Time, Update, Verdict, roster_key,
 };
 use status_process::Process;
 use status_process::terminal::{INPUT_TIME_STEP, InputClock};
@@ -52,6 +52,8 @@ pub(crate) struct RollCall {
     witnessed: BTreeMap<String, Witnessed>,
     /// What was unread in each reopened session. It outlasts the states that an agent passes through as it starts.
     brought_back: BTreeMap<String, Verdict>,
+    /// These tell entries apart, and are keyed by them. A title is made from the conversation, so it stays in memory.
+    titles: BTreeMap<String, Line>,
     quits: Vec<Quit>,
     /// When each of the latest sessions went that the user did not quit.
     recent_ends: Vec<Time>,
@@ -78,6 +80,15 @@ impl RollCall {
             edit(entries);
             self.has_news = true;
         }
+    }
+
+    pub fn add_titles(&mut self, titles: Vec<(String, Line)>) {
+        self.titles.extend(titles);
+        self.has_news = true;
+    }
+
+    pub fn cut_off(&self, board: &Board) -> Vec<CutOff> {
+        self.entries.iter().flat_map(|entries| entries.cut_off(&self.titles, board)).collect()
     }
 
     pub fn note_quits(&mut self, quits: Vec<Quit>) {
@@ -151,11 +162,15 @@ impl RollCall {
                     .extend(self.quits.iter().all(|quit| !is_of(quit, &entries.0[key])).then_some(now));
             }
         }
-        self.due = missing.iter().filter_map(|key| self.judge(&mut entries, key, now)).min();
+        // A session whose end no helper saw was still alive at the last write of the helper that listed it.
+        let unwitnessed = missing.iter().filter(|key| !self.witnessed.contains_key(*key));
+        let last_write = unwitnessed.map(|key| entries.0[key].changed_at).max().unwrap_or_default();
+        self.due = missing.iter().filter_map(|key| self.judge(&mut entries, key, last_write, now)).min();
         self.recent_ends.retain(|at| self.due.is_some() && *at <= now);
         self.witnessed.retain(|key, _| entries.0.get(key).is_some_and(|entry| !entry.has_ended));
         entries.prune(now);
         self.brought_back.retain(|key, _| entries.0.contains_key(key));
+        self.titles.retain(|key, _| entries.0.contains_key(key));
         self.entries = Some(entries);
     }
 
@@ -174,6 +189,7 @@ impl RollCall {
         }
         witnessed.resume = reported.map(|reported| reported.resume.clone()).unwrap_or_default();
         witnessed.left_at = None;
+        self.titles.extend(session.title.clone().map(|title| (key.clone(), title)));
         let had = Had::of(session);
         if let Some(old) = old.as_ref().filter(|old| old.had != had) {
             witnessed.had_before = Some(old.had);
@@ -192,13 +208,14 @@ impl RollCall {
             launch,
             changed_at: old.filter(|old| old.had == had).map_or(now, |old| old.changed_at),
             has_ended: false,
+            was_end_missed: false,
             is_acknowledged: false,
         };
         entries.0.insert(key, entry);
     }
 
     /// Lists or forgets an entry that has no row. Returns when to look again, if it is too early to tell.
-    fn judge(&mut self, entries: &mut RosterEntries, key: &str, now: Time) -> Option<Time> {
+    fn judge(&mut self, entries: &mut RosterEntries, key: &str, last_write: Time, now: Time) -> Option<Time> {
         let entry = entries.0.get_mut(key)?;
         let is_running = entry.boot == self.boot && !Process::has_exited(entry.process);
         let was_quit = self.quits.iter().any(|quit| is_of(quit, entry));
@@ -208,7 +225,10 @@ impl RollCall {
         let is_listed =
             match self.witnessed.get(key).and_then(|witnessed| Some((witnessed, witnessed.left_at?))) {
                 // It went down with the helper: at a log-out, a shutdown or a power cut.
-                None => !was_quit,
+                None => {
+                    (entry.changed_at, entry.was_end_missed) = (last_write, true);
+                    !was_quit
+                }
                 Some((witnessed, left_at)) => {
                     let patience =
                         if is_running { LONGEST_EXIT } else { MARGIN.max(witnessed.resume.returns_within) };

@@ -84,7 +84,8 @@ impl TmuxUser {
             let (at, before) = (clock::since_boot(), self.last_input());
             tokio::time::sleep(PACE).await;
             let mut has_read = false;
-            for tty in watch.take_used() {
+            // A dropped connection ends the watch as a key does, and takes the terminal with it.
+            for tty in watch.take_used().into_iter().filter(|tty| tty.exists()) {
                 if let Some(client) = lock(&self.known).clients.get_mut(&tty) {
                     (client.read_at, has_read) = (Some(at), true);
                 }

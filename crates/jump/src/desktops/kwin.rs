@@ -84,6 +84,8 @@ struct Described {
     pid: u32,
     title: String,
     focused: bool,
+    /// Another program's menu, such as the tray's, has taken the keyboard from it.
+    is_under_a_menu: bool,
 }
 
 struct Inbox(mpsc::UnboundedSender<News>);
@@ -122,7 +124,7 @@ impl KWin {
         self.bus.as_ref().context("there is no session bus")
     }
 
-    async fn run(&self, follows: bool, focus: Option<u64>) -> Result<(Script, Vec<Window>)> {
+    async fn run(&self, follows: bool, focus: Option<u64>) -> Result<(Script, Vec<Described>)> {
         let (bus, word) = (self.bus()?, nonce());
         let (sender, news) = mpsc::unbounded_channel();
         let mut script =
@@ -144,17 +146,18 @@ impl KWin {
         let Some(News::Windows(described)) = script.news.recv().await else {
             anyhow::bail!("it listed no windows")
         };
-        let window = |Described { id, pid, title, focused }| {
-            Some(Window { id: id_of(&id)?, pid, title, focused, ..Window::default() })
-        };
-        Ok((script, described.into_iter().filter_map(window).collect()))
+        Ok((script, described))
     }
 }
 
 #[async_trait]
 impl Compositor for KWin {
     async fn windows(&self) -> Result<Vec<Window>> {
-        Ok(self.run(false, None).await?.1)
+        let window = |Described { id, pid, title, focused, .. }| {
+            Some(Window { id: id_of(&id)?, pid, title, focused, ..Window::default() })
+        };
+        let (_, described) = self.run(false, None).await?;
+        Ok(described.into_iter().filter_map(window).collect())
     }
 
     async fn focus(&self, window: u64) -> Result<()> {
@@ -179,7 +182,11 @@ impl Compositor for KWin {
             return Ok(Some(Cover::Lock));
         }
         let effects = EffectsProxy::new(self.bus()?).await?.active_effects().await?;
-        Ok(effects.iter().any(|effect| OVERVIEWS.contains(&effect.as_str())).then_some(Cover::Overlay))
+        if effects.iter().any(|effect| OVERVIEWS.contains(&effect.as_str())) {
+            return Ok(Some(Cover::Overlay));
+        }
+        let (_, described) = self.run(false, None).await?;
+        Ok(described.iter().any(|window| window.is_under_a_menu).then_some(Cover::Overlay))
     }
 
     async fn show_message(&self, text: &str) -> Result<bool> {

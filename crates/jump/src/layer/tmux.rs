@@ -132,7 +132,7 @@ impl Layer for Tmux {
         }
     }
 
-    async fn open_tab(&self, pane: &Pane, command: &[String]) -> Result<bool> {
+    async fn open_tab(&self, pane: &Pane, name: &str, command: &[String]) -> Result<bool> {
         let server = Server::of(pane)?;
         let listing = server.list().await?;
         let rank = |client: &&Client| (pane.users_client == Some(client.process.pid), client.activity);
@@ -140,7 +140,7 @@ impl Layer for Tmux {
         let target = client.or_else(|| Some(&listing.entries_of(pane).next()?.target));
         let session =
             format!("{}:", target.and_then(|target| session_of(target)).context("tmux has no client")?);
-        let mut arguments = vec!["new-window", "-t", &session, "--"];
+        let mut arguments = vec!["new-window", "-t", &session, "-n", name, "--"];
         arguments.extend(command.iter().map(String::as_str));
         server.call(&arguments).await.map(|_| true)
     }

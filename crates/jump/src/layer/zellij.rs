@@ -142,9 +142,9 @@ impl Layer for Zellij {
         Server::of(&pane.server)?.act(&["toggle-floating-panes"]).await.map(drop)
     }
 
-    async fn open_tab(&self, pane: &Pane, command: &[String]) -> Result<bool> {
+    async fn open_tab(&self, pane: &Pane, name: &str, command: &[String]) -> Result<bool> {
         let server = Server::of(&pane.server)?;
-        stdout_of(server.act(&["new-tab"]).await?)?;
+        stdout_of(server.act(&["new-tab", "--name", name]).await?)?;
         let mut arguments = vec!["new-pane", "--in-place", "--close-on-exit", "--"];
         arguments.extend(command.iter().map(String::as_str));
         stdout_of(server.act(&arguments).await?).map(|_| true)
