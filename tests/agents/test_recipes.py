@@ -2,11 +2,11 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from harness.agents import mock_api
 
+from support.manual import section
 from support.multiplexers import Tmux
 from support.processes import repeat_until, until
 from support.seen import stays
@@ -20,8 +20,7 @@ ASKS = """export default pi => pi.on('tool_call', async (_, context) =>
 
 
 def recipe(heading):
-    section = Path("/mnt/docs/scripting.md").read_text().split(f"### {heading}\n")[1]
-    file, text = re.search(r"`~/(\S+)`.*?```\w+\n(.*?)```", section, re.S).groups()
+    file, text = re.search(r"`~/(\S+)`.*?```\w+\n(.*?)```", section("scripting", heading), re.S).groups()
     return file, text
 
 

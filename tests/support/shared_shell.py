@@ -18,10 +18,12 @@ IN_USE = {
     HOME / ".cache/mesa_shader_cache",
     HOME / ".cache/mesa_shader_cache_db",
 }
+# The Shell removes this file by itself, a minute after its start.
+CRASH_GUARD = RUNTIME / "gnome-shell-disable-extensions"
 
 
 def paths():
-    found = [*HOME.rglob("*"), *RUNTIME.rglob("*")]
+    found = {*HOME.rglob("*"), *RUNTIME.rglob("*")} - {CRASH_GUARD}
     return sorted(path for path in found if IN_USE.isdisjoint(path.parents))
 
 

@@ -105,7 +105,7 @@ impl OnDisk {
         write().with_context(|| format!("cannot write {}", backup.display()))
     }
 
-    /// Returns `None` removes the file. False, with nothing changed, if someone else has written it since it was read.
+    /// `None` removes the file. Returns false, with nothing changed, if someone else has written it since it was read.
     pub fn replace(&self, bytes: Option<&[u8]>) -> Result<bool> {
         let replaced = match (bytes, &self.bytes) {
             (None, _) => self.if_unchanged(|| fs::remove_file(&self.target)),

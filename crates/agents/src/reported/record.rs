@@ -21,7 +21,8 @@ const MAX_FOLDER_BYTES: usize = 4096;
 #[derive(clap::Parser)]
 #[command(
     name = "report",
-    after_help = "It prints nothing, and exits 0. Only at a terminal does a fault give a message, and exit 1."
+    max_term_width = 80,
+    after_help = "It prints nothing, and exits 0.\nOnly at a terminal does a fault give a message, and exit 1."
 )]
 pub struct Call {
     state: Word,

@@ -74,7 +74,7 @@ fn refusal(evidence: &Evidence<'_>) -> Option<Verdict> {
     ))
 }
 
-/// Returns `None` hands the decision to the hooks.
+/// `None` hands the decision to the hooks.
 fn by_registry(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&Turn>) -> Option<Verdict> {
     if evidence.hooks.is_some_and(|hooks| registry.is_frozen(hooks, evidence.transcript)) {
         return None;
