@@ -2,6 +2,7 @@
 
 import configparser
 import contextlib
+import itertools
 import os
 import shutil
 import signal
@@ -70,9 +71,11 @@ class SharedShell:
 
     def end_processes(self):
         while pids := self.tests_processes():
-            for pid in pids:
+            # They are all stopped first, so that none complains in the Shell's log about the end of another.
+            for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), pids):
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
+                    os.kill(pid, number)
+            for pid in pids:
                 with contextlib.suppress(ChildProcessError):
                     os.waitpid(pid, os.WNOHANG)
 

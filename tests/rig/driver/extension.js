@@ -124,9 +124,25 @@ class Rig {
         await this.clickOn(actor);
     }
 
+    async nextFrame() {
+        let hasPainted = false;
+        const painted = global.stage.connect('after-paint', () => (hasPainted = true));
+        global.stage.queue_redraw();
+        await this.until(() => hasPainted);
+        global.stage.disconnect(painted);
+    }
+
+    /** The pointer itself can move what it is over, such as a row's buttons. So this waits until that stands still. */
     async clickOn(actor) {
-        await this.until(() => actor.mapped && actor.has_allocation());
-        const {x, y} = actor.get_transformed_extents().get_center();
+        const centre = () => actor.mapped && actor.has_allocation() && actor.get_transformed_extents().get_center();
+        const {x, y} = await this.until(async () => {
+            const before = centre();
+            if (!before) return false;
+            await this.moveTo(before.x, before.y);
+            await this.nextFrame();
+            const after = centre();
+            return after && after.equal(before) && after;
+        });
         await this.clickAt(x, y);
     }
 
