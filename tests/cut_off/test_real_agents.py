@@ -16,6 +16,8 @@ from support.multiplexers import Tmux
 from support.processes import repeat_until, until
 from support.screen import lines_of
 
+ASK = [mock_api.tools(mock_api.use("Bash", command="touch approved", description="Run"))]
+
 
 def listed(user):
     return sorted((each["name"], each["state"], each["attention"]) for each in user.board()["cut_off"])
@@ -61,7 +63,7 @@ class Claudes:
 
 
 def test_each_ending_of_claude_code_gives_the_right_list(user, api):
-    api["ask"] = [mock_api.tools(mock_api.use("Bash", command="touch approved", description="Run"))]
+    api["ask"] = ASK
     api["work"] = [mock_api.hang()]
     states = {"ask": "blocked", "work": "busy", "reply": "waiting"}
     endings = {
@@ -167,8 +169,10 @@ def eight_sessions(user):
     shutil.copy(user.home / ".claude.json", work)
     user.run("install", "--config-dir", work, "--config-dir", user.account)
     for name in names:
-        sessions.start(name, "reply", variables=[f"CLAUDE_CONFIG_DIR={work}"] * (name >= "project4"))
-    until(lambda: [entry["had"]["state"] for entry in roster(user).values()], ["waiting"] * 8, seconds=120)
+        message = "ask" if name == "project2" else "reply"
+        sessions.start(name, message, variables=[f"CLAUDE_CONFIG_DIR={work}"] * (name >= "project4"))
+    states = ["blocked", *["waiting"] * 7]
+    until(lambda: sorted(entry["had"]["state"] for entry in roster(user).values()), states, seconds=120)
     folders = {row["id"]: row["cwd"] for row in user.rows()}
     user.run("seen", "project0")
     until(lambda: roster(user)["project0"]["had"]["is_open"], False)
@@ -181,12 +185,13 @@ def eight_sessions(user):
 def are_all_back(user, folders):
     until(lambda: (listed(user), {row["id"]: row["cwd"] for row in user.rows()}), ([], folders), seconds=120)
     until(lambda: [row["name"] for row in user.rows() if row["attention"] == "none"], ["project0"])
+    assert ("project2", "waiting", "interrupted") in user.states()
 
 
 @pytest.fixture
 def requests():
     labels = []
-    server = mock_api.serve({}, lambda label, *_: labels.append(label))
+    server = mock_api.serve({"ask": ASK}, lambda label, *_: labels.append(label))
     yield labels
     server.shutdown()
     server.server_close()

@@ -147,6 +147,16 @@ fn add_where_shared(list: &mut [CutOff], names: &[Line], addition: impl Fn(&CutO
 }
 
 impl RosterEntry {
+    /// Returns the call that a cut-off session has once it is opened again. A prompt or a turn does not come back, so
+    /// it waits for the user to say that it should go on.
+    pub fn call_after_reopening(&self) -> Option<Verdict> {
+        let why = "its turn was under way when it was cut off";
+        let stopped =
+            Verdict::new(State::Waiting, Some(Reason::Interrupted), self.changed_at, Witness::Process, why);
+        let has_stopped = self.had.is_open && !self.launch.may_start_work;
+        self.had.unread_verdict().or(has_stopped.then(|| stopped.inferred()))
+    }
+
     fn to_cut_off(&self, key: &str) -> CutOff {
         let calls = self.had.is_open && !self.is_acknowledged;
         CutOff {

@@ -50,7 +50,7 @@ pub(crate) struct RollCall {
     slots: BTreeMap<String, String>,
     /// These are keyed by the entry's key.
     witnessed: BTreeMap<String, Witnessed>,
-    /// What was unread in each reopened session. It outlasts the states that an agent passes through as it starts.
+    /// The call of each reopened session. It outlasts the states that an agent passes through as it starts.
     brought_back: BTreeMap<String, Verdict>,
     /// These tell entries apart, and are keyed by them. A title is made from the conversation, so it stays in memory.
     titles: BTreeMap<String, Line>,
@@ -104,17 +104,18 @@ impl RollCall {
         self.quits = all;
     }
 
-    /// Takes note of an update. A session that was opened again gets back what was unread in it.
+    /// Takes note of an update. A session that was opened again calls for what was open in it.
     pub fn hear(&mut self, update: &mut Update) {
         self.slots.remove(&update.slot);
         let News::Report(report) = &mut update.news else { return };
         let key = roster_key(&report.agent, &report.id);
         let entry = self.entries.as_ref().and_then(|all| all.0.get(&key));
         let unread = entry.and_then(|entry| entry.had.unread_verdict());
-        if entry.is_some_and(|entry| entry.has_ended) || report.verdict.state == State::Waiting {
+        let reopened = entry.filter(|entry| entry.has_ended);
+        if reopened.is_some() || report.verdict.state == State::Waiting {
             self.brought_back.remove(&key);
         }
-        if let Some(verdict) = unread.clone().filter(|_| entry.is_some_and(|entry| entry.has_ended)) {
+        if let Some(verdict) = reopened.and_then(RosterEntry::call_after_reopening) {
             self.brought_back.insert(key.clone(), verdict);
         }
         let is_fresh =

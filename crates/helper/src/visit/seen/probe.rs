@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use status_jump::look;
 use status_jump::steady_title;
-use status_model::{Confidence, Episode, Reason, Session, Shown};
+use status_model::{Confidence, Episode, Reason, Session, Shown, Witness};
 use status_process::terminal;
 
 use crate::visit::rule::Front;
@@ -31,7 +31,10 @@ impl Unseen {
 
     /// Says whether its turn was interrupted before any reply. The agent records nothing then.
     pub fn was_cut_short(&self) -> bool {
-        self.session.reason == Some(Reason::Interrupted) && self.session.confidence == Confidence::Inferred
+        let was_cut_off = self.session.source == Witness::Process;
+        self.session.reason == Some(Reason::Interrupted)
+            && self.session.confidence == Confidence::Inferred
+            && !was_cut_off
     }
 }
 
