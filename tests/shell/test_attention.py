@@ -240,7 +240,7 @@ def test_a_helper_that_stops_answering_shows_as_broken(panel, user):
 def test_a_shortcut_snoozes_the_session_that_the_user_is_in(terminals, panel, user):
     panel.setting("track-seen", "false")
     panel.setting("snooze-shortcut", "['<Super>y']")
-    terminals.window("gnome-terminal", "here")
+    terminals.window("foot", "here")
     terminals.activate(terminals.elsewhere)
     terminals.lands("here")
     until(lambda: panel.keys("super+y") or [row["name"] for row in user.rows() if row["snoozed_until"]], ["here"])

@@ -63,10 +63,10 @@ class SharedShell:
         self.restore_settings()
 
     def tests_processes(self):
-        """The Shell may start its X server at any time, and complains if that ends."""
+        """The Shell may start its X server and its image loaders at any time, and complains if they end."""
         started = set(processes.descendants()) - self.processes
         return started - set(
-            map(int, self.desktop.user.call("pgrep", "Xwayland|mutter-x11", check=False).stdout.split())
+            map(int, self.desktop.user.call("pgrep", "-f", "Xwayland|mutter-x11|glycin", check=False).stdout.split())
         )
 
     def end_processes(self):
