@@ -35,6 +35,8 @@ enum Happening {
     TurnEnds(usize),
     /// Locks the screen, or unlocks it.
     LockKey,
+    /// A key of its own locks the screen, so no modifier covers the pane until then.
+    BareLockKey,
     Wait(u64),
 }
 use Happening::*;
@@ -90,7 +92,13 @@ impl Day {
                 self.places.push((self.now, None));
                 self.rule.step(Event::Locked, Duration::from_millis(self.now));
             }
-            (LockKey, None) => {
+            (BareLockKey, Some(place)) => {
+                self.input(true);
+                self.pass(LOCKING);
+                self.places.extend([(self.now, Some(place)), (self.now, None)]);
+                self.rule.step(Event::Locked, Duration::from_millis(self.now));
+            }
+            (LockKey | BareLockKey, None) => {
                 self.input(true);
                 self.pass(TICK);
                 if self.tells_of_unlocking {
@@ -203,6 +211,7 @@ fn what_was_read_is_seen_and_nothing_else() {
         ("it ended as the user left", &[TurnEnds(0), Wait(700), KeyTo(Browser)], false),
         ("passed through", &[TurnEnds(1), KeyTo(Pane(1)), Wait(700), KeyTo(Browser)], false),
         ("left by the first keys after lunch", &[TurnEnds(0), lunch, Key, Key, KeyTo(Browser)], false),
+        ("locked the screen by a bare key", &[TurnEnds(0), Wait(5000), BareLockKey], false),
         ("locked the screen", &[TurnEnds(0), Wait(5000), LockKey], false),
         (
             "unlocked, and left",

@@ -38,6 +38,7 @@ pub(crate) enum Role {
 pub(crate) struct Client {
     pub terminal: Terminal,
     pub folder: PathBuf,
+    pub is_scripted: bool,
 }
 
 impl Instance {
@@ -63,8 +64,8 @@ impl Instance {
             record,
             terminal: Terminal::of(process),
             role,
-            starter: starter_of(process, process.has_argument(&["run"])),
-            is_scripted: process.has_argument(&["run"]),
+            starter: starter_of(process, is_scripted(process)),
+            is_scripted: is_scripted(process),
             is_genuine: process
                 .binary_path()
                 .file_name()
@@ -74,9 +75,19 @@ impl Instance {
         }
     }
 
+    /// Says whether this terminal, which is its own or a client's, is an `opencode run`.
+    pub fn is_scripted_at(&self, terminal: Terminal) -> bool {
+        let is_its = |client: &&Client| client.terminal.process == terminal.process;
+        self.clients.iter().find(is_its).map_or(self.is_scripted, |client| client.is_scripted)
+    }
+
     pub fn processes(&self) -> impl Iterator<Item = ProcessId> {
         self.clients.iter().map(|client| client.terminal.process).chain([self.terminal.process])
     }
+}
+
+fn is_scripted(process: &Process) -> bool {
+    process.has_argument(&["run"])
 }
 
 fn opened_by(process: &Process) -> Option<SessionId> {
@@ -97,7 +108,11 @@ fn clients_of(server: &Process) -> Vec<Client> {
         let folder = process.cwd()?;
         // It moves to the folder that it was given, if that exists here.
         let named = named.and_then(|named| folder.join(named).canonicalize().ok());
-        Some(Client { terminal: Terminal::of(&process), folder: named.unwrap_or(folder) })
+        Some(Client {
+            terminal: Terminal::of(&process),
+            folder: named.unwrap_or(folder),
+            is_scripted: is_scripted(&process),
+        })
     };
     Process::all_like("opencode").filter(is_client).filter_map(client).collect()
 }

@@ -32,7 +32,8 @@ pub(crate) fn of(
             match terminal_of(noted, server, all) {
                 Some((terminal, viewer)) => {
                     let verdict = &session.report.verdict;
-                    if verdict.is_in_turn() && !viewer.is_scripted {
+                    // A scripted run can exit before the end of its turn has been read.
+                    if verdict.is_in_turn() && !viewer.is_scripted_at(terminal) {
                         unfinished.insert(noted.session.clone());
                     } else {
                         unfinished.remove(&noted.session);
