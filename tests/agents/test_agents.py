@@ -90,6 +90,20 @@ def websocket_messages(trace):
 
 
 @pytest.mark.long
+def test_a_scripted_run_that_exits_in_its_turn_leaves_no_row(user, openai):
+    command = agents.opencode2(user.home, user.home / "api")
+    user.run("install", "--agent", "opencode")
+    watch = user.watch()
+    openai.may_answer.clear()
+    start(user, [*command, "run", "do the task"])
+    [row] = watch.shows(("api", "busy", None), seconds=120)
+    os.kill(row["pid"], signal.SIGKILL)
+    watch.shows()
+    time.sleep(22)  # Another terminal has 20 s to take a conversation over.
+    assert user.rows() == []
+
+
+@pytest.mark.long
 def test_a_prompt_whose_terminal_is_gone_keeps_a_detached_row(user, openai):
     command = agents.codex(user.home, user.home / "api")
     user.run("install", "--agent", "codex")

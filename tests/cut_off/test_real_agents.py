@@ -258,13 +258,7 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
     tmux = Tmux(user)
 
     def start(name):
-        command = (
-            agents.codex(user.home, user.home / name)
-            if agent == "codex"
-            else agents.opencode(user.home, user.home / name)
-        )
-        if agent == "opencode2":
-            command[-1] = "/mnt/agents/@opencode/cli-linux-x64/bin/opencode"
+        command = getattr(agents, agent)(user.home, user.home / name)
         user.run("install", "--no-desktop", "--agent", agent.rstrip("2"))
         pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sh", "-c", '"$@"; exec sh', "-", *command)
 

@@ -49,6 +49,10 @@ def opencode(home, project):
     return ["env", "-i", "-C", str(project), *ENV, f"HOME={home}", *quiet, "/mnt/agents/.bin/opencode"]
 
 
+def opencode2(home, project):
+    return [*opencode(home, project)[:-1], "/mnt/agents/@opencode/cli-linux-x64/bin/opencode"]
+
+
 def answer_codex(body):
     """Its one call runs `touch approved`. Told to delegate, it has a sub-agent make that call."""
     items = body["input"]
@@ -96,7 +100,7 @@ def answer_opencode(body):
 
 
 def serve():
-    """The server's `headers` are those of each request."""
+    """The server's `headers` are those of each request. It answers only while `may_answer` is set."""
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):
@@ -105,6 +109,7 @@ def serve():
         def do_POST(self):
             server.headers.append(self.headers)
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.may_answer.wait()
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
@@ -112,6 +117,7 @@ def serve():
                 self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
 
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
-    server.headers = []
+    server.headers, server.may_answer = [], threading.Event()
+    server.may_answer.set()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server

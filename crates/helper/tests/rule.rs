@@ -198,7 +198,7 @@ impl Day {
 #[test]
 fn what_was_read_is_seen_and_nothing_else() {
     let lunch = Wait(30 * 60_000);
-    let cases: [(&str, &[Happening], bool); 15] = [
+    let cases: [(&str, &[Happening], bool); 16] = [
         ("watched it arrive, and left", &[TurnEnds(0), Wait(5000), KeyTo(Browser)], true),
         (
             "left by way of the overview",
