@@ -272,8 +272,8 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
         until(lambda: re.search("Ask (anything|Codex)", screen()), seconds=120)
         press("do the task")()
         until(lambda: "do the task" in screen(), seconds=60)
-        repeat_until(press("Enter"), lambda: (name, "blocked", "permission") in user.states(), seconds=60)
-        repeat_until(press("Enter"), (user.home / name / "approved").exists)
+        # The first Enter sends the task, and a later one approves its command.
+        repeat_until(press("Enter"), (user.home / name / "approved").exists, seconds=60)
         until(lambda: roster(user).get(name, {}).get("had", {}).get("state"), "waiting", seconds=60)
         return pane, roster(user)[name]["process"]["pid"]
 
