@@ -262,18 +262,19 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
         user.run("install", "--no-desktop", "--agent", agent.rstrip("2"))
         pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sh", "-c", '"$@"; exec sh', "-", *command)
 
-        def press(*keys):
-            return lambda: tmux("send-keys", "-t", pane, *keys)
+        def answer_the_screen():
+            screen = tmux("capture-pane", "-p", "-t", pane)
+            # opencode 2 can open this dialog at any moment after its first start.
+            if "What's new" in screen:
+                tmux("send-keys", "-t", pane, "Escape")
+            # The first Enter sends the task, and a later one approves its command.
+            elif "do the task" in screen:
+                tmux("send-keys", "-t", pane, "Enter")
+            # Both agents say this once their input box takes keys.
+            elif re.search("Ask (anything|Codex)", screen):
+                tmux("send-keys", "-t", pane, "do the task")
 
-        def screen():
-            return tmux("capture-pane", "-p", "-t", pane)
-
-        # Both agents say this once their input box takes keys.
-        until(lambda: re.search("Ask (anything|Codex)", screen()), seconds=120)
-        press("do the task")()
-        until(lambda: "do the task" in screen(), seconds=60)
-        # The first Enter sends the task, and a later one approves its command.
-        repeat_until(press("Enter"), (user.home / name / "approved").exists, seconds=60)
+        repeat_until(answer_the_screen, (user.home / name / "approved").exists, seconds=120)
         until(lambda: roster(user).get(name, {}).get("had", {}).get("state"), "waiting", seconds=60)
         return pane, roster(user)[name]["process"]["pid"]
 
