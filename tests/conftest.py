@@ -53,8 +53,7 @@ def user(request):
     shared, stash[SHARED] = stash.get(SHARED, None), None
     try:
         if shared and request.node.stash.get(HAS_PASSED, False) and shared.can_be_restored():
-            shared.restore()
-            stash[SHARED] = shared
+            stash[SHARED] = shared if shared.restore() else None
     finally:
         if not stash[SHARED]:
             user.leave()

@@ -7,6 +7,8 @@ import os
 import shutil
 import signal
 
+from jeepney import DBusErrorResponse
+
 from support import processes
 from support.desktop import UUID
 from support.places import HOME, RUNTIME
@@ -53,14 +55,23 @@ class SharedShell:
         return self.desktop.shell.poll() is None and all(map(os.path.lexists, self.contents))
 
     def restore(self):
+        """Says whether another test can go on in this Shell. If not, that test logs in anew."""
         desktop = self.desktop
         desktop.js(f"Main.extensionManager.disableExtension('{UUID}')")
         desktop.until(f"Main.panel.statusArea['{UUID}'] === undefined")
+        desktop.check_log()
         self.end_processes()
         desktop.user.close_terminals()
         self.restore_files()
-        desktop.js("rig.reset()")
+        try:
+            desktop.js("rig.reset()")
+        except DBusErrorResponse:
+            # The Shell can keep a window whose program was killed.
+            return False
+        # Our extension was off while the Shell complained about those programs.
+        desktop.checked_bytes = desktop.log.stat().st_size
         self.restore_settings()
+        return True
 
     def tests_processes(self):
         """The Shell may start its X server and its image loaders at any time, and complains if they end."""
