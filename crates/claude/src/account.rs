@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use status_model::Launch;
 use status_process::Process;
 use status_store::{Paths, Receipt, Stored, folder_variable};
 
@@ -15,6 +16,12 @@ pub fn default(paths: &Paths) -> PathBuf {
 /// The one that a `claude` with our environment would use.
 pub fn current(paths: &Paths) -> PathBuf {
     folder_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| default(paths))
+}
+
+/// The one that a session which was cut off would be opened with.
+pub fn of_launch(launch: &Launch, paths: &Paths) -> PathBuf {
+    let named = launch.variables.get("CLAUDE_CONFIG_DIR").cloned().flatten();
+    named.map_or_else(|| default(paths), PathBuf::from)
 }
 
 /// The one that a process uses, as it would name it itself.

@@ -72,8 +72,10 @@ pub(crate) async fn serve_client(
         Request::Acknowledge(keys) => reply(connection, core.acknowledge(keys).await).await,
         Request::Forget(keys) => reply(connection, core.forget(keys).await).await,
         Request::Reopen { key, from } => reply(connection, core.reopen(&caller, key, from).await).await,
-        Request::Launch { key, is_to_run: true } => reply(connection, core.checked_launch(key).await).await,
-        Request::Launch { key, is_to_run: false } => reply(connection, core.launch_of(key).await).await,
+        Request::Launch { key, is_to_run } => {
+            let entry = if is_to_run { core.checked_entry(key).await } else { core.ended_entry(key).await };
+            reply(connection, entry.map(|entry| entry.launch)).await
+        }
         Request::FailedStart { key, why } => {
             core.report_failed_start(key, why);
             reply(connection, Ok(())).await

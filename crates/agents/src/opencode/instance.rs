@@ -75,12 +75,6 @@ impl Instance {
         }
     }
 
-    /// Says whether this terminal, which is its own or a client's, is an `opencode run`.
-    pub fn is_scripted_at(&self, terminal: Terminal) -> bool {
-        let is_its = |client: &&Client| client.terminal.process == terminal.process;
-        self.clients.iter().find(is_its).map_or(self.is_scripted, |client| client.is_scripted)
-    }
-
     pub fn processes(&self) -> impl Iterator<Item = ProcessId> {
         self.clients.iter().map(|client| client.terminal.process).chain([self.terminal.process])
     }

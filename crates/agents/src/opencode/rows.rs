@@ -29,11 +29,11 @@ pub(crate) fn of(
     for server in all {
         for noted in &server.record.conversations {
             let Some(mut session) = session_of(noted, server) else { continue };
-            match terminal_of(noted, server, all) {
-                Some((terminal, viewer)) => {
+            match holder_of(noted, server, all) {
+                Some(Holder { terminal, is_scripted, viewer }) => {
                     let verdict = &session.report.verdict;
                     // A scripted run can exit before the end of its turn has been read.
-                    if verdict.is_in_turn() && !viewer.is_scripted_at(terminal) {
+                    if verdict.is_in_turn() && !is_scripted {
                         unfinished.insert(noted.session.clone());
                     } else {
                         unfinished.remove(&noted.session);
@@ -76,14 +76,24 @@ pub(crate) fn of(
     (rows, due)
 }
 
-/// The terminal that holds a conversation, and the instance that knows when it was in front there.
-fn terminal_of<'a>(
-    noted: &Noted,
-    server: &'a Instance,
-    all: &[&'a Instance],
-) -> Option<(Terminal, &'a Instance)> {
+/// This is the terminal that holds a conversation.
+struct Holder<'a> {
+    terminal: Terminal,
+    /// The terminal is that of an `opencode run`.
+    is_scripted: bool,
+    /// This instance knows when the conversation was in front there.
+    viewer: &'a Instance,
+}
+
+impl<'a> Holder<'a> {
+    fn of(viewer: &'a Instance) -> Self {
+        Self { terminal: viewer.terminal, is_scripted: viewer.is_scripted, viewer }
+    }
+}
+
+fn holder_of<'a>(noted: &Noted, server: &'a Instance, all: &[&'a Instance]) -> Option<Holder<'a>> {
     if server.role == Role::Terminal {
-        return Some((server.terminal, server));
+        return Some(Holder::of(server));
     }
     // Of several terminals, one that shows it now comes first.
     let viewers = all.iter().filter(|instance| instance.record.tells_each_view).filter_map(|viewer| {
@@ -92,7 +102,7 @@ fn terminal_of<'a>(
         Some(((shows_it, last_view), *viewer))
     });
     if let Some((_, viewer)) = viewers.max_by_key(|(rank, _)| *rank) {
-        return Some((viewer.terminal, viewer));
+        return Some(Holder::of(viewer));
     }
     // Other clients run no plugin, so one is known only if it is alone in the conversation's folder.
     let mut clients = server.clients.iter().filter(|client| {
@@ -100,7 +110,7 @@ fn terminal_of<'a>(
         !has_record && client.folder == Path::new(&noted.cwd) && client.terminal.started_at <= noted.active_at
     });
     let only = clients.next().filter(|_| clients.next().is_none())?;
-    Some((only.terminal, server))
+    Some(Holder { terminal: only.terminal, is_scripted: only.is_scripted, viewer: server })
 }
 
 fn in_front_at(session: &str, viewer: &Instance) -> Vec<Time> {

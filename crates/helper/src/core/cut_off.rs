@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use status_model::{CutOff, Launch, Line, Roster, RosterEntries};
+use status_model::{Line, Roster, RosterEntries, RosterEntry};
 use status_process::Process;
 use status_source::workers;
 use status_store::{NAME, Paths, Stored};
@@ -54,22 +54,21 @@ impl Core {
         self.write(move |paths| Roster::edit(paths, |stored| stored.take_over(&roster))).await
     }
 
-    pub(crate) async fn launch_of(&self, key: String) -> Result<Launch> {
+    pub(crate) async fn ended_entry(&self, key: String) -> Result<RosterEntry> {
         let find = move |engine: &mut crate::engine::Engine| engine.roster()?.0.get(&key).cloned();
         let entry = self.driver.ask(find).await?.context("it is no longer on the list")?;
         ensure!(entry.has_ended, "it is open already");
-        Ok(entry.launch)
+        Ok(entry)
     }
 
-    /// Returns what opens the session, if we may run that.
-    pub(crate) async fn checked_launch(&self, key: String) -> Result<Launch> {
-        let launch = self.launch_of(key.clone()).await?;
-        if let Some(obstacle) = &launch.obstacle {
+    /// Returns the session's entry, if we may run what opens it.
+    pub(crate) async fn checked_entry(&self, key: String) -> Result<RosterEntry> {
+        let entry = self.ended_entry(key).await?;
+        if let Some(obstacle) = &entry.launch.obstacle {
             bail!("{obstacle}. `{NAME} reopen --print` gives the command, for you to complete");
         }
-        let entry = self.entry(&key)?;
         let paths = self.paths.clone();
-        workers::run(move || check_files(&paths, &entry, &launch).map(|()| launch)).await
+        workers::run(move || check_files(&paths, &entry).map(|()| entry)).await
     }
 
     pub(crate) fn report_failed_start(&self, key: String, why: String) {
@@ -77,21 +76,15 @@ impl Core {
         let _ = self.failed_starts.send((key, why));
     }
 
-    fn entry(&self, key: &str) -> Result<CutOff> {
-        let view = self.driver.views.borrow();
-        view.board.cut_off.iter().find(|each| each.key == key).cloned().context("it is open already")
-    }
-
     /// Opens one session in a new window or tab, and waits until it is alive.
     pub(crate) async fn reopen(&self, caller: &Caller, key: String, from: StartingPoint) -> Result<Reopened> {
         // Two presses must not both start it.
         let _turn = self.reopen_order.lock().await;
         self.catch_up(caller, Freshness::Thorough).await?;
-        self.checked_launch(key.clone()).await?;
+        let entry = self.checked_entry(key.clone()).await?;
         let mut failed_starts = self.failed_starts.subscribe();
         let viewpoint = self.locate(caller, &from).await?;
-        let name = self.entry(&key)?.discreet_name;
-        if !open_window(caller, &viewpoint, name, command_for(caller, &key)?).await? {
+        if !open_window(caller, &viewpoint, entry.discreet_name, command_for(caller, &key)?).await? {
             return Ok(Reopened::NoWindow);
         }
         let mut views = self.views();
@@ -114,11 +107,10 @@ impl Core {
     }
 }
 
-fn check_files(paths: &Paths, entry: &CutOff, launch: &Launch) -> Result<()> {
-    ensure!(Path::new(&launch.folder).is_dir(), "its folder is gone");
+fn check_files(paths: &Paths, entry: &RosterEntry) -> Result<()> {
+    ensure!(Path::new(&entry.launch.folder).is_dir(), "its folder is gone");
     if *entry.agent == *status_claude::AGENT {
-        let named = launch.variables.values().flatten().next().map(Into::into);
-        let account = named.unwrap_or_else(|| status_claude::account::default(paths));
+        let account = status_claude::account::of_launch(&entry.launch, paths);
         ensure!(status_claude::transcript::exists(&account, &entry.id), "its transcript is gone");
     }
     Ok(())

@@ -24,8 +24,7 @@ impl TitleReader {
         if !is_ours_to_read || !entry.has_ended && Process::with_id(entry.process).is_some() {
             return None;
         }
-        let named = entry.launch.variables.get("CLAUDE_CONFIG_DIR").cloned().flatten();
-        let account = named.map_or_else(|| status_claude::account::default(&self.paths), PathBuf::from);
+        let account = status_claude::account::of_launch(&entry.launch, &self.paths);
         let (transcript, metadata) =
             file::open(&usual_path(&account, &entry.launch.folder, &entry.id)).ok()?;
         let mut cursor = Cursor::default();
