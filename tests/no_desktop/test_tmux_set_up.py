@@ -50,10 +50,22 @@ class Home:
     def press(self, command):
         self.terminal.send(PREFIX + until(lambda: self.keys().get(command)))
 
-    def mend(self, code):
-        """`doctor` must name just this fault, and the command in its fix must mend it."""
-        until(lambda: list(faults(self.user)), [code])
-        finding = faults(self.user)[code]
+    def mend(self, code, breakage=lambda: None):
+        """`doctor` must name just this fault, and the command in its fix must mend it.
+
+        A new `watch` looks at tmux once more after the plugins have loaded, and may undo a breakage by itself. So the
+        breakage is made before each look of `doctor`.
+        """
+        found = {}
+
+        def codes():
+            nonlocal found
+            breakage()
+            found = faults(self.user)
+            return list(found)
+
+        until(codes, [code])
+        finding = found[code]
         self.user.call("sh", "-c", finding["command"] or finding["fix"].split("`")[1])
         until(lambda: faults(self.user), {})
 
@@ -137,13 +149,7 @@ def test_doctor_names_each_way_in_which_it_is_broken_and_each_fix_mends_it(home,
     os.kill(watch, signal.SIGKILL)
     home.mend("watch-missing")
     assert home.tmux("display", "-p", "#{pane_mode}") == ""
-    for code, breakage in [
-        ("key-taken", ["bind", home.keys()["next"], "display", "mine"]),
-        ("headline-hidden", ["set", "-g", "status", "off"]),
-        ("headline-hidden", ["set", "-gu", "status-format"]),
-        ("focus-unreported", ["set", "-s", "focus-events", "off"]),
-    ]:
-        # A `watch` that a reload has started looks at the keys once more before it ends.
-        until(lambda: len(user.running("status watch --tmux --set-up$")), 1)
-        home.tmux(*breakage)
-        home.mend(code)
+    home.mend("key-taken", lambda: home.tmux("bind", home.keys().get("next", "g"), "display", "mine"))
+    home.mend("headline-hidden", lambda: home.tmux("set", "-g", "status", "off"))
+    home.mend("headline-hidden", lambda: home.tmux("set", "-gu", "status-format"))
+    home.mend("focus-unreported", lambda: home.tmux("set", "-s", "focus-events", "off"))
