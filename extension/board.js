@@ -55,6 +55,14 @@
  * @property {boolean} may_start_work
  */
 
+/**
+ * @param {{attention: string}} entry - a session, live or cut off
+ * @returns {boolean} whether it needs the user
+ */
+export function calls({attention}) {
+    return attention !== 'none';
+}
+
 export class Board {
     /** @type {Map<number, Session>} by revision */
     _known = new Map();

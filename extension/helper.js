@@ -4,7 +4,7 @@ import GLib from 'gi://GLib';
 
 import {EventEmitter} from 'resource:///org/gnome/shell/misc/signals.js';
 
-import {Board} from './board.js';
+import {Board, calls} from './board.js';
 import {NAME, PATH, XML} from './interface.js';
 import {SharedSettings} from './sharedSettings.js';
 import {Timer} from './timer.js';
@@ -103,11 +103,11 @@ export class Helper extends EventEmitter {
 
     /** Whether the panel has something for the user to act on. */
     get isCalling() {
-        const attention = this.board.headline?.session.attention ?? 'none';
+        const {headline} = this.board;
         return (
-            attention !== 'none' ||
+            (headline !== null && calls(headline.session)) ||
             this.icon === 'cut-off' ||
-            this.missed.some(({calls}) => calls) ||
+            this.missed.some(outage => outage.calls) ||
             Boolean(this.echo?.was_calling)
         );
     }

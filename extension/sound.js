@@ -3,6 +3,8 @@ import Gio from 'gi://Gio';
 
 import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
 
+import {calls} from './board.js';
+
 /** @typedef {import('./board.js').Session} Session */
 
 /** Sessions that stop together make one sound. */
@@ -40,10 +42,10 @@ export class Sound {
         if (!this._settings.get_boolean('play-sound') || this._helper.status !== 'running') return;
         const {sessions} = this._helper.board;
         this._sessions = new Map(sessions.map(session => [session.key, session]));
-        const arrived = sessions.filter(({key, episode, attention}) => {
-            const earlier = before?.get(key);
+        const arrived = sessions.filter(session => {
+            const earlier = before?.get(session.key);
             const hasSnoozeEnded = Date.parse(earlier?.snoozed_until ?? '') <= Date.now();
-            return attention !== 'none' && (earlier?.episode !== episode || hasSnoozeEnded);
+            return calls(session) && (earlier?.episode !== session.episode || hasSnoozeEnded);
         });
         const news = arrived.filter(session => this._isNews(session));
         // The first board, at login or unlock, holds nothing that has just happened.

@@ -2,6 +2,7 @@
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
+import {calls} from '../board.js';
 import * as words from '../panel/words.js';
 import {Timer} from '../timer.js';
 import {Requests} from './requests.js';
@@ -89,7 +90,7 @@ export class Jumps {
 
     /** @param {boolean} isAnyMachineMissed */
     _whyStay(isAnyMachineMissed) {
-        const wanting = this._helper.board.sessions.filter(({attention}) => attention !== 'none');
+        const wanting = this._helper.board.sessions.filter(calls);
         if (wanting.some(({reachable}) => !reachable)) return _('A session needs you, but it has no terminal here');
         if (isAnyMachineMissed) return '';
         if (this._helper.problems.some(({code}) => code === 'file-unreadable'))

@@ -43,6 +43,7 @@ export class BulkItem extends PopupMenu.PopupMenuItem {
         this._unseen = sessions.filter(({can}) => can?.includes('mark_seen')).map(({key, episode}) => [key, episode]);
         this.visible ||= this._unseen.length > 0;
         const marked = this._marked.length;
+        this.sensitive = marked > 0 || this._unseen.length > 0;
         const undo = ngettext('Undo Marking %d as Seen', 'Undo Marking %d as Seen', marked).format(marked);
         this.label.text = marked > 0 ? undo : _('Mark All as Seen');
     }

@@ -5,6 +5,7 @@ import St from 'gi://St';
 import {gettext as _, ngettext} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
+import {calls} from '../board.js';
 import {column, dimmed, label} from './labels.js';
 import * as words from './words.js';
 
@@ -28,21 +29,27 @@ export class CutOffList {
         popup.addMenuItem(this._section);
     }
 
-    /** Call it only while the menu is open. The user then has the list in front of them, which ends its call. */
+    /** Turns to the first page on which an entry calls. */
+    clear() {
+        const calling = Math.max(0, this._parts.helper.board.cutOff.findIndex(calls));
+        this._first = calling - (calling % MAX_ROWS);
+    }
+
+    /** Call it only while the menu is open. The user then has a page in front of them, which ends the calls on it. */
     sync() {
         const {helper, settings} = this._parts;
         const entries = helper.board.cutOff;
-        const calling = entries.filter(({attention}) => attention !== 'none').map(({key}) => key);
+        if (this._first >= entries.length) this._first = 0;
+        const page = entries.slice(this._first, this._first + MAX_ROWS);
+        const calling = page.filter(calls).map(({key}) => key);
         if (calling.length > 0) helper.call('ShellAcknowledge', calling);
 
         this._heading.visible = entries.length > 0;
         const hideDetails = settings.get_boolean('hide-details');
-        const shown = JSON.stringify([entries.map(({key, name}) => key + name).sort(), hideDetails, this._first]);
+        const shown = JSON.stringify([entries.map(({key, name}) => key + name), hideDetails, this._first]);
         if (this._shown === shown) return;
         this._shown = shown;
         this._section.removeAll();
-        if (this._first >= entries.length) this._first = 0;
-        const page = entries.slice(this._first, this._first + MAX_ROWS);
         page.forEach(entry => this._addRow(entry, hideDetails));
         const plain = entries.filter(entry => !entry.obstacle && !entry.may_start_work);
         if (page.length < entries.length) this._addPager(entries.length - page.length);

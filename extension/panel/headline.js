@@ -2,6 +2,7 @@
 import Pango from 'gi://Pango';
 import St from 'gi://St';
 
+import {calls} from '../board.js';
 import {dimmed, label, line} from './labels.js';
 import * as words from './words.js';
 
@@ -50,9 +51,9 @@ export class Headline {
     /** @param {import('./indicator.js').Parts} parts */
     sync({helper, settings, icons}) {
         const {session, others = 0, unread = 0} = helper.board.headline ?? {};
-        const lost = helper.missed.filter(({calls}) => calls);
-        const cutOff = helper.board.cutOff.filter(({attention}) => attention !== 'none');
-        const isWanted = session !== undefined && session.attention !== 'none';
+        const lost = helper.missed.filter(outage => outage.calls);
+        const cutOff = helper.board.cutOff.filter(calls);
+        const isWanted = session !== undefined && calls(session);
         let shown = {name: '', others: 0, since: ''};
         if (helper.icon === 'lost' && lost.length > 0) {
             shown = {name: lost[0].machine, others: lost.length - 1, since: lost[0].since};

@@ -48,6 +48,7 @@ export class SessionMenu {
 
     clear() {
         this._list.clear();
+        this._cutOff.clear();
         this._allSeen.clear();
     }
 

@@ -7,6 +7,7 @@ import St from 'gi://St';
 import {gettext as _} from 'resource:///org/gnome/shell/extensions/extension.js';
 import * as PopupMenu from 'resource:///org/gnome/shell/ui/popupMenu.js';
 
+import {calls} from '../board.js';
 import {column, dimmed, label, line, paragraph} from './labels.js';
 import {RowButtons, offerOnKey, offersFor} from './rowButtons.js';
 import * as words from './words.js';
@@ -123,7 +124,7 @@ export class Row extends PopupMenu.PopupBaseMenuItem {
         const isQuiet = isSetAside || session.state === 'idle';
         this._icon.set({gicon: this._icons.for(session.icon), opacity: isSetAside ? INERT_OPACITY : 255});
         this._name.set({text: name, opacity: isQuiet ? dimmed() : 255});
-        setClass(this._name, 'claude-status-wanted', session.attention !== 'none');
+        setClass(this._name, 'claude-status-wanted', calls(session));
         setClass(this._name, 'claude-status-snoozed', isSnoozed);
         this._title.set({text: title, opacity: isQuiet ? dimmed() : 255});
         this._age.set({text: age, opacity: dimmed()});

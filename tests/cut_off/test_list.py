@@ -10,6 +10,8 @@ import pytest
 from support.multiplexers import Terminal, Zellij
 from support.processes import until
 from support.screen import text_of
+from support.seen import read_for_a_while, seen, stays
+from support.session import millis
 
 AGENT = '#!/bin/sh\nprintf "%s\\0" "$PWD" "${CLAUDE_CONFIG_DIR-unset}" "$@" >~/started\n'
 
@@ -104,19 +106,64 @@ def test_entries_of_one_project_are_told_apart_by_titles_that_are_never_stored(u
     until(lambda: sorted(entry["name"] for entry in user.board()["cut_off"]), sorted(names))
     assert len({entry["ended_at"] for entry in user.board()["cut_off"]}) == 1
     assert "ended after" in user.run("reopen").stdout and "race" not in (user.kept / "roster.json").read_text()
+    assert sessions[1].id in user.run("reopen", "Add dark mode", "--print").stdout
 
 
-def test_the_menu_reaches_every_entry_of_a_long_list(panel, user):
-    terminals = [Terminal(user, "sleep", "infinity") for _ in range(7)]
+def cut_off_together(user, count):
+    terminals = [Terminal(user, "sleep", "infinity") for _ in range(count)]
     for number, terminal in enumerate(terminals):
         last = user.session(f"p{number}", "busy", pid=terminal.process.pid)
     until(lambda: (user.kept / "roster.json").exists() and last.id in (user.kept / "roster.json").read_text())
     for terminal in terminals:
         terminal.process.kill()
-    until(lambda: len(panel.bus.get("CutOff")), 7)
+    until(lambda: len(calling(user)), count)
+
+
+def calling(user):
+    return {entry["name"] for entry in user.board()["cut_off"] if entry["attention"] != "none"}
+
+
+def test_the_menu_reaches_every_entry_of_a_long_list_and_each_calls_until_it_is_shown(panel, user):
+    def page_above(label):
+        texts = until(lambda: label in panel.menu() and panel.menu())
+        return {text for text in texts if re.match(r"p\d", text)}
+
+    cut_off_together(user, 7)
+    until(lambda: panel.indicator()[::2], ["cut-off", "+6"])
     panel.open_menu()
-    shown = []
-    for label in ("Show 2 Others", "Show 5 Others"):
-        shown += [text for text in until(lambda: label in panel.menu() and panel.menu()) if re.match(r"p\d", text)]  # noqa: B023
-        panel.click(label)
-    assert sorted(shown) == [f"p{number}" for number in range(7)]
+    first = page_above("Show 2 Others")
+    second = {f"p{number}" for number in range(7)} - first
+    until(lambda: calling(user), second)
+    panel.keys("Escape")
+    until(lambda: panel.indicator()[::2], ["cut-off", "+1"])
+    panel.open_menu()
+    assert page_above("Show 5 Others") == second
+    until(lambda: calling(user), set())
+    panel.click("Show 5 Others")
+    assert page_above("Show 2 Others") == first
+
+
+def test_an_entry_calls_until_the_picker_has_shown_it(user):
+    user.watch()
+    cut_off_together(user, 7)
+    picker = Terminal(user, "sh", "-c", 'stty rows 6 && exec "$0" pick', user.binary)
+    shown = until(lambda: "Enter reopen" in text_of(picker) and re.findall(r"↻ (p\d)", text_of(picker)))
+    assert len(shown) < 7
+    until(lambda: calling(user), {f"p{number}" for number in range(7)} - set(shown))
+    picker.send("\x1b[B" * 6)
+    until(lambda: calling(user), set())
+
+
+def test_a_reply_that_reopening_puts_in_front_calls_until_the_user_comes_back_to_it(user, tmux_with_our_lines):
+    tmux = tmux_with_our_lines
+    earlier = cut_off(user)
+    pane = tmux.new_window("api")
+    tmux.terminal.send("\x02n")
+    until(tmux.terminal.who_gets_keys, "api")
+    user.session("api", pid=pane.pid, session_id=earlier.id).register("idle", startedAt=millis())
+    until(user.states, [("api", "waiting", "interrupted")])
+    read_for_a_while()
+    tmux.terminal.send("\x02l")
+    stays(lambda: seen(user), [])
+    tmux.terminal.send("\x02l")
+    until(lambda: seen(user), ["api"])

@@ -56,6 +56,14 @@ def test_an_empty_chair_a_switch_by_a_program_and_the_keys_that_come_and_leave(e
 
 
 @pytest.mark.long
+def test_the_key_that_closes_a_window_does_not_count_for_the_pane_beneath(each):
+    cases = Cases(each)
+    cases.check(False, 2, lambda: each.keys("alt+F4"), before=lambda: each.window(2, "foot", "scratch"))
+    assert each.who_gets_keys() == "target"
+    until(lambda: cases.row()["seen"])
+
+
+@pytest.mark.long
 def test_a_video_a_launcher_and_a_lock_screen_on_sway(sway, user):
     cases = Cases(sway)
     cases.check(False, 2, lambda: user.call("swaymsg", "[all] inhibit_idle open"))
@@ -96,4 +104,6 @@ def test_nothing_is_seen_under_a_menu_of_plasmas_panel(plasma):
 
     cases.check(False, 2, lambda: plasma.keys("Down"), before=lambda: plasma.click(*plasma.tray_icon, 3))
     plasma.keys("Escape")
+    stays(lambda: cases.row()["seen"], False)
+    cases.key()
     until(lambda: cases.row()["seen"])

@@ -12,7 +12,7 @@ from support.multiplexers import Terminal, Tmux
 from support.processes import repeat_until, until
 from support.releases import WITH_INIT_LINES, init_lines
 from support.screen import lines_of, text_of
-from support.seen import seen, stays
+from support.seen import read_for_a_while, seen, stays
 from support.servers import Server
 
 PREFIX, FOCUS_IN, FOCUS_OUT = "\x02", "\x1b[I", "\x1b[O"
@@ -199,6 +199,30 @@ def test_a_reply_is_seen_only_in_a_focused_terminal_after_input(user, tmux):
         stays_unseen(lambda: terminal.send("\x1b[?997;2n"))
     tmux("set", "-s", "focus-events", "off")
     stays_unseen(lambda: terminal.send("x"))
+
+
+def test_closing_the_picker_neither_marks_the_reply_beneath_nor_ends_a_mark_as_unseen(user, tmux):
+    pane, terminal = tmux.new_window("api"), tmux.terminal
+    session = session_in(user, pane, "busy")
+    tmux("select-window", "-t", pane.pane)
+
+    def under_the_picker(action):
+        terminal.send(PREFIX + tmux.key_for("pick"))
+        until(lambda: "type to filter" in text_of(terminal))
+        action()
+        until(lambda: status(tmux), "● api")
+        read_for_a_while()
+        terminal.send("\x1b")
+        until(lambda: user.running("status pick"), [])
+
+    under_the_picker(lambda: session.show("waiting"))
+    stays(lambda: seen(user), [])
+    terminal.send("x")
+    until(lambda: seen(user), ["api"])
+
+    under_the_picker(lambda: terminal.send("\x12"))
+    terminal.send("x")
+    stays(lambda: seen(user), [])
 
 
 def test_a_jump_marks_where_the_user_stays_and_says_when_all_is_read(user, tmux):

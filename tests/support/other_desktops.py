@@ -78,6 +78,7 @@ class Sway(OtherDesktop):
 
     def start(self):
         own = "output * mode 1280x800\nxwayland disable\nbindsym Mod4+1 workspace number 1\nbindsym Mod4+2 workspace number 2\n"
+        own += "bindsym Mod1+F4 kill\n"
         config = self.user.script("sway.conf", own + self.user.run("init", "sway").stdout)
         self.process = self.spawn("sway", "-c", config, DISPLAY=SCREEN, WLR_BACKENDS="x11", WLR_RENDERER="pixman")
         self.user.env["SWAYSOCK"] = str(until(lambda: next(RUNTIME.glob("sway-ipc.*"), None), seconds=60))

@@ -424,8 +424,17 @@ fn a_clock_set_back_loses_no_event_and_gives_no_age_below_zero() {
 fn a_resumed_session_is_idle_whatever_its_transcript_ends_in() {
     let mut session = Session::new();
     let started_at = session.fail().wait(HOUR).scene.now;
-    session.status("waiting", json!({"startedAt": started_at, "waitingFor": "dialog open"})).is("idle");
+    session.status("idle", json!({"startedAt": started_at})).is("idle");
     Session::new().fail().hook("SessionStart", json!({"source": "resume"})).is("idle");
+}
+
+#[test]
+fn a_dialog_that_opens_as_a_session_starts_calls_and_a_later_menu_does_not() {
+    let mut session = Session::new();
+    let dialog = json!({"startedAt": session.scene.now, "waitingFor": "dialog open"});
+    session.status("waiting", dialog.clone()).is("blocked/dialog");
+    session.status("idle", json!({})).is("idle");
+    session.status("waiting", dialog).is("idle");
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the sessions, the one that needs you first
+    /// List the sessions: blocked, waiting, busy, and then idle
     Status {
         /// Print one JSON object
         #[arg(long)]

@@ -1,5 +1,6 @@
 //! What jumps and the rule for seen need from a desktop. On Wayland, nothing else may see or raise windows.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -71,6 +72,11 @@ pub trait UserActivity: Send + Sync {
     /// Returns the terminal that has the keyboard, where there are no windows to ask about.
     fn focused_terminal(&self) -> Option<PathBuf> {
         None
+    }
+
+    /// Returns the user's terminals. Each tab, pane and popup has one.
+    fn open_terminals(&self) -> BTreeSet<PathBuf> {
+        status_process::terminal::own()
     }
 
     /// Says whether every input is heard. If not, a long idle time does not prove that the chair is empty.

@@ -214,11 +214,12 @@ impl Board {
 
     /// Returns the cut-off sessions that a user's word can mean. The first rule that matches any decides.
     pub fn cut_off_named(&self, word: &str, folder: Option<&Path>) -> Vec<&CutOff> {
-        let rules: [&dyn Fn(&CutOff) -> bool; 4] = [
+        let rules: [&dyn Fn(&CutOff) -> bool; 5] = [
             &|each| each.key == word || *each.name == *word,
             &|each| *each.discreet_name == *word,
             &|each| !word.is_empty() && each.key.starts_with(word),
             &|each| folder == Some(Path::new(&each.cwd)),
+            &|each| has_addition(&each.name, word),
         ];
         let matching =
             |rule: &dyn Fn(&CutOff) -> bool| self.cut_off.iter().filter(|each| rule(each)).collect();
@@ -236,7 +237,7 @@ impl Board {
     pub fn candidates(&self, word: &str, folder: Option<&Path>) -> Vec<&Arc<Session>> {
         let typed = Line::visible(word);
         let is_typed = |line: Option<&Line>| line.is_some() && line == typed.as_ref();
-        let rules: [&dyn Fn(&Session) -> bool; 11] = [
+        let rules: [&dyn Fn(&Session) -> bool; 12] = [
             &|session| session.key == word,
             &|session| session.id.as_str() == word,
             &|session| is_typed(Some(&session.name)),
@@ -263,9 +264,15 @@ impl Board {
                     .and_then(|machine| word.strip_prefix(&**machine)?.strip_prefix(':'));
                 name.is_some_and(|name| session.goes_by(name))
             },
+            &|session| has_addition(&session.name, word),
         ];
         let matching =
             |rule: &dyn Fn(&Session) -> bool| self.sessions.iter().filter(|session| rule(session)).collect();
         rules.into_iter().map(matching).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
+}
+
+/// Says whether `word` is what a name has in brackets.
+fn has_addition(name: &Line, word: &str) -> bool {
+    name.ends_with(&format!(" ({word})"))
 }

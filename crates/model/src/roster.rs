@@ -115,10 +115,11 @@ impl RosterEntries {
     }
 
     /// Returns the cut-off sessions, with those that had something open first, and the latest first within each kind.
+    /// An entry keeps its place when it stops calling, which it does while the user looks at it.
     pub fn cut_off(&self, titles: &BTreeMap<String, Line>, board: &Board) -> Vec<CutOff> {
         let ended = self.0.iter().filter(|(_, entry)| entry.has_ended);
         let mut list: Vec<_> = ended.map(|(key, entry)| entry.to_cut_off(key)).collect();
-        list.sort_by_key(|each| std::cmp::Reverse((each.calls(), each.was_open, each.ended_at)));
+        list.sort_by_key(|each| std::cmp::Reverse((each.was_open, each.ended_at)));
         let live = board.sessions.iter().map(|session| session.project.full_name());
         let names: Vec<_> = list.iter().map(|each| each.name.clone()).chain(live).collect();
         add_where_shared(&mut list, &names, |each| {

@@ -1,9 +1,10 @@
 //! What can be done with a terminal from outside, without disturbing the program in it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 use status_model::{SECOND, Time};
@@ -34,6 +35,16 @@ impl InputClock {
     }
 }
 
+fn all() -> impl Iterator<Item = PathBuf> {
+    fs::read_dir("/dev/pts").into_iter().flatten().flatten().map(|terminal| terminal.path())
+}
+
 pub fn last_input_to_any() -> Option<Time> {
-    fs::read_dir("/dev/pts").ok()?.flatten().filter_map(|terminal| last_input(&terminal.path())).max()
+    all().filter_map(|terminal| last_input(&terminal)).max()
+}
+
+/// Returns the terminals that this user has open.
+pub fn own() -> BTreeSet<PathBuf> {
+    let user = rustix::process::getuid().as_raw();
+    all().filter(|terminal| terminal.metadata().is_ok_and(|metadata| metadata.uid() == user)).collect()
 }

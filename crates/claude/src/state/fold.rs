@@ -12,6 +12,8 @@ use super::{
 const SKEW: i64 = SECOND;
 /// How long after its event an async hook may start.
 const HOOK_LAG: i64 = 250;
+/// Nobody has opened a menu this soon after the start. A dialog that opens by itself takes a tenth of a second.
+const START_UP: i64 = 2 * SECOND;
 
 /// Returns `None` where the session has no row.
 pub fn decide(evidence: &Evidence<'_>, now: Time) -> Option<Verdict> {
@@ -84,7 +86,9 @@ fn by_registry(evidence: &Evidence<'_>, registry: &Registration, turn: Option<&T
         Status::Busy => busy_by_registry(evidence, registry, turn),
         Status::Asking(Wanted::Answer(kind)) => Some(asking(evidence, registry, kind)),
         Status::Asking(Wanted::MenuOrDialog) if refusal(evidence).is_some() => refusal(evidence),
-        Status::Asking(Wanted::MenuOrDialog) if holds_up_the_turn(evidence, registry) => {
+        Status::Asking(Wanted::MenuOrDialog)
+            if holds_up_the_start(registry) || holds_up_the_turn(evidence, registry) =>
+        {
             Some(asking(evidence, registry, AskKind::Dialog))
         }
         Status::Asking(Wanted::MenuOrDialog) => Some(at_rest(evidence, registry, turn)),
@@ -124,6 +128,12 @@ fn busy_by_registry(
     }
     let reason = compacting(evidence).map(|_| Reason::Compacting).or(subagents.then_some(Reason::Subagents));
     Some(Verdict::new(State::Busy, reason, registry.status_at, Witness::Registry, "the registry says busy"))
+}
+
+fn holds_up_the_start(registry: &Registration) -> bool {
+    let is_at_the_start =
+        registry.started_at.is_some_and(|at| (at..at + START_UP).contains(&registry.status_at));
+    is_at_the_start && registry.prompted_at.is_none()
 }
 
 fn holds_up_the_turn(evidence: &Evidence<'_>, registry: &Registration) -> bool {

@@ -54,7 +54,7 @@ pub enum Status {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wanted {
     Answer(AskKind),
-    /// Either a menu that the user opened, or a dialog that holds up the turn.
+    /// Either a menu that the user opened, or a dialog that holds up the start or a turn.
     MenuOrDialog,
 }
 

@@ -121,7 +121,7 @@ async fn pick(client: &Client, from: StartingPoint, console: &mut Console) -> Re
             look: Look::of_stdout(),
         };
         console.draw(screen.lines())?;
-        client.acknowledge(&cut_off).await?;
+        client.acknowledge(screen.cut_off_in_view()).await?;
         tokio::select! {
             event = console.next_event() => {
                 let pressed = match event {

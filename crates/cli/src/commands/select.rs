@@ -49,7 +49,7 @@ pub fn means_lost_machine(board: &Board, word: &str) -> bool {
 }
 
 pub fn in_no_session(board: &Board) -> String {
-    format!("you are in no session that we know of.\nName one:{}", list(&board.sessions))
+    format!("You are in no session that we know of.\nName one:{}", list(&board.sessions))
 }
 
 /// Returns the folder that a word names from where this command runs, if there is one.

@@ -63,6 +63,12 @@ impl Screen<'_> {
         self.in_view().nth(line.checked_sub(self.head().len())?)
     }
 
+    /// Returns the cut-off sessions that there is room for.
+    pub fn cut_off_in_view(&self) -> &[CutOff] {
+        let Range { start, end } = self.in_view();
+        &self.cut_off[start.saturating_sub(self.rows.len())..end.saturating_sub(self.rows.len())]
+    }
+
     fn size(&self) -> (usize, usize) {
         (self.look.columns.unwrap_or(80), self.look.lines.unwrap_or(24))
     }

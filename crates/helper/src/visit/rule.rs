@@ -21,6 +21,8 @@ pub enum Event {
     Input,
     /// Another window or tab has the keyboard, or something covers it. A look will tell what.
     FocusChanged,
+    /// Something has closed. The input that closed it did not choose what has the keyboard now.
+    Uncovered,
     Look {
         front: Front,
         last_input: Duration,
@@ -50,6 +52,7 @@ pub struct Rule {
     is_locked: bool,
     /// Input from before this time went to a lock screen.
     unlocked_at: Duration,
+    uncovered_at: Duration,
 }
 
 /// One pane has had the keyboard without a break.
@@ -73,6 +76,7 @@ impl Rule {
             Event::Unlocked => *self = Self { unlocked_at: now, ..Self::default() },
             Event::Input => self.input(now),
             Event::FocusChanged => self.stay = None,
+            Event::Uncovered => self.uncovered_at = now,
             Event::Look { front, last_input } => return self.look(front, last_input, now),
         }
         Vec::new()
@@ -119,7 +123,8 @@ impl Rule {
         self.input(last_input);
         self.is_covered = front == Front::Covered;
         if let (Front::Pane(episode, ended_at), None) = (front, &self.stay) {
-            let is_users_doing = last_input > ended_at.max(self.unlocked_at) && now < last_input + RECENT;
+            let counts_from = ended_at.max(self.unlocked_at).max(self.uncovered_at);
+            let is_users_doing = last_input > counts_from && now < last_input + RECENT;
             self.stay = Some(Stay { episode, since: now, input_at: is_users_doing.then_some(now) });
         }
 

@@ -4,6 +4,7 @@
 //! While nothing is unseen, nothing is watched.
 
 mod probe;
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -207,13 +208,17 @@ impl SeenTracker {
         let (mut unseen, viewpoint) = (self.unseen.clone(), self.viewpoint.clone());
         self.reads.watch(&probe.terminals, WatchFlags::ACCESS);
         let followed = unseen.keys().find(|episode| self.rule.is_following(episode)).cloned();
+        let was_covered = self.last_front == Front::Covered;
         let front;
         (front, self.probe, self.unseen) = workers::run_async(async move || {
-            let front = probe.find_front(&mut unseen, followed, &read, &viewpoint).await;
+            let front = probe.find_front(&mut unseen, followed, &read, was_covered, &viewpoint).await;
             (front, probe, unseen)
         })
         .await;
         self.reads.watch(&self.probe.terminals, WatchFlags::ACCESS);
+        if self.probe.was_uncovered {
+            self.rule.step(Event::Uncovered, self.user.now());
+        }
         front
     }
 }

@@ -1,5 +1,7 @@
 //! A user whose activity is told as a desktop would tell it, by tokio's clock.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -68,6 +70,10 @@ impl UserActivity for FakeUser {
         let (sender, receiver) = unbounded_channel();
         self.state.lock().unwrap().watcher = Some(sender);
         receiver
+    }
+
+    fn open_terminals(&self) -> BTreeSet<PathBuf> {
+        BTreeSet::new()
     }
 
     fn now(&self) -> Duration {

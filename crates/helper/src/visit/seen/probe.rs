@@ -13,6 +13,7 @@ use status_jump::steady_title;
 use status_model::{Confidence, Episode, Reason, Session, Shown, Witness};
 use status_process::terminal;
 
+use super::surroundings::Surroundings;
 use crate::visit::rule::Front;
 use crate::visit::{Viewpoint, front};
 
@@ -20,22 +21,30 @@ use crate::visit::{Viewpoint, front};
 pub(super) struct Unseen {
     session: Arc<Session>,
     noticed_at: Duration,
-    /// The user has marked it as unseen. That holds until they have left its pane.
+    /// The user has marked it as unseen, or has reopened it, which puts it in front whether they mean to read it or not.
+    /// That holds until they have left its pane, and come back to it.
     is_held: bool,
+    /// No look has found it elsewhere since it was last in front, or since it became unseen.
+    was_in_front: bool,
 }
 
 impl Unseen {
     pub fn new(session: &Arc<Session>, now: Duration) -> Self {
-        Self { session: session.clone(), noticed_at: now, is_held: session.marks.is_marked_unseen }
+        let is_held = session.marks.is_marked_unseen || was_reopened(session);
+        Self { session: session.clone(), noticed_at: now, is_held, was_in_front: true }
     }
 
     /// Says whether its turn was interrupted before any reply. The agent records nothing then.
     pub fn was_cut_short(&self) -> bool {
-        let was_cut_off = self.session.source == Witness::Process;
         self.session.reason == Some(Reason::Interrupted)
             && self.session.confidence == Confidence::Inferred
-            && !was_cut_off
+            && !was_reopened(&self.session)
     }
+}
+
+/// Says whether an unseen session has its call from before it was cut off.
+fn was_reopened(session: &Session) -> bool {
+    session.source == Witness::Process && session.reason != Some(Reason::Suspended)
 }
 
 #[derive(Default)]
@@ -46,6 +55,9 @@ pub(super) struct FocusProbe {
     pub front_terminal: Option<PathBuf>,
     /// The terminal of the pane in front, if a multiplexer or a log-in is in between.
     pub switchable: Option<PathBuf>,
+    /// What had the keyboard at the last look may have got it only because something else had closed.
+    pub was_uncovered: bool,
+    surroundings: Surroundings,
     /// The window and the title at which each terminal was last tried, so that its tab flickers only once.
     tried: BTreeMap<PathBuf, (u64, String)>,
 }
@@ -56,14 +68,20 @@ impl FocusProbe {
     }
 
     /// `followed` had the keyboard at the last look, and `read` are the terminals that have had input since.
+    /// `was_covered` says that an overview or a menu had it.
     pub async fn find_front(
         &mut self,
         unseen: &mut BTreeMap<Episode, Unseen>,
         followed: Option<Episode>,
         read: &BTreeSet<PathBuf>,
+        was_covered: bool,
         viewpoint: &Viewpoint,
     ) -> Front {
         let windows = front::windows(viewpoint).await;
+        let open_terminals = viewpoint.user.as_ref().map(|user| user.open_terminals()).unwrap_or_default();
+        let before = std::mem::replace(&mut self.surroundings, Surroundings::new(&windows, open_terminals));
+        self.was_uncovered = self.surroundings.show_a_closing(&before, was_covered);
+
         let focused =
             windows.iter().find(|window| window.focused).filter(|window| look::may_hold_a_terminal(window));
         let sessions: Vec<_> = unseen.values().map(|each| each.session.clone()).collect();
@@ -80,7 +98,8 @@ impl FocusProbe {
             let episode = sessions[viewer.index].current_episode();
             let may_flicker = || {
                 let Some(window) = focused else { return false };
-                let was_in_front = followed.as_ref() == Some(&episode) || unseen[&episode].is_held;
+                let Unseen { is_held, was_in_front, .. } = unseen[&episode];
+                let was_in_front = followed.as_ref() == Some(&episode) || is_held && was_in_front;
                 // A multiplexer's client reads nothing when its tab comes to the front.
                 let may_be_in_front = !viewer.is_direct || was_read_last(&pty);
                 let moment = (window.id, steady_title(&window.title).to_owned());
@@ -105,7 +124,10 @@ impl FocusProbe {
         }
 
         for (episode, each) in unseen.iter_mut() {
-            each.is_held &= in_front.as_ref() == Some(episode);
+            let is_in_front = in_front.as_ref() == Some(episode);
+            let has_come_back = is_in_front && !each.was_in_front && !self.was_uncovered;
+            each.is_held &= !has_come_back;
+            each.was_in_front = is_in_front;
         }
         match in_front.filter(|episode| !unseen[episode].is_held) {
             Some(episode) => Front::Pane(episode.clone(), unseen[&episode].noticed_at),
