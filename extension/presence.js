@@ -12,6 +12,8 @@ const AWAY_MS = 120 * 1000;
 const CAUSED_MS = 500;
 /** A pointer beside the focused window is looked at this often while it moves. */
 const POINTER_PAUSE_MS = 300;
+/** The helper puts this into a title for a moment, and a terminal may add words of its own after it. */
+const MARKER = /[\u200b\u2060]{24}/u;
 const POINTERS = [Clutter.InputDeviceType.POINTER_DEVICE, Clutter.InputDeviceType.TOUCHPAD_DEVICE];
 /** While one of these is held, the shortcut may yet turn out to lock the screen. */
 const MODIFIERS =
@@ -115,6 +117,7 @@ export class Presence {
 
     /** Another title can mean another tab. */
     _titleChanged() {
+        if (MARKER.test(this._window?.title ?? '')) return;
         const before = this._title;
         this._title = this._steadyTitle();
         if (this._title !== before) this._report();

@@ -99,7 +99,7 @@ def test_each_ending_of_claude_code_gives_the_right_list(user, api):
         ("term", "waiting", "recovery"),
     ]
     result = user.run("next", check=False)
-    assert result.returncode == 1 and result.stdout.startswith("Cut off: ")
+    assert result.returncode == 1 and result.stdout.startswith("The list can reopen what was cut off: ")
     assert "Was waiting for your answer" in user.run("reopen").stdout
     assert {attention for *_, attention in listed(user)} == {"none"}
 

@@ -5,6 +5,7 @@ import pytest
 from support import claude, processes
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
+from support.occupants import OCCUPANT
 from support.processes import until
 from support.seen import PASSING_MS, RULE_SECONDS, keeps_showing
 from support.terminals import Terminals
@@ -14,6 +15,10 @@ pytestmark = pytest.mark.gaps
 
 def stays_unseen(panel, case):
     keeps_showing(panel, ["waiting", "goal"], case)
+
+
+def as_a_job(name):
+    return ["bash", "--norc", "-ic", f"{OCCUPANT} {name}; true"]
 
 
 class Scene:
@@ -33,6 +38,12 @@ class Scene:
             self.window = self.terminals.window(terminal, "other", zellij.command)
             # Alt with a letter can reach zellij as two keys, Esc and the letter.
             self.to_goal, self.to_other = ["alt+Up"], ["alt+Down"]
+        elif layer == "a shell":
+            # Ptyxis adds the command line of a shell's job to the title, once a key has made it look.
+            self.window = self.terminals.window(terminal, "goal", as_a_job("goal"))
+            until(self.terminals.who_gets_keys, "goal")
+            panel.until(f"{self.window}.title.includes(' — ')")
+            self.terminals.tab("other", as_a_job("other"))
         else:
             self.window = self.terminals.window(terminal, "goal")
             self.terminals.tab("other")
@@ -57,9 +68,10 @@ class Scene:
 @pytest.mark.parametrize(
     ("terminal", "layer"),
     [
-        ("ptyxis", "alone"),
+        ("ptyxis", "a shell"),
         ("gnome-terminal", "tmux"),
         ("gnome-terminal", "zellij"),
+        pytest.param("ptyxis", "alone", marks=pytest.mark.long),
         pytest.param("ptyxis", "tmux", marks=pytest.mark.long),
         pytest.param("ptyxis", "zellij", marks=pytest.mark.long),
     ],
@@ -73,6 +85,18 @@ def test_passing_through_a_tab_or_pane_marks_nothing_and_staying_does(panel, ter
     stays_unseen(panel, "passing through, and then typing in another tab or pane")
     panel.keys(*scene.to_goal)
     scene.is_seen()
+
+
+def test_a_job_of_a_shell_in_ptyxis_keeps_its_title_and_is_where_back_leads(panel):
+    scene = Scene(panel, "ptyxis", "a shell")
+    panel.until(f"{scene.window}.title.includes(' — ')")
+    panel.js(f"globalThis.titles = []; {scene.window}.connect('notify::title', ({{title}}) => titles.push(title))")
+    scene.finish()
+    scene.terminals.answer_to(lambda: panel.keys("super+j"))
+    scene.is_seen()
+    scene.terminals.answer_to(lambda: panel.keys("super+alt+j"))
+    assert scene.terminals.who_gets_keys() == "other"
+    assert max(title.count(" — ") for title in panel.js("titles")) == 1
 
 
 def test_the_shell_tells_of_the_pointer_the_focus_and_the_overview(panel):

@@ -21,6 +21,7 @@ use crate::trail::Bookmark;
 use crate::{Desktop, Outcome, Reached, Shortfall, Trail, Window};
 use tab::Tab;
 use table::{OTHER, OTHER_WITH_VTE, TERMINALS, Terminal, Title, known};
+pub(crate) use title::has_marker;
 pub use title::steady_title;
 
 /// Held while a marker is in a title. Else a jump and a look would take each other's markers for their own.
@@ -161,7 +162,11 @@ impl<'a> TerminalTab<'a> {
                 Ok(Shown::No)
             }
             None if !may_flicker() => Ok(Shown::Maybe),
-            _ => title::is_shown_in(pty, window, self.tab.desktop).await,
+            _ => {
+                let bare =
+                    self.kind.selector.map_or(window.clone(), |selector| selector.with_bare_title(window));
+                title::is_shown_in(pty, &bare, self.tab.desktop).await
+            }
         }
     }
 

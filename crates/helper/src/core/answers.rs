@@ -60,7 +60,7 @@ pub(super) fn stay(view: View, silent: Vec<String>) -> Stay {
     let calling: Vec<_> = board.cut_off.iter().filter(|each| each.calls()).collect();
     let names: Vec<_> = calling.iter().map(|each| &**each.shown_name(settings)).collect();
     obstacles.extend(
-        (!names.is_empty()).then(|| format!("Cut off: {}. The list can reopen them", names.join(", "))),
+        (!names.is_empty()).then(|| format!("The list can reopen what was cut off: {}", names.join(", "))),
     );
     let cut_off = board.cut_off.iter().filter(|each| each.was_open).count();
     let snoozed = board.sessions.iter().filter(|session| session.snoozed_until.is_some()).count();

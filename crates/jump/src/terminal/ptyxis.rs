@@ -16,7 +16,7 @@ use tokio::sync::Mutex;
 use super::tab::{ApplicationProxy, Selector, Tab};
 use super::title::{ANSWER_PATIENCE, process_shown_in, window_showing};
 use crate::trail::Bookmark;
-use crate::{Desktop, Trail, tty};
+use crate::{Desktop, Trail, Window, tty};
 
 /// Ptyxis does not report commands of under 250 ms. On a busy machine it reads the start late, and the
 /// first try can look shorter than that.
@@ -29,6 +29,12 @@ pub(super) struct Ptyxis;
 
 #[async_trait(?Send)]
 impl Selector for Ptyxis {
+    /// Ptyxis adds the command line of the shell's job, after a dash.
+    fn with_bare_title(&self, window: &Window) -> Window {
+        let title = window.title.rsplit_once(" — ").map_or(&*window.title, |(title, _)| title);
+        Window { title: title.to_owned(), ..window.clone() }
+    }
+
     async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
         let (pty, leader) = tab.pty.as_deref().zip(tab.leader.as_ref()).context("it has no terminal")?;
         let showing = || window_showing(pty, tab.terminal.pid, tab.desktop);
@@ -78,7 +84,7 @@ async fn note_front_tab(tab: &Tab<'_>, trail: &Trail) -> Result<()> {
     // Ptyxis starts each tab's process through its agent.
     let mut leaders: Vec<_> = tab.terminal.children().iter().flat_map(Process::children).collect();
     leaders.retain(|leader| !leader.shares_terminal_with(&tab.terminal));
-    let front = process_shown_in(origin, leaders, tab.desktop).await?;
+    let front = process_shown_in(&Ptyxis.with_bare_title(origin), leaders, tab.desktop).await?;
     trail.note(&tab.terminal, tab.terminal.pid, front.as_ref().map(Process::id), front.as_slice());
     Ok(())
 }

@@ -33,6 +33,11 @@ pub(super) trait Selector: Sync {
     async fn title(&self, _tab: &Tab<'_>) -> Option<String> {
         None
     }
+
+    /// Returns the window without what the terminal adds to a title, which it would add to our marked one again.
+    fn with_bare_title(&self, window: &Window) -> Window {
+        window.clone()
+    }
 }
 
 pub(crate) struct Tab<'a> {

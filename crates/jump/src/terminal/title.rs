@@ -21,6 +21,7 @@ const FLICKER_PATIENCE: Duration = Duration::from_millis(300);
 const RESTORE_TRIES: usize = 4;
 /// A marker that must not show is spelt in these two.
 const INVISIBLE: [char; 2] = ['\u{200b}', '\u{2060}'];
+const MARKER_CHARS: usize = 24;
 
 /// Gives the old title back, also when the jump is cancelled.
 struct SavedTitle(PathBuf);
@@ -45,6 +46,11 @@ impl Drop for SavedTitle {
 /// A title without the spinner that a working program puts in front, and without our marker at its end.
 pub fn steady_title(title: &str) -> &str {
     title.trim_start_matches(|char: char| !char.is_alphanumeric()).trim_end_matches(INVISIBLE)
+}
+
+/// A terminal may add words of its own to a title, so our marker can stand anywhere in it.
+pub(crate) fn has_marker(title: &str) -> bool {
+    title.matches(INVISIBLE).count() >= MARKER_CHARS
 }
 
 /// This works only for a terminal that has a stack of titles. `terminal` is its pid.
@@ -118,7 +124,7 @@ pub(super) async fn process_shown_in(
     let saved: Vec<_> = on_threads(marked.iter(), mark);
     let shown = async || {
         let title = desktop.windows().await.ok()?.into_iter().find(|now| now.id == window.id)?.title;
-        marked.iter().find(|(_, marker, _)| title.ends_with(marker)).map(|(.., process)| process.clone())
+        marked.iter().find(|(_, marker, _)| title.contains(marker)).map(|(.., process)| process.clone())
     };
     let found = poll(ANSWER_PATIENCE, shown).await;
     on_threads(saved, drop);
@@ -135,7 +141,7 @@ fn on_threads<T: Send, U: Send>(items: impl IntoIterator<Item = T>, work: impl F
 
 fn invisible_marker() -> String {
     let digits = nonce() + &nonce();
-    digits.bytes().take(24).map(|digit| INVISIBLE[usize::from(digit % 2)]).collect()
+    digits.bytes().take(MARKER_CHARS).map(|digit| INVISIBLE[usize::from(digit % 2)]).collect()
 }
 
 /// A title comes from any program, and must not end our escape sequence or begin another.

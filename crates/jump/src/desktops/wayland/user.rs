@@ -14,6 +14,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use super::Wayland;
 use crate::desktops::compositor::{Change, Cover};
 use crate::desktops::idle::{Inputs, Notice};
+use crate::terminal::has_marker;
 use crate::{Activity, Desktop, Presence, UserActivity, steady_title};
 
 /// The kernel dates a terminal's last input in steps, and we take off another second.
@@ -58,6 +59,7 @@ impl Wayland {
                 Change::Focus(window) => {
                     std::mem::replace(&mut focused, window) != window || window.is_none()
                 }
+                Change::Title(_, title) if has_marker(&title) => false,
                 Change::Title(window, title) => {
                     let old = titles.insert(window, title.clone()).unwrap_or_default();
                     focused.is_none_or(|focused| focused == window)
