@@ -33,6 +33,8 @@ terminals.window("gnome-terminal", "behind")
 terminals.tab("here")
 behind = terminals.session("behind").show("idle")
 terminals.session("here").show("idle")
+# The threads that the start has used end after a few seconds.
+processes.until_at_rest(desktop.bus.helper_pid(), for_seconds=6)
 measure("typing, with nothing unseen", True)
 behind.show("waiting")
 measure("one unseen, and nobody at the keyboard", False)
