@@ -1,14 +1,20 @@
 """After an upgrade, the Shell runs the old extension against the new helper until the next login."""
 
+import subprocess
+
 import pytest
 
+from support.places import BINARY
 from support.processes import until
 from support.releases import ARCHIVES
 
 EXTENSION = "./.local/share/gnome-shell/extensions/claude-code-status@local"
+VERSION = subprocess.check_output([BINARY, "--version"], text=True).split()[1]
+# The archive of this very version is nothing to upgrade from.
+EARLIER = [archive for archive in ARCHIVES if archive.name != f"{VERSION}.tar.gz"]
 
 
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
+@pytest.mark.parametrize("archive", EARLIER, ids=lambda archive: archive.name)
 def test_it_loads_and_logs_no_error_and_the_user_is_told_to_log_in_again(desktop, user, archive):
     user.run("install")
     user.call("rm", "-r", EXTENSION)
