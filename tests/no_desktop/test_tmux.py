@@ -205,6 +205,8 @@ def test_closing_the_picker_neither_marks_the_reply_beneath_nor_ends_a_mark_as_u
     pane, terminal = tmux.new_window("api"), tmux.terminal
     session = session_in(user, pane, "busy")
     tmux("select-window", "-t", pane.pane)
+    # This is the default up to tmux 3.4. The picker then closes well after its Esc.
+    tmux("set", "-s", "escape-time", "500")
 
     def under_the_picker(action):
         terminal.send(PREFIX + tmux.key_for("pick"))

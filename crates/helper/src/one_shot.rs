@@ -20,7 +20,7 @@ pub(crate) struct OneShotWatch {
 }
 
 impl OneShotWatch {
-    /// Watches these in place of any before. `events` is `ACCESS` for reads, or `MODIFY` for writes.
+    /// Watches these in place of any before. `events` is `ACCESS` for reads, `MODIFY` for writes, or `DELETE` for removals.
     pub fn watch(&mut self, paths: &BTreeSet<PathBuf>, events: WatchFlags) {
         if self.inotify.is_none() && !paths.is_empty() {
             let fd = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();

@@ -42,6 +42,8 @@ struct SeenTracker {
     reads: OneShotWatch,
     /// Watches the terminal whose multiplexer shows the pane that the user is in. A script can switch that.
     writes: OneShotWatch,
+    /// Watches for a terminal that closes after the look which its key has caused. tmux can hold back Esc for half a second.
+    closings: OneShotWatch,
     /// The focus is checked at the first input after it has changed. Later inputs are skipped, so that typing in a
     /// browser costs nothing.
     check_focus_on_next_input: bool,
@@ -71,6 +73,7 @@ pub(crate) async fn watch_seen(mut viewpoint: Viewpoint) {
             user,
             reads: OneShotWatch::default(),
             writes: OneShotWatch::default(),
+            closings: OneShotWatch::default(),
             check_focus_on_next_input: true,
             looked_at: Duration::ZERO,
             next_look: None,
@@ -101,6 +104,7 @@ impl SeenTracker {
                     self.plan_paced_look();
                 }
                 () = self.writes.used(), if self.next_look.is_none() => self.plan_paced_look(),
+                () = self.closings.used(), if self.next_look.is_none() => self.plan_paced_look(),
             }
         }
     }
@@ -156,10 +160,12 @@ impl SeenTracker {
         self.next_look = None;
         let read = self.reads.take_used();
         self.writes.take_used();
+        self.closings.take_used();
         let asked_at = self.user.now();
         let Some(presence) = self.user.presence().await else {
             return self.hear(Activity::Locked, self.user.now());
         };
+        self.watch_closings(presence.idle);
         let hears_all_input = self.user.hears_all_input();
         let front = if presence.is_covered {
             Front::Covered
@@ -201,6 +207,13 @@ impl SeenTracker {
         self.writes.take_used();
         let switchable = self.probe.switchable.take().filter(|_| self.rule.awaits_input());
         self.writes.watch(&switchable.into_iter().collect(), WatchFlags::MODIFY);
+    }
+
+    /// Terminals that close while the user is idle cost no look.
+    fn watch_closings(&mut self, idle: Duration) {
+        let terminals = if idle < RECENT { self.user.open_terminals() } else { BTreeSet::new() };
+        let folders = terminals.iter().filter_map(|terminal| terminal.parent()).map(PathBuf::from).collect();
+        self.closings.watch(&folders, WatchFlags::DELETE);
     }
 
     async fn find_front(&mut self, read: BTreeSet<PathBuf>) -> Front {
