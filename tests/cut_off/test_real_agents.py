@@ -29,8 +29,14 @@ def roster(user):
     return {entry["name"]: entry for entries in machines.values() for entry in entries.values()}
 
 
-def await_judgement(user, name):
-    until(lambda: roster(user).get(name, {"has_ended": True})["has_ended"], seconds=40)
+def await_judgement(user, name, conversation=None):
+    """Waits until the entry has ended or gone. With `conversation`, it may also have moved on from that one."""
+
+    def is_judged():
+        entry = roster(user).get(name)
+        return entry is None or entry["has_ended"] or conversation not in (None, entry["id"])
+
+    until(is_judged, seconds=40)
 
 
 class Claudes:
@@ -92,7 +98,7 @@ def test_each_ending_of_claude_code_gives_the_right_list(user, api):
             sessions.tmux(ending, "-t", sessions.panes[name])
         else:
             os.kill(rows[name]["pid"], ending)
-        until(lambda: roster(user).get(name, {}).get("id") != rows[name]["id"] or roster(user)[name]["has_ended"])  # noqa: B023
+        await_judgement(user, name, rows[name]["id"])
     assert listed(user) == [
         ("closed", "blocked", "recovery"),
         ("kill", "busy", "recovery"),

@@ -2,8 +2,7 @@
 #![no_main]
 
 use status_claude::hook_list::hooks_for;
-use status_claude::settings_file::SettingsFile;
-use status_store::receipt::Undo;
+use status_claude::settings_file::{SettingsFile, Undo};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(mut file) = SettingsFile::parse(bytes) else { return };
