@@ -17,7 +17,7 @@ ASK = "import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect('\\0' + 
 
 
 def address(user):
-    [name] = abstract_sockets(*user.helpers())
+    [name] = until(lambda: abstract_sockets(*user.helpers()))
     return name
 
 

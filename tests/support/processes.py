@@ -76,9 +76,13 @@ def has_open(pid, path):
 
 
 def open_files(pid):
+    """A descriptor that closes meanwhile is left out, and a process that has gone has none."""
+    files = []
     with contextlib.suppress(OSError):
-        return [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
-    return []
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(OSError):
+                files.append(os.readlink(link))
+    return files
 
 
 def abstract_sockets(pid):
