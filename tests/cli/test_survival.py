@@ -1,5 +1,6 @@
 """After each mishap the board comes right again, with no restart by hand."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -155,10 +156,11 @@ def test_sessions_that_come_and_go_leave_no_descriptor_or_file(user, bus):
     helper = bus.helper_pid()
 
     def held():
-        watches = sum(
-            Path(f"/proc/{helper}/fdinfo/{fd}").read_text().count("inotify wd")
-            for fd in os.listdir(f"/proc/{helper}/fd")
-        )
+        watches = 0
+        for info in Path(f"/proc/{helper}/fdinfo").iterdir():
+            # A descriptor that has closed meanwhile holds no watch.
+            with contextlib.suppress(FileNotFoundError):
+                watches += info.read_text().count("inotify wd")
         return len(os.listdir(f"/proc/{helper}/fd")), watches, len(user.files())
 
     def churn():
