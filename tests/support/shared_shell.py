@@ -23,6 +23,9 @@ IN_USE = {
 }
 # The Shell removes this file by itself, a minute after its start.
 CRASH_GUARD = RUNTIME / "gnome-shell-disable-extensions"
+# The Shell may start its X server and its image loaders at any time, and complains if they end.
+# Only the program's name counts, since the path in XAUTHORITY holds "Xwayland" too. A loader runs inside bwrap.
+SHELLS_OWN = r"^\S*(Xwayland|mutter-x11|glycin|bwrap .*glycin)"
 
 
 def paths():
@@ -66,7 +69,7 @@ class SharedShell:
         try:
             desktop.js("rig.reset()")
         except DBusErrorResponse:
-            # The Shell can keep a window whose program was killed.
+            # A window is left, or the overview stays open.
             return False
         # Our extension was off while the Shell complained about those programs.
         desktop.checked_bytes = desktop.log.stat().st_size
@@ -74,11 +77,9 @@ class SharedShell:
         return True
 
     def tests_processes(self):
-        """The Shell may start its X server and its image loaders at any time, and complains if they end."""
         started = set(processes.descendants()) - self.processes
-        return started - set(
-            map(int, self.desktop.user.call("pgrep", "-f", "Xwayland|mutter-x11|glycin", check=False).stdout.split())
-        )
+        spared = self.desktop.user.call("pgrep", "-f", SHELLS_OWN, check=False).stdout.split()
+        return started - set(map(int, spared))
 
     def end_processes(self):
         while pids := self.tests_processes():
