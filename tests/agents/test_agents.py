@@ -15,7 +15,7 @@ from support import agents, claude, processes
 from support.doctor import faults
 from support.multiplexers import Tmux
 from support.places import TESTS
-from support.processes import repeat_until, until
+from support.processes import freeze, kill, repeat_until, until
 from support.session import iso, millis
 
 
@@ -54,7 +54,7 @@ def test_a_prompt_its_approval_and_a_kill(user, openai, agent, flags):
     assert "waiting (finished)" in user.run("wait", "api").stdout and "decided by" in user.run("explain", "api").stdout
     user.run("seen", "api")
     until(lambda: watch.rows[0]["seen"])
-    os.kill(watch.rows[0]["pid"], signal.SIGKILL)
+    kill(watch.rows[0]["pid"])
     watch.shows()
 
 
@@ -97,7 +97,7 @@ def test_a_scripted_run_that_exits_in_its_turn_leaves_no_row(user, openai):
     openai.may_answer.clear()
     start(user, [*command, "run", "do the task"])
     [row] = watch.shows(("api", "busy", None), seconds=120)
-    os.kill(row["pid"], signal.SIGKILL)
+    kill(row["pid"])
     watch.shows()
     time.sleep(22)  # Another terminal has 20 s to take a conversation over.
     assert user.rows() == []
@@ -110,7 +110,7 @@ def test_a_prompt_whose_terminal_is_gone_keeps_a_detached_row(user, openai):
     watch = user.watch()
     start(user, [*command, "do the task"])
     [row] = watch.shows(("api", "blocked", "permission"), seconds=120)
-    os.kill(row["pid"], signal.SIGKILL)
+    kill(row["pid"])
     until(lambda: [(row["reason"], row["detached"]) for row in watch.rows], [("permission", True)], seconds=40)
 
 
@@ -178,7 +178,7 @@ def test_a_frozen_daemon_is_named_and_followed_again(user, openai):
     start(user, [*command, "do the task"])
     until(lambda: [row["confidence"] for row in user.rows() if row["state"] == "blocked"], ["explicit"], seconds=120)
     [daemon] = user.running("codex app-server --listen")
-    os.kill(daemon, signal.SIGSTOP)
+    freeze(daemon)
     try:
         said = user.run("status")
         assert "permission" in said.stdout and "does not answer" in said.stderr

@@ -1,13 +1,11 @@
 """Marks hold on both ends of a link, and a machine that is lost never looks calm."""
 
 import json
-import os
-import signal
 
 import pytest
 
 from support.neighbour import Neighbour
-from support.processes import until
+from support.processes import kill, until
 
 
 @pytest.fixture
@@ -110,7 +108,7 @@ def test_a_restart_does_not_bring_the_calm_back_and_a_fresh_loss_does_not_call(u
     dev.session("api", "busy")
     start_helper(user, bus, dev)
     lose(bus, dev)
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     [problem] = [problem for problem in bus.get("Problems") if "machine" in problem]
     assert (problem["busy"], problem["calls"]) == (1, False)

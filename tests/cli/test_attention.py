@@ -1,9 +1,7 @@
 """Attention, seen and the headline, as scripts meet them."""
 
 import json
-import os
 import random
-import signal
 import subprocess
 import time
 
@@ -11,7 +9,7 @@ import pytest
 
 from support.commands import waiting_for
 from support.multiplexers import Terminal
-from support.processes import until
+from support.processes import freeze, kill, until
 from support.session import iso, millis
 
 
@@ -46,7 +44,7 @@ def test_seen_covers_one_episode_and_no_prompt(user, bus):
     [first] = until(lambda: bus.get("Sessions"))
     bus.helper("Seen", "a(ss)b", [(session.key, first["episode"])], False)
     until(lambda: bus.get("Headline"), {})
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     assert bus.get("Sessions")[0]["seen"]
 
@@ -123,7 +121,7 @@ def test_status_gives_the_command_the_room_at_80_columns_and_a_pipe_everything(u
 def test_ctrl_z_dates_from_when_it_was_noticed(user):
     session = user.session().show("waiting", 60)
     before = iso(millis())
-    os.kill(session.pid, signal.SIGSTOP)
+    freeze(session.pid)
     until(user.states, [("project", "waiting", "suspended")])
     assert user.rows()[0]["since"] > before
 

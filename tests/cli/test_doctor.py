@@ -1,16 +1,14 @@
 """Each fault that `doctor` can name without a Shell, staged. It names that one, and its fix works."""
 
 import json
-import os
 import shutil
-import signal
 import sys
 
 import pytest
 
 from support.bus import NAME
 from support.doctor import faults
-from support.processes import until
+from support.processes import kill, until
 
 OLD_HELPER = f"""
 from jeepney import MessageType, message_bus, new_method_return
@@ -31,7 +29,7 @@ def edit_settings(user, edit):
 
 
 def stop_helper(bus):
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from support import processes
 from support.multiplexers import Terminal
-from support.processes import until
+from support.processes import freeze, kill, until
 from support.session import iso, millis
 
 
@@ -59,7 +59,7 @@ def test_files_of_an_earlier_boot_name_nobody(user):
 
 def test_ctrl_z_shows_as_suspended_with_no_file_changing(user):
     session, watch = user.session(state="busy"), user.watch()
-    session.process.send_signal(signal.SIGSTOP)
+    freeze(session.process.pid)
     watch.shows(("project", "waiting", "suspended"), seconds=25)
     session.process.send_signal(signal.SIGCONT)
     until(user.states, [("project", "busy", None)])
@@ -91,7 +91,7 @@ def test_a_blip_is_not_shown_and_its_age_outlives_the_helper(user, bus):
     time.sleep(0.05)  # the blip's length
     session.register("busy")
     until((user.kept / "ages.json").exists)
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     assert [bus.get("Sessions")[0]["since"], user.rows()[0]["since"]] == [since, since]
     assert watch.history("project") == [("busy", None, since)]

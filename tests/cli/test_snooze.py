@@ -1,11 +1,8 @@
 """Not now, ask me again."""
 
-import os
-import signal
-
 import pytest
 
-from support.processes import until
+from support.processes import kill, until
 
 
 def quiet(row):
@@ -47,7 +44,7 @@ def test_it_comes_back_on_time_after_a_restart_of_the_helper(user, bus):
     for seconds, wanting in [(900, 0), (0, 1), (4, 0)]:
         bus.helper("Snooze", "a(ss)u", episodes, seconds)
         until(lambda: bus.get("Wanting"), wanting)
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     until(lambda: bus.get("Sessions")[0]["attention"], "action", seconds=15)
 

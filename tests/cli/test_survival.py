@@ -12,7 +12,7 @@ import pytest
 from support import processes
 from support.bus import Bus
 from support.mishaps import BAD_FILES, FOLDER_MISHAPS, limited, overflow
-from support.processes import until
+from support.processes import freeze, kill, until
 
 FINISHED = ("project", "waiting", "finished")
 BUSY = ("project", "busy", None)
@@ -23,7 +23,7 @@ def test_the_helper_is_activated_again_after_kill_9(user, bus):
     user.session().show("waiting", 3)
     bus.shows(FINISHED)
     before = bus.get("Sessions")
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     assert bus.get("Sessions") == before
 
@@ -48,7 +48,7 @@ def test_the_helper_ends_with_its_bus_and_the_next_bus_starts_another(user, bus)
 
 def test_a_frozen_helper_holds_up_neither_a_hook_nor_a_command(user, bus):
     user.run("install")
-    os.kill(bus.helper_pid(), signal.SIGSTOP)
+    freeze(bus.helper_pid())
     user.session().hook("Stop")
     assert user.states() == [FINISHED]
     assert "Reached nothing" in user.run("focus", check=False).stdout
@@ -58,7 +58,7 @@ def test_an_inotify_overflow_loses_nothing(user):
     session = user.session(state="busy").hook("UserPromptSubmit")
     watch = user.watch()
     [helper] = user.helpers()
-    os.kill(helper, signal.SIGSTOP)
+    freeze(helper)
     overflow(user.state)
     shutil.rmtree(session.registry.parent)
     session.show("waiting")

@@ -13,7 +13,7 @@ from harness.claude import mock_api
 
 from support import agents, claude
 from support.multiplexers import Tmux
-from support.processes import repeat_until, until
+from support.processes import kill, repeat_until, until
 from support.screen import lines_of
 
 ASK = [mock_api.tools(mock_api.use("Bash", command="touch approved", description="Run"))]
@@ -129,7 +129,7 @@ def test_a_move_to_the_background_a_switch_and_a_failed_resume_cut_nothing_off(u
     sessions.type("switched", f"/resume {switched['id']}", "Enter")
     until(lambda: switched["id"] in ids(), seconds=30)
 
-    os.kill(killed["pid"], signal.SIGKILL)
+    kill(killed["pid"])
     await_judgement(user, "killed")
     next(user.account.glob(f"projects/*/{killed['id']}.jsonl")).unlink()
     sessions.start("killed", "--resume", killed["id"])
@@ -292,7 +292,7 @@ def test_the_other_agents_are_listed_unless_the_user_quits_them(user, agent):
         for name in ("closed", "killed"):
             pane, pid = start(name)
             time.sleep(10)  # A key just before the end would be taken for quitting.
-            tmux("kill-pane", "-t", pane) if name == "closed" else os.kill(pid, signal.SIGKILL)
+            tmux("kill-pane", "-t", pane) if name == "closed" else kill(pid)
             await_judgement(user, name)
         assert listed(user) == [("closed", "waiting", "recovery"), ("killed", "waiting", "recovery")]
     finally:

@@ -14,7 +14,7 @@ import pytest
 from support.doctor import faults
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import children, until
+from support.processes import children, freeze, until
 from support.servers import Server
 
 
@@ -100,7 +100,7 @@ def test_a_slow_jump_raises_no_window_after_a_later_one(sway, user):
     [server] = user.running("zellij --server")
     user.start_helper()
     user.run("status")
-    os.kill(server, signal.SIGSTOP)
+    freeze(server)
     slow = user.spawn(user.binary, "focus", "slow", stdout=subprocess.PIPE, text=True)
     until(lambda: children(user.helpers()[0]))
     assert "Reached: window" in user.run("focus", "later").stdout
@@ -173,7 +173,7 @@ def test_one_picker_opens_in_front_of_a_fullscreen_window(sway, user):
 
 def test_a_frozen_kwin_is_named_and_keeps_no_script(plasma, user):
     plasma.window(1, "foot", "goal")
-    plasma.process.send_signal(signal.SIGSTOP)
+    freeze(plasma.process.pid)
     said = user.run("focus", "goal", check=False).stdout
     plasma.process.send_signal(signal.SIGCONT)
     assert "no desktop answers" in said

@@ -8,7 +8,7 @@ import pytest
 
 from support import prompts
 from support.multiplexers import Tmux
-from support.processes import until
+from support.processes import freeze, until
 
 pytestmark = pytest.mark.gaps
 
@@ -48,7 +48,7 @@ def test_keys_that_are_typed_during_a_slow_jump_reach_no_window(each, user):
     each.window(1, "foot", "start")
     each.start_panel()
     server = int(tmux("display", "-p", "#{pid}"))
-    os.kill(server, signal.SIGSTOP)
+    freeze(server)
     each.xdotool("key", each.next_key, "sleep", 0.9, "type", "soon\n")
     os.kill(server, signal.SIGCONT)
     until(each.current_workspace, 2)

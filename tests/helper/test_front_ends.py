@@ -10,7 +10,7 @@ import pytest
 from jeepney import DBusErrorResponse
 
 from support.multiplexers import Terminal, Tmux
-from support.processes import until
+from support.processes import freeze, kill, until
 from support.screen import text_of
 from support.servers import Server, serving
 
@@ -77,11 +77,11 @@ def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_wi
         until(lambda: (len(user.helpers()), len(serving(user))), (1, 1), seconds=30)
 
     follow_again()
-    os.kill(*user.helpers(), signal.SIGKILL)
+    kill(*user.helpers())
     follow_again()
 
     [helper] = user.helpers()
-    os.kill(helper, signal.SIGSTOP)
+    freeze(helper)
     until(ends.headlines, dict.fromkeys(ends.starts, BROKEN), seconds=45)
     panel.shows("broken", seconds=30)
     session.show("blocked")
@@ -94,7 +94,7 @@ def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_wi
     follow_again()
 
     for name, start in ends.starts.items():
-        os.kill(ends.pid(name), signal.SIGSTOP)
+        freeze(ends.pid(name))
         session.show("waiting")
         panel.shows("waiting", "api")
         if name == "tmux":
@@ -102,7 +102,7 @@ def test_each_process_is_killed_stopped_and_upgraded_and_no_front_end_is_left_wi
         os.kill(ends.pid(name), signal.SIGCONT)
         follow_again()
 
-        os.kill(ends.pid(name), signal.SIGKILL)
+        kill(ends.pid(name))
         if name == "tmux":
             until(lambda: ends.headlines()["tmux"], BROKEN)
         until(lambda: ends.user.running(f"status watch --{name}( --set-up)?$"), [])  # noqa: B023
@@ -136,7 +136,7 @@ def test_an_upgrade_starts_again_a_watch_that_does_not_do_so_itself(user):
     tmux.load_our_lines()
     until(lambda: tmux("show-options", "-gqv", "@claude_code_status"), "◉ api")
     [old] = user.running("status watch --tmux( --set-up)?$")
-    os.kill(old, signal.SIGSTOP)
+    freeze(old)
     newer = user.script("download/claude-code-status", "")
     shutil.copy(user.binary, newer)
     with newer.open("ab") as file:

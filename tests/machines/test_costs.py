@@ -1,14 +1,12 @@
 """A link costs the user nothing: it starts no machine, repeats no refused log-in, and ends no connection of theirs."""
 
 import json
-import os
-import signal
 import subprocess
 
 import pytest
 
 from support.multiplexers import Terminal
-from support.processes import until
+from support.processes import kill, until
 from support.servers import Server, codes, drop_the_link, serving
 
 
@@ -54,7 +52,7 @@ def test_a_stopped_machine_stays_stopped_until_the_user_asks(user, bus, dev, rou
     until(lambda: codes(bus), ["machine-waiting"])
     bus.helper("Refresh")
     assert "machine add dev" in without_helper(user, "machine", "list").stdout
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     until(lambda: codes(bus), ["machine-waiting"])
     assert cloud.starts() == starts
@@ -110,7 +108,7 @@ def test_a_refused_log_in_is_repeated_by_no_process_until_the_user_asks(user, bu
     until(lambda: codes(bus), ["machine-agent"])
     for command in ("status", "doctor", "status"):
         without_helper(user, command)
-    os.kill(bus.helper_pid(), signal.SIGKILL)
+    kill(bus.helper_pid())
     until(bus.helper_pid, None)
     until(lambda: codes(bus), ["machine-agent"])
     assert refusing.connections() == tries + 1

@@ -1,8 +1,6 @@
 """A real click on another machine's row, then real keys: who gets them?"""
 
-import os
 import shlex
-import signal
 
 import pytest
 from harness.claude import mock_api
@@ -10,7 +8,7 @@ from harness.claude import mock_api
 from support import claude
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import repeat_until, until
+from support.processes import freeze, repeat_until, until
 from support.servers import Server, serving
 
 
@@ -86,7 +84,7 @@ def test_a_real_claude_code_prompt_from_a_bare_machine_to_the_click(terminals, p
     assert "shortfall" not in terminals.click("billing-api")
     repeat_until(lambda: panel.keys("Return"), (project / "approved").exists)
 
-    os.kill(serving(user)[0], signal.SIGSTOP)
+    freeze(serving(user)[0])
     panel.open_menu()
     until(lambda: any(text.startswith("dev is out of reach since") for text in panel.menu()), seconds=30)
     panel.shot("remote-lost.png")

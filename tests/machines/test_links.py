@@ -10,7 +10,7 @@ import pytest
 
 from support import processes
 from support.doctor import faults
-from support.processes import until
+from support.processes import freeze, kill, until
 from support.servers import Server, serving
 from support.session import iso, millis
 
@@ -79,7 +79,7 @@ def test_a_silent_link_and_a_killed_serve_claim_no_state_and_come_back(user, bus
     [serve] = serving(user)
     stopped = [int(processes.stat(serve)[1]), dev.sshd.pid]
     for pid in stopped:
-        os.kill(pid, signal.SIGSTOP)
+        freeze(pid)
     bus.shows(("api", "idle", "unknown"), seconds=60)
     assert outages(bus) == {"dev": "machine-network"} and "since" in bus.get("Problems")[0]
     session.show("blocked")
@@ -90,7 +90,7 @@ def test_a_silent_link_and_a_killed_serve_claim_no_state_and_come_back(user, bus
 
     states = []
     bus.on_message(lambda body: states.extend(row["state"] for row in body[1].get("Sessions", [])))
-    os.kill(serving(user)[0], signal.SIGKILL)
+    kill(serving(user)[0])
     until(lambda: states, ["idle", "blocked"], seconds=30)
     until(lambda: outages(bus), {})
 

@@ -1,11 +1,8 @@
 """Any command that gives a shell is a route, and one that fails names its cause and its cure."""
 
-import os
-import signal
-
 import pytest
 
-from support.processes import until
+from support.processes import freeze, kill, until
 from support.servers import Server, codes, drop_the_link, serving
 
 
@@ -95,11 +92,11 @@ def test_a_server_under_two_names_keeps_its_marks_when_one_link_fails(user, bus,
     [first] = serving(user)
     user.run("machine", "add", "vpn")
     # The mark is still on its way when the link fails.
-    os.kill(first, signal.SIGSTOP)
+    freeze(first)
     user.run("seen", "api")
     waiter = user.spawn(user.binary, "wait", "job")
     dev.configure(ProxyCommand="false")
-    os.kill(first, signal.SIGKILL)
+    kill(first)
     shown = [("api", "vpn", "none"), ("job", "vpn", "none")]
     until(lambda: sorted((row["name"], row["machine"], row["attention"]) for row in bus.get("Sessions")), shown)
     assert waiter.poll() is None

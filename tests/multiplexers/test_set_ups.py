@@ -13,7 +13,7 @@ import pytest
 
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import kill, until
 
 
 @pytest.fixture
@@ -113,7 +113,7 @@ def test_a_zellij_session_named_like_a_command(user, name):
 
 def test_back_to_a_pane_that_was_closed_says_so_and_moves_nothing(user, tmux):
     focus(user)
-    os.kill(await_occupant(user, "start").pid, signal.SIGKILL)
+    kill(await_occupant(user, "start").pid)
     until(lambda: [row["name"] for row in user.rows()], ["goal"])
     result = user.run("back", check=False)
     assert result.returncode == 1 and "has been closed" in result.stdout

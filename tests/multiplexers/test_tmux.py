@@ -1,14 +1,11 @@
 """A jump lands on the exact tmux pane. The judge is which process gets the keys."""
 
-import os
-import signal
-
 import pytest
 
 from support.hostile import NAMES
 from support.multiplexers import Terminal, Tmux
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import children, until
+from support.processes import children, freeze, until
 
 
 def second_of_two_in_one_window(tmux):
@@ -113,7 +110,7 @@ def test_a_hung_server_delays_neither_the_board_nor_another_jump(user, tmux):
     hung = Tmux(user, "hung").attach()
     hung.new_window("stuck")
     tmux.new_window("goal", "api")
-    os.kill(int(hung("display", "-p", "#{pid}")), signal.SIGSTOP)
+    freeze(int(hung("display", "-p", "#{pid}")))
     assert [(row["name"], row["tab"]) for row in user.rows()] == [("stuck", None), ("goal", "api")]
     assert "does not answer" in user.run("focus", "stuck", check=False).stdout
     first = Terminal(user, user.binary, "focus", "stuck")

@@ -11,7 +11,7 @@ from support.commands import traced
 from support.hostile import NAMES
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import freeze, until
 
 START = f'tab name="start" focus=true {{ {occupied("start")} }}\n'
 GOAL = occupied("goal")
@@ -113,7 +113,7 @@ def test_without_metadata_nothing_is_moved_and_the_jump_says_so(user):
 def test_a_detached_session_says_so_and_a_stopped_one_times_out(user):
     zellij = open_zellij(user, tab(GOAL))
     server = int(processes.stat(await_occupant(user, "goal").pid)[1])
-    os.kill(server, signal.SIGSTOP)
+    freeze(server)
     assert "does not answer" in user.run("focus", "goal", check=False).stdout
     os.kill(server, signal.SIGCONT)
     zellij.detach()

@@ -1,13 +1,11 @@
 """Awkward habits in tmux and zellij, with real keys. The rules themselves are tested in crates/helper/tests."""
 
-import os
-import signal
 import time
 
 from support.commands import jump_in_zellij
 from support.multiplexers import Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import freeze, until
 from support.screen import lines_of, text_of
 from support.seen import read_for_a_while, seen, stays
 from support.servers import Server, serving
@@ -99,7 +97,7 @@ def test_nothing_is_all_caught_up_behind_a_frozen_link_or_beside_a_snooze(user, 
     user.run("snooze", "api")
     assert user.run("next").stdout == "All caught up, apart from 1 snoozed session\n"
     [far_end] = until(lambda: len(serving(user)) == 1 and serving(user))
-    os.kill(far_end, signal.SIGSTOP)
+    freeze(far_end)
     result = user.run("next", check=False)
     assert (result.returncode, result.stdout) == (1, "dev does not answer\n")
 

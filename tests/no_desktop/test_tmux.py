@@ -9,7 +9,7 @@ from harness.claude import mock_api
 
 from support import claude, processes
 from support.multiplexers import Terminal, Tmux
-from support.processes import repeat_until, until
+from support.processes import freeze, repeat_until, until
 from support.releases import WITH_INIT_LINES, init_lines
 from support.screen import lines_of, text_of
 from support.seen import read_for_a_while, seen, stays
@@ -135,7 +135,7 @@ def test_a_reload_replaces_a_watch_that_is_still_ending(user, tmux):
     until(lambda: status(tmux), "◉ api")
     [first] = watchers(user)
     # Being stopped, it keeps its claim on the server until the new one has asked for that.
-    os.kill(first, signal.SIGSTOP)
+    freeze(first)
     os.kill(first, signal.SIGTERM)
     claim = f"/proc/{tmux('display', '-p', '#{pid}')}/fd"
     tmux("source-file", tmux.configuration)
@@ -312,7 +312,7 @@ def test_keys_that_are_typed_during_a_slow_jump_reach_no_pane(user, tmux):
     tmux("select-window", "-t", tmux.new_window("start").pane)
     until(lambda: inner("list-clients") and status(tmux), "◉ api ● 1")
     server = int(inner("display", "-p", "#{pid}"))
-    os.kill(server, signal.SIGSTOP)
+    freeze(server)
     tmux.terminal.send(PREFIX + tmux.key_for("next"))
     until(lambda: "Jumping" in text_of(tmux.terminal))
     tmux.terminal.send("too soon\r")

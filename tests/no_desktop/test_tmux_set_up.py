@@ -1,15 +1,13 @@
 """The one stanza for tmux, among the user's own themes, keys and plugins, on the oldest tmux and on the rig's."""
 
-import os
 import re
-import signal
 
 import pytest
 
 from support.doctor import faults
 from support.multiplexers import Terminal
 from support.occupants import OCCUPANT, await_occupant
-from support.processes import until
+from support.processes import kill, until
 from support.screen import lines_of, text_of
 
 PREFIX = "\x02"
@@ -146,7 +144,7 @@ def test_doctor_names_each_way_in_which_it_is_broken_and_each_fix_mends_it(home,
     home.shows("◉ api")
 
     [watch] = user.running("status watch --tmux --set-up$")
-    os.kill(watch, signal.SIGKILL)
+    kill(watch)
     home.mend("watch-missing")
     assert home.tmux("display", "-p", "#{pane_mode}") == ""
     home.mend("key-taken", lambda: home.tmux("bind", home.keys().get("next", "g"), "display", "mine"))

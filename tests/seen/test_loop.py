@@ -1,8 +1,6 @@
 """It calls, you go, it clears: whole flows, with real keys."""
 
-import os
 import shlex
-import signal
 
 import pytest
 from harness.claude import mock_api
@@ -11,7 +9,7 @@ from support import claude
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT
-from support.processes import until
+from support.processes import kill, until
 from support.seen import READING_MS, keeps_showing, seen
 from support.servers import Server, serving
 
@@ -127,7 +125,7 @@ def test_a_lost_machine_shows_in_the_panel_after_a_minute_until_it_is_dismissed(
     dev.session("far", "blocked")
     panel.shows("blocked", "far")
     dev.sshd.kill()
-    os.kill(serving(user)[0], signal.SIGKILL)
+    kill(serving(user)[0])
     until(lambda: panel.bus.get("OutOfReach"), ["dev"])
     panel.shows("blocked", "far")
     said = "dev is out of reach, and had 1 session waiting for you"

@@ -7,7 +7,7 @@ import pytest
 
 from support.desktop import BUTTON, ROWS, UUID
 from support.multiplexers import Tmux
-from support.processes import until
+from support.processes import freeze, until
 from support.session import millis
 from support.terminals import HELPER, REQUESTS
 
@@ -228,7 +228,7 @@ def test_a_helper_that_stops_answering_shows_as_broken(panel, user):
     user.session("api", "busy")
     panel.shows("busy", "api")
     helper = panel.bus.helper_pid()
-    os.kill(helper, signal.SIGSTOP)
+    freeze(helper)
     panel.shows("broken", seconds=40)
     panel.open_menu()
     assert "The helper does not answer" in panel.menu()

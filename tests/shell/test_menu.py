@@ -1,16 +1,14 @@
 """The menu, with real clicks and keys."""
 
 import json
-import os
 import re
-import signal
 from datetime import datetime
 
 import pytest
 
 from support.desktop import BUTTON, ROWS, module
 from support.places import TESTS
-from support.processes import until
+from support.processes import kill, until
 from support.session import millis
 
 FOCUSED = "global.stage.get_key_focus().accessible_name"
@@ -67,7 +65,7 @@ def test_marks_and_their_undo_by_click_and_by_key_and_across_a_restart(panel, us
     panel.shows("waiting", "second")
 
     killed = panel.bus.helper_pid()
-    os.kill(killed, signal.SIGKILL)
+    kill(killed)
     until(lambda: panel.bus.helper_pid() not in (None, killed))
     panel.shows("waiting", "second")
 

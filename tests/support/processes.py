@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import glob
 import os
 import select
 import signal
@@ -52,6 +53,27 @@ def parent_of(pid):
     with contextlib.suppress(OSError, IndexError):
         return int(stat(pid)[1])
     return None
+
+
+def is_running(pid):
+    """Says whether any of its threads has neither stopped nor ended."""
+    states = set()
+    for thread in glob.glob("*", root_dir=f"/proc/{pid}/task"):
+        with contextlib.suppress(OSError, IndexError):
+            states.add(stat(f"{pid}/task/{thread}")[0])
+    return not states <= {"T", "Z", "X"}
+
+
+def freeze(pid):
+    """Waits until it has stopped. A process obeys a signal only when it next gets a core."""
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: is_running(pid), False)
+
+
+def kill(pid):
+    """Waits until it has ended, for the same reason as `freeze`."""
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: is_running(pid), False)
 
 
 def children(parent):

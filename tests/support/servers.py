@@ -1,11 +1,9 @@
 """Real sshd servers on the rig's loopback, each with a home folder of its own."""
 
 import itertools
-import os
-import signal
 import socket
 
-from support.processes import is_listening, until
+from support.processes import is_listening, kill, until
 from support.user import User
 
 _ports = itertools.count(22001)
@@ -83,4 +81,4 @@ def codes(bus):
 def drop_the_link(user, bus):
     bus.shows(("api", "waiting", "finished"), seconds=20)
     until(lambda: len(serving(user)), 1)
-    os.kill(serving(user)[0], signal.SIGKILL)
+    kill(serving(user)[0])

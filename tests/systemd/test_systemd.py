@@ -8,7 +8,7 @@ import pytest
 
 from support.bus import SYSTEMD_BUS, Bus
 from support.doctor import faults
-from support.processes import until
+from support.processes import kill, until
 
 assert SYSTEMD_BUS, "these tests need SYSTEMD_BUS"
 
@@ -24,7 +24,7 @@ def test_it_comes_back_from_kills_and_an_upgrade_and_ends_at_logout(panel, user,
     for _ in range(kills):
         pid = until(lambda old=pid: (now := panel.bus.helper_pid()) != old and now, seconds=30)
         assert Path(f"/proc/{pid}/cgroup").read_text().endswith("/claude-code-status.service\n")
-        os.kill(pid, signal.SIGKILL)
+        kill(pid)
     until(lambda: panel.bus.helper_pid() not in (None, pid), seconds=30)
     (user.home / ".local/share/man/man1/claude-code-status.1").write_text("an older release's")
     assert "Restarted the helper" in user.run("install").stdout

@@ -1,13 +1,11 @@
 """Sessions in real bubblewrap and real rootless podman, each with a home folder of its own."""
 
 import json
-import os
-import signal
 
 import pytest
 
 from support.places import TESTS
-from support.processes import until
+from support.processes import kill, until
 
 # It leaves a link where its transcript would be. Outside the sandbox, that leads to a file of the host.
 INSIDE = f"""
@@ -64,5 +62,5 @@ def test_the_row_the_jump_the_exit_and_a_link_to_the_host(terminals, user, panel
     terminals.activate(terminals.elsewhere)
     assert "shortfall" not in terminals.click("work")
     assert terminals.who_gets_keys() == "boxed"
-    os.kill(row["pid"], signal.SIGKILL)
+    kill(row["pid"])
     until(lambda: [each["name"] for each in panel.bus.get("Sessions")], ["front"])

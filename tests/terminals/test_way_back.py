@@ -131,7 +131,7 @@ def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, pa
             rig.wrap({REQUESTS}, 'serve', (serve, action, ...rest) => {{
                 if (!hasStruck && !['windows', 'presence', 'empty-workspace'].includes(action)) {{
                     hasStruck = true;
-                    GLib.spawn_command_line_sync('sh -c "kill -{mishap} {pid}"');
+                    rig.signal({pid}, '{mishap}');
                 }}
                 return serve(action, ...rest);
             }});""")

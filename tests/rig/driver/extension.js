@@ -58,6 +58,13 @@ class Rig {
         this.banners = 0;
     }
 
+    /** After STOP or KILL, the Shell stands still until the process has obeyed, which it does when it next gets a core. */
+    signal(pid, name) {
+        const wait = `while grep -qs '^State:.[RSD]' /proc/${pid}/task/*/status; do sleep 0.01; done`;
+        const script = `kill -${name} ${pid}; ${name === 'CONT' ? '' : wait}`;
+        GLib.spawn_command_line_sync(`sh -c ${GLib.shell_quote(script)}`);
+    }
+
     sleep(ms) {
         return sleep(ms);
     }
