@@ -14,6 +14,7 @@ from support.bus import INTERFACE, NAME, PATH
 from support.multiplexers import Tmux
 from support.places import HOME, OUT, TESTS
 from support.processes import until
+from support.releases import VERSION
 from support.session import millis
 
 SNAPSHOTS = TESTS / "snapshots"
@@ -130,9 +131,8 @@ def test_doctors_json(user, bus):
     user.session(state="busy")
     user.settings.unlink()
     report = json.loads(user.run("doctor", "--json", check=False).stdout)
-    version = user.run("--version").stdout.split()[1]
     text = json.dumps(report, indent=2, sort_keys=True).replace(str(user.home), "@HOME@")
-    matches("doctor.json.txt", text.replace(version, "@VERSION@") + "\n")
+    matches("doctor.json.txt", text.replace(VERSION, "@VERSION@") + "\n")
 
 
 def test_the_reply_to_a_jump(user, bus):

@@ -9,7 +9,7 @@ from support.bus import Bus
 from support.multiplexers import Terminal
 from support.places import OUT
 from support.processes import until
-from support.releases import BINARY_IN_HOME, INIT_LINES, MANIFEST, USERS_SETTINGS, identity
+from support.releases import BINARY_IN_HOME, INIT_LINES, MANIFEST, USERS_SETTINGS, VERSION, identity
 from support.session import millis
 from support.user import User
 
@@ -68,6 +68,5 @@ manifest = {
 (user.home / MANIFEST).write_text(json.dumps(manifest))
 (user.home / BINARY_IN_HOME).unlink()
 (user.home / BINARY_IN_HOME).write_text("#!/bin/sh\n")  # the real one is megabytes
-version = user.run("--version").stdout.split()[1]
-with tarfile.open(OUT / f"{version}.tar.gz", "w:gz") as archive:
+with tarfile.open(OUT / f"{VERSION}.tar.gz", "w:gz") as archive:
     archive.add(user.home, ".", filter=lambda file: None if user.home / file.name in opencodes_own else file)

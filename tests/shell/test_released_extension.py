@@ -1,15 +1,11 @@
 """After an upgrade, the Shell runs the old extension against the new helper until the next login."""
 
-import subprocess
-
 import pytest
 
-from support.places import BINARY
 from support.processes import until
-from support.releases import ARCHIVES
+from support.releases import ARCHIVES, VERSION
 
 EXTENSION = "./.local/share/gnome-shell/extensions/claude-code-status@local"
-VERSION = subprocess.check_output([BINARY, "--version"], text=True).split()[1]
 # The archive of this very version is nothing to upgrade from.
 EARLIER = [archive for archive in ARCHIVES if archive.name != f"{VERSION}.tar.gz"]
 

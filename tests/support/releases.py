@@ -4,13 +4,17 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tarfile
 from datetime import datetime
 from pathlib import Path
 
 from support import processes
+from support.places import BINARY
 from support.session import iso, millis
 
+# This is the version of the program under test.
+VERSION = subprocess.check_output([BINARY, "--version"], text=True).split()[1]
 ARCHIVES = sorted(Path(__file__).parent.parent.glob("releases/*.tar.gz"))
 # These kept their files in the state folder.
 BEFORE_THE_MOVE = [archive for archive in ARCHIVES if archive.name < "0.3.0"]
