@@ -6,7 +6,7 @@ from support import claude, processes
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
 from support.occupants import OCCUPANT
-from support.processes import until
+from support.processes import repeat_until, until
 from support.seen import PASSING_MS, RULE_SECONDS, keeps_showing
 from support.terminals import Terminals
 
@@ -163,8 +163,8 @@ def test_nothing_is_seen_behind_the_lock_screen_and_nothing_wakes_without_input(
     assert not panel.bus.get("Sessions")[0]["seen"]
     panel.js("Main.sessionMode.popMode('unlock-dialog')")
     panel.shows("waiting", "goal")
-    panel.keys("a")
-    scene.is_seen()
+    # A key counts only once the helper has heard of the unlocking, and the panel can be drawn before that.
+    repeat_until(lambda: panel.keys("a"), panel.indicator, ["idle"])
 
 
 def test_a_screen_and_its_title_are_unchanged_while_another_pane_prints_heavily(panel, user):

@@ -124,7 +124,7 @@ def test_a_usage_limit_hides_no_prompt(panel, terminals):
 
 
 def test_back_restores_the_pane_and_with_tracking_off_nothing_is_marked(panel, terminals, user):
-    panel.setting("track-seen", "false")
+    user.run("config", "track-seen", "false")
     until((user.kept / "settings.json").exists)
     tmux = Tmux(user)
     panes = [tmux.new_window(name) for name in ("home", "one", "two")]
@@ -238,7 +238,7 @@ def test_a_helper_that_stops_answering_shows_as_broken(panel, user):
 
 
 def test_a_shortcut_snoozes_the_session_that_the_user_is_in(terminals, panel, user):
-    panel.setting("track-seen", "false")
+    user.run("config", "track-seen", "false")
     panel.setting("snooze-shortcut", "['<Super>y']")
     terminals.window("foot", "here")
     terminals.activate(terminals.elsewhere)

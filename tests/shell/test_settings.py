@@ -42,6 +42,15 @@ def menu_rows(dialog):
     return rows
 
 
+def choose(dialog, *arrows):
+    """Chooses from the next row's list. That list is a window, which takes a moment to come and to go."""
+    windows = "global.display.list_all_windows().filter(window => window.get_compositor_private()?.mapped).length"
+    dialog.keys("Tab", "space")
+    dialog.until(windows, 2)
+    dialog.keys(*arrows, "Return")
+    dialog.until(windows, 1)
+
+
 def test_the_panel_page(dialog, user):
     session = user.session().register(name="Secret plan", nameSource="auto").show("blocked", 5)
     dialog.shows("blocked", "project")
@@ -49,9 +58,9 @@ def test_the_panel_page(dialog, user):
     dialog.shows("blocked")
     dialog.keys("Tab", "space")
     dialog.shows("blocked", "5 min")
-    dialog.keys("Tab", "space", "Down", "Return")
+    choose(dialog, "Down")
     until(lambda: dialog.setting("hide-when-empty"), "true")
-    dialog.keys("Tab", "space", "Up", "Up", "Return")
+    choose(dialog, "Up", "Up")
     dialog.until(f"Main.panel._leftBox.contains({BUTTON})")
     dialog.keys("Tab", "Tab", "space", "Tab", "space")
     until(lambda: [dialog.setting("play-sound"), dialog.setting("show-over-fullscreen")], ["true", "true"])

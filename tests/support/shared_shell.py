@@ -60,7 +60,8 @@ class SharedShell:
     def restore(self):
         """Says whether another test can go on in this Shell. If not, that test logs in anew."""
         desktop = self.desktop
-        desktop.js(f"Main.extensionManager.disableExtension('{UUID}')")
+        # This changes settings, which must have reached dconf before they are compared.
+        desktop.js(f"Main.extensionManager.disableExtension('{UUID}'); Gio.Settings.sync()")
         desktop.until(f"Main.panel.statusArea['{UUID}'] === undefined")
         desktop.check_log()
         self.end_processes()

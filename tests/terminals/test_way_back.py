@@ -74,7 +74,7 @@ def test_a_hundred_random_jumps_and_backs_each_end_in_the_right_pane(terminals, 
 @pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis"])
 @pytest.mark.parametrize("closed", ["origin", "another"])
 def test_back_after_a_tab_was_closed(terminals, panel, user, terminal, closed):
-    panel.setting("track-seen", "false")  # or its marker could take the place of the title below
+    user.run("config", "track-seen", "false")  # or its marker could take the place of the title below
     terminals.window(terminal, "another")
     terminals.tab("origin")
     terminals.tab("goal")
@@ -117,12 +117,12 @@ def test_back_to_a_window_that_was_closed_moves_nothing(terminals, panel, user):
 @pytest.mark.parametrize("terminal", ["gnome-terminal", "ptyxis", "kitty", "tilix", "konsole", "foot"])
 def test_a_terminal_that_freezes_or_closes_in_the_middle_of_a_jump(terminals, panel, user, terminal):
     user.call("gsettings", "set", "com.gexperts.Tilix.Settings", "warn-vte-config-issue", "false")
-    panel.setting("track-seen", "false")
+    user.run("config", "track-seen", "false")
     window = terminals.window(terminal, "goal")
     if terminal != "foot":
         terminals.tab("front")
     terminals.activate(terminals.elsewhere)
-    panel.setting("track-seen", "true")
+    user.run("config", "track-seen", "true")
     pid, title = panel.js(f"[{window}.get_pid(), {window}.title]")
     for mishap in ("STOP", "KILL"):
         # It strikes at the jump's first request for that window or its title.
