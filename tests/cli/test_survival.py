@@ -1,10 +1,12 @@
 """After each mishap the board comes right again, with no restart by hand."""
 
 import contextlib
+import itertools
 import json
 import os
 import shutil
 import signal
+import statistics
 from pathlib import Path
 
 import pytest
@@ -202,6 +204,8 @@ def test_a_million_events_leave_memory_and_descriptors_flat(user, bus):
         return processes.status_field(helper, "RssAnon"), len(os.listdir(f"/proc/{helper}/fd"))
 
     warm_kb, descriptors = held_after(range(200_000))
-    final_kb, _ = held_after(range(200_000, 1_000_000))
-    assert final_kb < warm_kb + 512
+    later_kb = [held_after(range(start, start + 100_000))[0] for start in range(200_000, 1_000_000, 100_000)]
+    # A leak shows in every stretch. A burst of threads on a busy machine takes memory only once.
+    growths_kb = [after - before for before, after in itertools.pairwise([warm_kb, *later_kb])]
+    assert statistics.median(growths_kb) < 64, growths_kb
     until(lambda: len(os.listdir(f"/proc/{helper}/fd")) <= descriptors)

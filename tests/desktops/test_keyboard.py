@@ -22,14 +22,21 @@ def test_keys_for_the_picker_leave_a_real_prompt_open(each, user, api):
     # This terminal opens only once the keys have been typed, however fast the machine is.
     user.script(".local/share/applications/slow.desktop", SLOW_TERMINAL)
     user.script(".config/xdg-terminals.list", "slow.desktop\n")
-    user.script("slow", '#!/bin/sh\nuntil [ -e ~/typing-is-over ]; do sleep 0.05; done\nexec foot "$@"')
-    each.xdotool("key", each.pick_key, "sleep", 0.25, "key", "--delay", 100, "Down", "Return")
+    user.script("slow", SLOW_SCRIPT)
+    each.keys(each.pick_key)
+    until((user.home / "is-opening").exists)
+    each.xdotool("sleep", 0.25, "key", "--delay", 100, "Down", "Return")
     (user.home / "typing-is-over").touch()
     until(lambda: user.running("^[^ ]*status pick --opened"), seconds=30)
     until(lambda: each.keys("ctrl+u", "o", "t", "h", "Return") or each.current_workspace(), 2)
     prompts.check_still_open(user)
 
 
+SLOW_SCRIPT = """#!/bin/sh
+touch ~/is-opening
+until [ -e ~/typing-is-over ]; do sleep 0.05; done
+exec foot "$@"
+"""
 SLOW_TERMINAL = """[Desktop Entry]
 Type=Application
 Name=Slow
