@@ -1,13 +1,15 @@
 """A session is seen once the user has used its pane, and never otherwise."""
 
+import os
+
 import pytest
 
 from support import claude, processes
 from support.desktop import BUTTON
 from support.multiplexers import Tmux, Zellij, occupied
-from support.occupants import OCCUPANT
+from support.occupants import OCCUPANT, await_occupant
 from support.processes import repeat_until, until
-from support.seen import PASSING_MS, RULE_SECONDS, keeps_showing
+from support.seen import PASSING_MS, READING_MS, RULE_SECONDS, keeps_showing
 from support.terminals import Terminals
 
 pytestmark = pytest.mark.gaps
@@ -97,6 +99,29 @@ def test_a_job_of_a_shell_in_ptyxis_keeps_its_title_and_is_where_back_leads(pane
     scene.terminals.answer_to(lambda: panel.keys("super+alt+j"))
     assert scene.terminals.who_gets_keys() == "other"
     assert max(title.count(" — ") for title in panel.js("titles")) == 1
+
+
+def test_a_reply_that_closing_a_tab_of_ptyxis_uncovers_is_left_calling(panel, user):
+    """Ptyxis keeps the closed tab's terminal for some seconds, so that the closing can be undone."""
+    user.call("gsettings", "set", "org.gnome.Ptyxis", "prompt-on-close", "false")
+    scene = Scene(panel, "ptyxis", "alone")
+    closed = os.readlink(f"/proc/{await_occupant(user, 'other').pid}/fd/0")
+    with open(closed, "w") as screen:
+        screen.write("\033]2;a shell\007")
+    panel.until(f"{scene.window}.title.includes('a shell')")
+    scene.finish()
+    panel.js(f"rig.sleep({READING_MS})")
+    panel.keys("ctrl+shift+W")
+    until(lambda: os.path.exists(closed), False)
+    panel.shows("waiting", "goal")
+    stays_unseen(panel, "uncovered in front of an empty chair")
+
+    scene.leave_window()
+    stays_unseen(panel, "left for another window")
+    panel.keys("alt+Tab")
+    scene.is_seen()
+    for _ in range(2):
+        keeps_showing(panel, ["idle"], "chosen by the user, with no tab closed")
 
 
 def test_the_shell_tells_of_the_pointer_the_focus_and_the_overview(panel):

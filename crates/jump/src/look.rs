@@ -107,6 +107,11 @@ pub fn may_hold_a_terminal(window: &Window) -> bool {
     Process::find(window.pid).is_some_and(|owner| terminal::is_known(&owner) || owner.pty_masters() > 0)
 }
 
+/// Says whether the window's terminal keeps a closed tab alive for some seconds, so that the closing can be undone.
+pub fn keeps_closed_tabs(window: &Window) -> bool {
+    Process::find(window.pid).is_some_and(|owner| terminal::keeps_closed_tabs(&owner))
+}
+
 /// Says whether the focused one of these `windows` shows the viewer's session. A title is written to a tab that
 /// may be in the background, where its label would flicker, only if `may_flicker` agrees.
 pub async fn has_keyboard(

@@ -37,6 +37,10 @@ pub(crate) fn is_known(process: &Process) -> bool {
     known(process).is_some()
 }
 
+pub(crate) fn keeps_closed_tabs(process: &Process) -> bool {
+    known(process).and_then(|kind| kind.selector).is_some_and(|selector| selector.keeps_closed_tabs())
+}
+
 /// A terminal, and no editor. An editor runs several processes of one name, and only the first has windows.
 pub(crate) fn is_standalone(process: &Process) -> bool {
     known(process).is_some_and(|kind| kind.selector.is_some() || kind.title != Title::Nothing)

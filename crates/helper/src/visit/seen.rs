@@ -3,6 +3,7 @@
 //! Nothing is polled: a turn's end, an input or a change of focus leads to one look at what has the keyboard.
 //! While nothing is unseen, nothing is watched.
 
+mod late_closing;
 mod probe;
 mod surroundings;
 
@@ -201,6 +202,11 @@ impl SeenTracker {
         for episode in seen {
             self.fruitless_looks = 0;
             self.viewpoint.note_as_seen(&episode).await;
+            let is_in_front = matches!(&self.last_front, Front::Pane(front, _) if *front == episode);
+            if is_in_front && self.probe.front_keeps_closed_tabs {
+                let (user, viewpoint) = (self.user.clone(), self.viewpoint.clone());
+                tokio::spawn(late_closing::reconsider(episode, last_input, user, viewpoint));
+            }
         }
 
         // Our own marker was written there too.

@@ -54,10 +54,21 @@ impl Viewpoint {
 
     /// Does nothing if the session has gone on to another episode, or the user has turned this off.
     pub async fn note_as_seen(&self, episode: &Episode) {
+        self.mark(episode, Marking::Seen).await;
+    }
+
+    /// Takes back what [`note_as_seen`](Self::note_as_seen) has done.
+    pub async fn note_as_unseen(&self, episode: &Episode) {
+        self.mark(episode, Marking::Unseen).await;
+    }
+
+    async fn mark(&self, episode: &Episode, marking: Marking) {
+        let must_be_unseen = marking == Marking::Seen;
         let mut sessions = self.board().sessions;
-        sessions.retain(|session| session.current_episode() == *episode && session.is_unseen());
+        sessions
+            .retain(|session| session.current_episode() == *episode && session.is_unseen() == must_be_unseen);
         let paths = self.paths.clone();
-        let store = move || status_store::mark(&paths, &sessions, Marking::Seen, clock::now());
+        let store = move || status_store::mark(&paths, &sessions, marking, clock::now());
         if self.settings().track_seen
             && let Err(error) = workers::run(store).await
         {

@@ -35,6 +35,10 @@ impl Selector for Ptyxis {
         Window { title: title.to_owned(), ..window.clone() }
     }
 
+    fn keeps_closed_tabs(&self) -> bool {
+        true
+    }
+
     async fn select(&self, tab: &Tab<'_>, trail: &Trail) -> Result<()> {
         let (pty, leader) = tab.pty.as_deref().zip(tab.leader.as_ref()).context("it has no terminal")?;
         let showing = || window_showing(pty, tab.terminal.pid, tab.desktop);

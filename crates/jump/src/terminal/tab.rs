@@ -38,6 +38,11 @@ pub(super) trait Selector: Sync {
     fn with_bare_title(&self, window: &Window) -> Window {
         window.clone()
     }
+
+    /// Says whether a closed tab's terminal stays open for some seconds.
+    fn keeps_closed_tabs(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) struct Tab<'a> {

@@ -57,6 +57,8 @@ pub(super) struct FocusProbe {
     pub switchable: Option<PathBuf>,
     /// What had the keyboard at the last look may have got it only because something else had closed.
     pub was_uncovered: bool,
+    /// The terminal that had the keyboard at the last look closes its tabs only after a while.
+    pub front_keeps_closed_tabs: bool,
     surroundings: Surroundings,
     /// The window and the title at which each terminal was last tried, so that its tab flickers only once.
     tried: BTreeMap<PathBuf, (u64, String)>,
@@ -118,6 +120,7 @@ impl FocusProbe {
             if shown.is_ok_and(|shown| shown == Shown::Yes) {
                 self.front_terminal = Some(pty.clone());
                 self.switchable = (!viewer.is_direct).then_some(pty);
+                self.front_keeps_closed_tabs = focused.is_some_and(look::keeps_closed_tabs);
                 in_front = Some(episode);
                 break;
             }
