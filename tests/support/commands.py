@@ -3,7 +3,7 @@
 import itertools
 import subprocess
 
-from support.processes import abstract_sockets, awaiting_start_of, until
+from support.processes import abstract_sockets, awaiting_run_of, until
 
 JUMPS = "status.* (next|back|focus|pick)"
 _waits = itertools.count()
@@ -25,7 +25,7 @@ def jump_by_key(user, press):
         press()
     else:
         installed = user.home / ".local/bin/claude-code-status"
-        with awaiting_start_of(installed if installed.exists() else user.binary):
+        with awaiting_run_of(installed if installed.exists() else user.binary):
             press()
     until(lambda: user.running(JUMPS), [])
 

@@ -7,11 +7,13 @@ import os
 import select
 import signal
 import socket
+import struct
 import time
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
-IN_OPEN = 0x20
+IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
+INOTIFY_EVENT = struct.Struct("iIII")
 
 
 def until(probe, expected=True, seconds=15):
@@ -115,13 +117,23 @@ def abstract_sockets(pid):
 
 
 @contextlib.contextmanager
-def awaiting_start_of(program):
-    """Leaves the block only once somebody has run the program, however briefly."""
+def awaiting_run_of(program):
+    """Leaves the block only once somebody has run the program, however briefly.
+
+    The kernel opens its file before the process has its command line, so this also waits for the file to close.
+    """
     libc = ctypes.CDLL(None)
-    with os.fdopen(libc.inotify_init(), "rb") as events:
-        assert libc.inotify_add_watch(events.fileno(), os.fsencode(program), IN_OPEN) > 0
+    with os.fdopen(libc.inotify_init(), "rb", buffering=0) as events:
+
+        def next_event():
+            assert select.select([events], [], [], 30)[0], f"nothing has run {program} to its end"
+            _, kind, _, _ = INOTIFY_EVENT.unpack(events.read(INOTIFY_EVENT.size))
+            return kind
+
+        assert libc.inotify_add_watch(events.fileno(), os.fsencode(program), IN_OPEN | IN_CLOSE_NOWRITE) > 0
         yield
-        assert select.select([events], [], [], 30)[0], f"nothing has run {program}"
+        until(next_event, IN_OPEN)
+        until(next_event, IN_CLOSE_NOWRITE)
 
 
 def adopt_orphans():
