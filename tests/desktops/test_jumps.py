@@ -6,25 +6,16 @@ import signal
 import socket
 import socketserver
 import subprocess
-import termios
 import threading
 
 import pytest
 
+from support.commands import is_a_picker_ready
 from support.doctor import faults
 from support.multiplexers import Terminal, Tmux, Zellij, occupied
 from support.occupants import OCCUPANT, await_occupant
 from support.processes import children, freeze, until
 from support.servers import Server
-
-
-def is_a_picker_ready(user):
-    """The command that opens it holds the keyboard until its window has that. The picker then reads single keys."""
-    pickers = user.running("^[^ ]*status pick --opened-from")
-    if not pickers or user.running("^[^ ]*status pick$"):
-        return False
-    with open(f"/proc/{pickers[0]}/fd/0", "rb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as tty:
-        return not termios.tcgetattr(tty)[3] & termios.ICANON
 
 
 def test_each_terminal_across_workspaces_and_put_away(each, user):

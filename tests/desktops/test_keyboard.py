@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from support import prompts
+from support.commands import is_a_picker_ready
 from support.multiplexers import Tmux
 from support.processes import freeze, until
 
@@ -27,8 +28,9 @@ def test_keys_for_the_picker_leave_a_real_prompt_open(each, user, api):
     until((user.home / "is-opening").exists)
     each.xdotool("sleep", 0.25, "key", "--delay", 100, "Down", "Return")
     (user.home / "typing-is-over").touch()
-    until(lambda: user.running("^[^ ]*status pick --opened"), seconds=30)
-    until(lambda: each.keys("ctrl+u", "o", "t", "h", "Return") or each.current_workspace(), 2)
+    until(lambda: is_a_picker_ready(user), seconds=30)
+    each.xdotool("type", "oth")
+    each.press("Return", "other")
     prompts.check_still_open(user)
 
 

@@ -1,7 +1,9 @@
 """Commands that run beside a test."""
 
 import itertools
+import os
 import subprocess
+import termios
 
 from support.processes import abstract_sockets, awaiting_run_of, until
 
@@ -17,6 +19,15 @@ def waiting_for(user, *arguments):
         process = user.spawn(user.binary, "wait", *arguments, text=True, **options)
     until(lambda: "waiting for a change" in log.read_text())
     return process
+
+
+def is_a_picker_ready(user):
+    """The command that opens it holds the keyboard until its window has that. The picker then reads single keys."""
+    pickers = user.running("^[^ ]*status pick --opened-from")
+    if not pickers or user.running("^[^ ]*status pick$"):
+        return False
+    with open(f"/proc/{pickers[0]}/fd/0", "rb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as tty:
+        return not termios.tcgetattr(tty)[3] & termios.ICANON
 
 
 def jump_by_key(user, press):

@@ -6,6 +6,7 @@ import itertools
 import os
 import shutil
 import signal
+import warnings
 
 from jeepney import DBusErrorResponse
 
@@ -69,12 +70,13 @@ class SharedShell:
         self.restore_files()
         try:
             desktop.js("rig.reset()")
-        except DBusErrorResponse:
-            # A window is left, or the overview stays open.
+            # Our extension was off while the Shell complained about those programs.
+            desktop.checked_bytes = desktop.log.stat().st_size
+            self.restore_settings()
+        except (DBusErrorResponse, TimeoutError) as error:
+            # The Shell does not always recover when all its programs are killed at once.
+            warnings.warn(f"the Shell of {desktop.log.name} is given up: {error!r}", stacklevel=1)
             return False
-        # Our extension was off while the Shell complained about those programs.
-        desktop.checked_bytes = desktop.log.stat().st_size
-        self.restore_settings()
         return True
 
     def tests_processes(self):
