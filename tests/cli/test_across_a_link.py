@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.neighbour import Neighbour
-from support.processes import kill, until
+from support.processes import until
 
 
 @pytest.fixture
@@ -108,8 +108,7 @@ def test_a_restart_does_not_bring_the_calm_back_and_a_fresh_loss_does_not_call(u
     dev.session("api", "busy")
     start_helper(user, bus, dev)
     lose(bus, dev)
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     [problem] = [problem for problem in bus.get("Problems") if "machine" in problem]
     assert (problem["busy"], problem["calls"]) == (1, False)
     bus.helper("Dismiss", "asb", ["dev"], False)

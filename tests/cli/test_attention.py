@@ -9,7 +9,7 @@ import pytest
 
 from support.commands import waiting_for
 from support.multiplexers import Terminal
-from support.processes import freeze, kill, until
+from support.processes import freeze, until
 from support.session import iso, millis
 
 
@@ -44,8 +44,7 @@ def test_seen_covers_one_episode_and_no_prompt(user, bus):
     [first] = until(lambda: bus.get("Sessions"))
     bus.helper("Seen", "a(ss)b", [(session.key, first["episode"])], False)
     until(lambda: bus.get("Headline"), {})
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     assert bus.get("Sessions")[0]["seen"]
 
     session.show("waiting")

@@ -8,7 +8,7 @@ import pytest
 
 from support.bus import NAME
 from support.doctor import faults
-from support.processes import kill, until
+from support.processes import until
 
 OLD_HELPER = f"""
 from jeepney import MessageType, message_bus, new_method_return
@@ -28,11 +28,6 @@ def edit_settings(user, edit):
     user.settings.write_text(json.dumps(settings))
 
 
-def stop_helper(bus):
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
-
-
 def second_account(user, _bus):
     (user.home / "other account").mkdir()
     (user.home / "claude").symlink_to("/bin/sleep")
@@ -47,11 +42,11 @@ def old_claude(user, _bus):
 
 def no_activation(user, bus):
     (user.home / f".local/share/dbus-1/services/{NAME}.service").unlink()
-    stop_helper(bus)
+    bus.kill_helper()
 
 
 def old_helper(user, bus):
-    stop_helper(bus)
+    bus.kill_helper()
     user.spawn(sys.executable, "-c", OLD_HELPER)
     until(bus.helper_pid)
 

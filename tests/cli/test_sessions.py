@@ -13,7 +13,7 @@ import pytest
 
 from support import processes
 from support.multiplexers import Terminal
-from support.processes import freeze, kill, until
+from support.processes import freeze, until
 from support.session import iso, millis
 
 
@@ -91,8 +91,7 @@ def test_a_blip_is_not_shown_and_its_age_outlives_the_helper(user, bus):
     time.sleep(0.05)  # the blip's length
     session.register("busy")
     until((user.kept / "ages.json").exists)
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     assert [bus.get("Sessions")[0]["since"], user.rows()[0]["since"]] == [since, since]
     assert watch.history("project") == [("busy", None, since)]
 

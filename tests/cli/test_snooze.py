@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.processes import kill, until
+from support.processes import until
 
 
 def quiet(row):
@@ -44,8 +44,7 @@ def test_it_comes_back_on_time_after_a_restart_of_the_helper(user, bus):
     for seconds, wanting in [(900, 0), (0, 1), (4, 0)]:
         bus.helper("Snooze", "a(ss)u", episodes, seconds)
         until(lambda: bus.get("Wanting"), wanting)
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     until(lambda: bus.get("Sessions")[0]["attention"], "action", seconds=15)
 
 

@@ -14,7 +14,7 @@ import pytest
 from support import processes
 from support.bus import Bus
 from support.mishaps import BAD_FILES, FOLDER_MISHAPS, limited, overflow
-from support.processes import freeze, kill, until
+from support.processes import freeze, until
 
 FINISHED = ("project", "waiting", "finished")
 BUSY = ("project", "busy", None)
@@ -25,8 +25,7 @@ def test_the_helper_is_activated_again_after_kill_9(user, bus):
     user.session().show("waiting", 3)
     bus.shows(FINISHED)
     before = bus.get("Sessions")
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     assert bus.get("Sessions") == before
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.multiplexers import Terminal
-from support.processes import kill, until
+from support.processes import until
 from support.servers import Server, codes, drop_the_link, serving
 
 
@@ -52,8 +52,7 @@ def test_a_stopped_machine_stays_stopped_until_the_user_asks(user, bus, dev, rou
     until(lambda: codes(bus), ["machine-waiting"])
     bus.helper("Refresh")
     assert "machine add dev" in without_helper(user, "machine", "list").stdout
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     until(lambda: codes(bus), ["machine-waiting"])
     assert cloud.starts() == starts
     bus.helper("Reconnect", "s", "dev")
@@ -108,8 +107,7 @@ def test_a_refused_log_in_is_repeated_by_no_process_until_the_user_asks(user, bu
     until(lambda: codes(bus), ["machine-agent"])
     for command in ("status", "doctor", "status"):
         without_helper(user, command)
-    kill(bus.helper_pid())
-    until(bus.helper_pid, None)
+    bus.kill_helper()
     until(lambda: codes(bus), ["machine-agent"])
     assert refusing.connections() == tries + 1
 

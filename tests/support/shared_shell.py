@@ -74,7 +74,7 @@ class SharedShell:
             desktop.checked_bytes = desktop.log.stat().st_size
             self.restore_settings()
         except (DBusErrorResponse, TimeoutError) as error:
-            # The Shell does not always recover when all its programs are killed at once.
+            # A Shell that keeps a window, or that stops answering here, is of no use to the next test.
             warnings.warn(f"the Shell of {desktop.log.name} is given up: {error!r}", stacklevel=1)
             return False
         return True
